@@ -1,0 +1,10 @@
+"""Point-cloud completion: load a model, give it points, get the missing region back.
+
+Importing this package does not import torch; `load_model` does.
+"""
+
+from pfnet_core.errors import PFNetError
+from pfnet_core.geometry import Crop, Frame, Pose
+from pfnet_core.models import Completion, load_model
+
+__all__ = ["Completion", "Crop", "Frame", "PFNetError", "Pose", "load_model"]

@@ -1,0 +1,1 @@
+"""The `pfnet` command: one module for each subcommand."""

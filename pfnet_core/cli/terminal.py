@@ -1,0 +1,48 @@
+"""Tables and progress bars. Progress goes to stderr, so that results can be piped."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from pfnet_core.datasets import Dataset, open_dataset
+
+
+def new_table(headings: Sequence[str], text_columns: int = 1) -> Table:
+    """A table whose first columns hold text, and the rest numbers."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for column, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if column < text_columns else "right")
+    return table
+
+
+def show(items: Iterable[str | Table]) -> None:
+    console = Console(markup=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 120
+    for item in items:
+        console.print(item)
+
+
+def progress_bar() -> Progress:
+    console = Console(stderr=True, markup=False, highlight=False)
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        refresh_per_second=2,
+        disable=not console.is_terminal,
+    )
+
+
+def open_with_progress(path: str) -> Dataset:
+    with progress_bar() as bar:
+        task = bar.add_task("Converting the data set, once", visible=False)
+        return open_dataset(
+            path, lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+        )

@@ -1,0 +1,7 @@
+"""Collections of complete, part-labelled shapes."""
+
+from pfnet_core.datasets.cache import SAMPLES, open_dataset
+from pfnet_core.datasets.dataset import Dataset
+from pfnet_core.datasets.shape import CLOUD_SIZE, SPLITS, Entry, Shape, Split
+
+__all__ = ["CLOUD_SIZE", "SAMPLES", "SPLITS", "Dataset", "Entry", "Shape", "Split", "open_dataset"]

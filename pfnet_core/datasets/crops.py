@@ -1,0 +1,26 @@
+"""Random crops of a shape in its unit sphere, for training and for the `click` protocol."""
+
+import numpy as np
+
+from pfnet_core.datasets.shape import CLOUD_SIZE
+from pfnet_core.geometry import PAPER_VIEWPOINTS, Crop, Points, as_position
+
+PAPER_COUNT = CLOUD_SIZE // 4
+SMALLEST_SHARE, LARGEST_SHARE = 0.1, 0.5
+_VIEWPOINT_DISTANCES = (1.0, 1.45)
+
+
+def paper_crop(number: int) -> Crop:
+    """512 points from one of the paper's five viewpoints, which take turns."""
+    return Crop(PAPER_VIEWPOINTS[number % len(PAPER_VIEWPOINTS)], PAPER_COUNT)
+
+
+def any_crop(cloud: Points, rng: np.random.Generator) -> Crop:
+    """10% to 50% of `cloud`: half the time from a viewpoint, half around a surface point."""
+    if rng.random() < 0.5:
+        direction = rng.normal(size=3)
+        position = direction / np.linalg.norm(direction) * rng.uniform(*_VIEWPOINT_DISTANCES)
+    else:
+        position = cloud[rng.integers(len(cloud))]
+    share = rng.uniform(SMALLEST_SHARE, LARGEST_SHARE)
+    return Crop(as_position(position), round(share * len(cloud)))

@@ -1,0 +1,59 @@
+"""Finding ShapeNet-Part in a folder or a zip, and reading all of it."""
+
+import os
+import zipfile
+from collections.abc import Callable
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+from pfnet_core.datasets.shape import Shape
+from pfnet_core.datasets.shapenet_layouts import is_layout_root, read_layout
+from pfnet_core.errors import PFNetError
+
+
+class ShapeNetSource:
+    """A copy as it was downloaded or unpacked."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            raise PFNetError(f"There is no data set at {path}: no such file or folder.")
+        self.path = path
+
+    def stamp(self) -> str:
+        """Text that changes whenever a file of the copy does."""
+        files = [os.fspath(self.path)]
+        if self.path.is_dir():
+            walk = os.walk(str(self._find_root(self.path)), followlinks=True)
+            files = sorted(
+                f"{folder}/{name}" for folder, _, names in walk for name in names if name[0] != "."
+            )
+        stats = zip(files, map(os.stat, files), strict=True)
+        return "\n".join(f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in stats)
+
+    def read(self, progress: Callable[[int, int], None]) -> list[Shape]:
+        if self.path.is_dir():
+            return read_layout(self._find_root(self.path), progress)
+        try:
+            archive = zipfile.ZipFile(self.path)
+        except zipfile.BadZipFile as error:
+            raise PFNetError(
+                f"{self.path} is neither a folder nor a whole zip file: choose ShapeNet-Part's "
+                "folder or zip, and download it again if it was cut off."
+            ) from error
+        with archive:
+            return read_layout(self._find_root(zipfile.Path(archive)), progress)
+
+    def _find_root(self, top: Traversable) -> Traversable:
+        """The data's own folder: `top`, or the one inside it that unzipping made."""
+        if is_layout_root(top):
+            return top
+        roots = [child for child in top.iterdir() if child.is_dir() and is_layout_root(child)]
+        if not roots:
+            raise PFNetError(
+                f"{self.path} is not ShapeNet-Part: it has neither a train_test_split folder "
+                "nor ply_data_*.h5 files."
+            )
+        if len(roots) > 1:
+            names = ", ".join(sorted(root.name for root in roots))
+            raise PFNetError(f"{self.path} holds several data sets ({names}): choose one of them.")
+        return roots[0]

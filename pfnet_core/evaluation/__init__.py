@@ -1,0 +1,1 @@
+"""Scoring models: metrics, protocols and reports."""

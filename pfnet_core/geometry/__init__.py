@@ -1,0 +1,18 @@
+"""Points, frames, poses and crops, in numpy alone."""
+
+from pfnet_core.geometry.crop import PAPER_VIEWPOINTS, Crop
+from pfnet_core.geometry.frame import Frame
+from pfnet_core.geometry.points import Indices, Points, Position, as_points, as_position
+from pfnet_core.geometry.pose import Pose
+
+__all__ = [
+    "PAPER_VIEWPOINTS",
+    "Crop",
+    "Frame",
+    "Indices",
+    "Points",
+    "Pose",
+    "Position",
+    "as_points",
+    "as_position",
+]

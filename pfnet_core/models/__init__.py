@@ -1,0 +1,9 @@
+"""The networks, and the one call that runs any of them on a caller's points.
+
+Only `load_model` and the modules that define networks import torch.
+"""
+
+from pfnet_core.models.completion import Completion
+from pfnet_core.models.loading import DEFAULT_MODEL, load_model
+
+__all__ = ["DEFAULT_MODEL", "Completion", "load_model"]

@@ -1,0 +1,37 @@
+"""How visible points become a network's input: the same in training, evaluation and use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from pfnet_core.geometry import Frame, Indices, Points
+from pfnet_core.ops import farthest_indices
+
+_MOST_CANDIDATES = 32_768
+"""A larger cloud is thinned at random before farthest-point sampling, to bound the time."""
+
+
+@dataclass(frozen=True)
+class NetworkInput:
+    cloud: Tensor
+    """(size, 3) float32, in the frame, in farthest-point order."""
+    hole: Tensor
+    """(3,) float32, in the frame."""
+    rows: Indices
+    """Where `cloud` came from in the visible points."""
+
+
+def prepare_input(
+    visible: Points, hole: ArrayLike, frame: Frame, size: int, rng: np.random.Generator
+) -> NetworkInput:
+    """Reduce `visible` to `size` evenly spread points, repeating some if there are too few."""
+    rows = np.arange(len(visible))
+    if len(rows) > _MOST_CANDIDATES:
+        rows = rng.choice(rows, _MOST_CANDIDATES, replace=False)
+    # Into the frame first: float32 would lose a survey's millimetres.
+    framed = torch.from_numpy(frame.normalise(visible[rows])).float()
+    order = np.resize(farthest_indices(framed[None], min(size, len(rows)))[0].numpy(), size)
+    return NetworkInput(framed[order], torch.from_numpy(frame.normalise(hole)).float(), rows[order])

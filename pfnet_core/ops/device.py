@@ -1,0 +1,15 @@
+"""Where tensors live."""
+
+import torch
+
+from pfnet_core.errors import PFNetError
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """The named device; for "auto", CUDA before an Apple GPU before the CPU."""
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    chosen = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
+    if chosen not in present:
+        raise PFNetError(f"There is no device {name!r} here; choose from {', '.join(present)}.")
+    return torch.device(chosen)

@@ -1,0 +1,44 @@
+"""Nearest neighbours and Chamfer distance."""
+
+import torch
+from torch import Tensor
+
+from pfnet_core.ops import kernels
+from pfnet_core.ops.clouds import as_planes, check_clouds, has_kernel
+from pfnet_core.ops.farthest import gather_points
+
+_PAIRS_AT_ONCE = 2**24
+
+
+def nearest_indices(queries: Tensor, targets: Tensor) -> Tensor:
+    """(B, N): for each of `queries` (B, N, 3), the row of the nearest of `targets` (B, M, 3)."""
+    check_clouds(queries, targets)
+    if has_kernel(queries, targets):
+        return torch.from_numpy(kernels.nearest(as_planes(queries), as_planes(targets))).long()
+    return nearest_indices_plain(queries, targets)
+
+
+@torch.no_grad()
+def nearest_indices_plain(queries: Tensor, targets: Tensor) -> Tensor:
+    """The same on any device and in any precision, a slice of the distance matrix at a time."""
+    rows = max(1, _PAIRS_AT_ONCE // (targets.shape[0] * targets.shape[1]))
+    # Differences, not cdist's matrix product, which cancels badly between close points.
+    found = [
+        (part[:, :, None] - targets[:, None]).square().sum(dim=3).argmin(dim=2)
+        for part in queries.split(rows, dim=1)
+    ]
+    return torch.cat(found, dim=1)
+
+
+def nearest_distances(queries: Tensor, targets: Tensor) -> Tensor:
+    """(B, N): each query's squared distance to its nearest target, with gradients to both."""
+    neighbours = gather_points(targets, nearest_indices(queries, targets))
+    return (queries - neighbours).square().sum(dim=2)
+
+
+def chamfer_distance(predicted: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+    """Mean squared nearest distances, each (B,): prediction to truth, and truth to prediction."""
+    return (
+        nearest_distances(predicted, truth).mean(dim=1),
+        nearest_distances(truth, predicted).mean(dim=1),
+    )

@@ -1,0 +1,46 @@
+"""Dataclasses as JSON with a format version."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from pfnet_core.errors import PFNetError
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    format_version: int
+
+
+def to_json(record: Any, version: int) -> str:
+    return json.dumps({"format_version": version, **asdict(record)}, indent=2) + "\n"
+
+
+def from_json(kind: type[Record], text: str | bytes, source: Path, supported: int) -> Record:
+    """Read a record that came from the file `source`."""
+    version = _validate(_Versioned, text, source).format_version
+    if version > supported:
+        raise PFNetError(
+            f"{source} has format version {version} and this release reads up to {supported}: "
+            "upgrade PF-Net Workbench to open it."
+        )
+    return _validate(kind, text, source)
+
+
+def from_fields(kind: type[Record], fields: dict[str, Any], source: Path) -> Record:
+    """Build a record that was nested in the file `source`."""
+    return _validate(kind, json.dumps(fields), source)
+
+
+def _validate(kind: type[Record], text: str | bytes, source: Path) -> Record:
+    try:
+        return TypeAdapter(kind).validate_json(text)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = ": ".join([*map(str, problem["loc"]), problem["msg"].rstrip(".")])
+        raise PFNetError(f"{source} is damaged ({cause}).") from error

@@ -1,0 +1,1 @@
+"""Training: recipes, batches, the step, and the run that strings steps together."""

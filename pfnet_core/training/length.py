@@ -1,0 +1,25 @@
+"""Turning a time budget into a number of steps."""
+
+import copy
+import time
+
+import torch
+
+from pfnet_core.training.batches import Batches
+from pfnet_core.training.learner import Learner
+
+_WARM_UP_STEPS = 2
+_LONGEST_TRIAL_SECONDS = 20
+
+
+def steps_in(minutes: float, batches: Batches, device: torch.device) -> int:
+    """How many steps fit, judged by training a copy of the network for a twentieth of the time."""
+    learner = Learner(copy.deepcopy(batches.network), batches.recipe, device)
+    for step in range(_WARM_UP_STEPS):
+        learner.step(batches[step], epoch=0, rate=0.0)
+    trial_seconds = min(60 * minutes / 20, _LONGEST_TRIAL_SECONDS)
+    started, elapsed, steps = time.perf_counter(), 0.0, 0
+    while elapsed < trial_seconds:
+        learner.step(batches[steps], epoch=0, rate=0.0)
+        steps, elapsed = steps + 1, time.perf_counter() - started
+    return max(1, round(60 * minutes * steps / elapsed))

@@ -1,0 +1,76 @@
+"""How a model is trained. Needs no torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pfnet_core.errors import PFNetError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train."""
+
+    epochs: int = 60
+    """Passes over the training split, unless --minutes or --steps is given."""
+    batch_size: int = 64
+    """Shapes in a step."""
+    optimizer: Literal["soap", "adam"] = "soap"
+    """SOAP, which learns more from a step, or the paper's Adam."""
+    learning_rate: float = 2e-3
+    """The highest rate of the schedule."""
+    weight_decay: float = 0.05
+    """Decoupled for SOAP; added to the gradient for Adam, as in the paper."""
+    schedule: Literal["linear", "paper"] = "linear"
+    """Warm up, hold, then fall to zero over the last 60%; or x 0.2 every 40 epochs."""
+    discriminator: bool = False
+    """Add the paper's adversarial loss."""
+    paper_crop_share: float = 0.25
+    """The share of crops that are the paper's five. The rest are of any place and size."""
+    hole_jitter: float = 0.12
+    """Each hole is off by noise whose deviation per axis is drawn from 0 to this."""
+    augment: bool = True
+    """Stretch each shape by up to 12% along each axis."""
+    balance_categories: bool = True
+    """Draw categories by the square root of their size, not by their size."""
+    seed: int = 0
+    """Decides the first weights and every batch."""
+
+    def __post_init__(self) -> None:
+        limits = {
+            "epochs must be at least 1": self.epochs >= 1,
+            "batch size must be at least 2, for batch norm": self.batch_size >= 2,
+            "learning rate must be above 0": self.learning_rate > 0,
+            "weight decay must not be negative": self.weight_decay >= 0,
+            "paper crop share must be from 0 to 1": 0 <= self.paper_crop_share <= 1,
+            "hole jitter must not be negative": self.hole_jitter >= 0,
+            "seed must not be negative": self.seed >= 0,
+        }
+        for rule, kept in limits.items():
+            if not kept:
+                raise PFNetError(f"The {rule}.")
+
+    def rate_at(self, step: int, steps: int, epoch: int) -> float:
+        """The learning rate of step `step`, counted from 0, in a run of `steps`."""
+        if self.schedule == "paper":
+            return self.learning_rate * 0.2 ** (epoch // 40)
+        warm_up = min(100, steps // 10 + 1)
+        return self.learning_rate * min((step + 1) / warm_up, 1, (1 - step / steps) / 0.6)
+
+
+PAPER_RECIPE = Recipe(
+    epochs=201,
+    batch_size=8,
+    optimizer="adam",
+    learning_rate=1e-4,
+    weight_decay=1e-3,
+    schedule="paper",
+    discriminator=True,
+    paper_crop_share=1.0,
+    hole_jitter=0.0,
+    augment=False,
+    balance_categories=False,
+)
+
+
+def default_recipe(model: str) -> Recipe:
+    return PAPER_RECIPE if model == "pfnet-paper" else Recipe()

@@ -1,0 +1,73 @@
+"""SOAP (Vyas et al., 2024): Adam in the eigenbases of each weight matrix's gradients."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM, _VARIANCE_MEMORY, _BASIS_MEMORY = 0.95, 0.99, 0.99
+_STEPS_BETWEEN_BASES = 20
+_LONGEST_ROTATED_SIDE = 512
+"""A basis costs the cube of its side, so longer sides keep their own axes."""
+
+
+class Soap(torch.optim.Optimizer):
+    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                if weight.ndim > 1:
+                    weight.mul_(1 - group["lr"] * group["weight_decay"])
+                direction = _direction(weight.grad, self.state[weight])
+                weight.sub_(direction, alpha=group["lr"])
+
+
+def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
+    if not state:
+        sides = gradient.shape if gradient.ndim == 2 else ()
+        rotated = {axis: side for axis, side in enumerate(sides) if side <= _LONGEST_ROTATED_SIDE}
+        state.update(
+            count=0,
+            mean=torch.zeros_like(gradient),
+            variance=torch.zeros_like(gradient),
+            covariances={axis: gradient.new_zeros(side, side) for axis, side in rotated.items()},
+            bases={axis: torch.eye(side).to(gradient) for axis, side in rotated.items()},
+        )
+    state["count"] += 1
+    count = state["count"]
+    if count < _STEPS_BETWEEN_BASES or count % 2 == 0:
+        for axis, covariance in state["covariances"].items():
+            rows = gradient.movedim(axis, 0)
+            covariance.addmm_(rows, rows.T, beta=_BASIS_MEMORY**2)
+    if count % _STEPS_BETWEEN_BASES == 0 or count == 1:
+        _refresh_bases(state)
+
+    rotated_gradient = _rotate(gradient, state["bases"])
+    state["mean"].lerp_(rotated_gradient, 1 - _MOMENTUM)
+    state["variance"].lerp_(rotated_gradient.square(), 1 - _VARIANCE_MEMORY)
+    correction = (1 - _VARIANCE_MEMORY**count) ** 0.5 / (1 - _MOMENTUM**count)
+    direction = (state["mean"] / state["variance"].sqrt().add_(1e-8)).mul_(correction)
+    return _rotate(direction, {axis: basis.T for axis, basis in state["bases"].items()})
+
+
+def _rotate(matrix: Tensor, bases: dict[int, Tensor]) -> Tensor:
+    for axis, basis in bases.items():
+        matrix = matrix @ basis if axis else basis.T @ matrix
+    return matrix
+
+
+def _refresh_bases(state: dict[str, Any]) -> None:
+    """One power iteration towards the eigenvectors, carrying Adam's moments along."""
+    for axis, covariance in state["covariances"].items():
+        old = state["bases"][axis]
+        stretched = covariance @ old
+        order = (old * stretched).sum(dim=0).argsort(descending=True, stable=True)
+        # On the CPU, since Apple GPUs have no QR.
+        new = torch.linalg.qr(stretched[:, order].cpu()).Q.to(old).contiguous()
+        state["bases"][axis] = new
+        state["mean"] = _rotate(state["mean"], {axis: old.T @ new})
+        state["variance"] = state["variance"].index_select(axis, order)
