@@ -38,7 +38,7 @@ def main(argv: Sequence[str]) -> None:
     model.save(options.out, half=True)
     if dataset is not None:
         halved = load_model(options.out, options.device)
-        scores = {
+        scores: dict[str, object] = {
             protocol: asdict(score_with_progress(halved, dataset, protocol, "test").mean.hole)
             for protocol in PROTOCOLS
         }

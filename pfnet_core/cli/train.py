@@ -86,8 +86,11 @@ def main(argv: Sequence[str]) -> None:
             raise PFNetError("The number of threads must be at least 1.")
         torch.set_num_threads(command.threads)
     torch.set_flush_denormal(True)  # fading averages would otherwise slow many CPUs down
-    run = command.open()
-    _train(run)
+    try:
+        run = command.open()
+        _train(run)
+    finally:
+        torch.set_flush_denormal(False)
     if run.history.step < run.plan.steps:
         resume = shlex.join(["pfnet", "train", "--resume", str(run.folder.path)])
         print(f"Stopped and saved at step {run.history.step:,}. Continue with: {resume}")

@@ -59,4 +59,6 @@ class Report:
 
 
 def _mean_errors(errors: Sequence[Errors]) -> Errors:
-    return Errors(fmean(each.to_truth for each in errors), fmean(each.from_truth for each in errors))
+    return Errors(
+        fmean(each.to_truth for each in errors), fmean(each.from_truth for each in errors)
+    )

@@ -89,7 +89,9 @@ class Model:
         if not np.isfinite(region).all():
             raise PFNetError(f"The weights of {self.name} give points that are not finite.")
         return Completion(
-            points=frame.restore(resample(frame.normalise(region), count, rng)) if count else region,
+            points=frame.restore(resample(frame.normalise(region), count, rng))
+            if count
+            else region,
             levels=levels,
             parents={name: rows.cpu().numpy() for name, rows in prediction.parents.items()},
             seen=visible[given.rows],

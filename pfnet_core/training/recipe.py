@@ -35,7 +35,7 @@ class Recipe:
     seed: int = 0
     """Decides the first weights and every batch."""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         limits = {
             "epochs must be at least 1": self.epochs >= 1,
             "batch size must be at least 2, for batch norm": self.batch_size >= 2,

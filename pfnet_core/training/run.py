@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -43,7 +43,12 @@ class Run:
     """Made by `start` or `resume`; `train` then does the work."""
 
     def __init__(
-        self, folder: RunFolder, plan: Plan, dataset: Dataset, batches: Batches, device: torch.device
+        self,
+        folder: RunFolder,
+        plan: Plan,
+        dataset: Dataset,
+        batches: Batches,
+        device: torch.device,
     ) -> None:
         self.folder = folder
         self.plan = plan
@@ -68,6 +73,7 @@ class Run:
         """Make a new run folder. Its length is `steps`, `minutes`, or else the recipe's epochs."""
         folder, recipe = RunFolder(out), recipe or default_recipe(model)
         folder.check_unused()
+        recipe.check()
         lengths = [length for length in (steps, minutes) if length is not None]
         if len(lengths) > 1 or not all(0 < length < math.inf for length in lengths):
             raise PFNetError("Give either steps or minutes, as a number above 0.")
@@ -111,7 +117,7 @@ class Run:
             raise PFNetError(f"{folder.checkpoint_file} does not belong to this run.") from error
         return run
 
-    def train(self) -> Iterator[dict[str, float]]:
+    def train(self) -> Generator[dict[str, float], None, None]:
         """Take the remaining steps, yielding each one's log row. Closing it early saves first."""
         with self.folder.locked():
             self.folder.write_log(self.history.log)  # drops the steps that a kill undid
@@ -153,7 +159,9 @@ class Run:
         # A model that only ever sees the paper's crops is chosen on those alone.
         protocols = PROTOCOLS if self.plan.recipe.paper_crop_share < 1 else ("paper",)
         errors = {
-            f"val_{name}": evaluate(model, make_cases(self._validation_shapes, name)).mean.hole.total
+            f"val_{name}": evaluate(
+                model, make_cases(self._validation_shapes, name)
+            ).mean.hole.total
             for name in protocols
         }
         if sum(errors.values()) < self.history.best_error:

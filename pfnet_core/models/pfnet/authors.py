@@ -67,7 +67,9 @@ def _read_tensors(path: Path) -> dict[str, Tensor]:
     raise PFNetError(f"{path} is not a checkpoint of the PF-Net authors' code: no state_dict.")
 
 
-def _fill(network: nn.Module, names: dict[str, str], tensors: dict[str, Tensor], path: Path) -> None:
+def _fill(
+    network: nn.Module, names: dict[str, str], tensors: dict[str, Tensor], path: Path
+) -> None:
     for name, ours in network.state_dict().items():
         layer, kind = name.rsplit(".", 1)
         theirs = tensors.get(f"{names[layer]}.{kind}")

@@ -1,0 +1,108 @@
+"""The window's side of a worker process."""
+
+import multiprocessing
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from workbench.processes.child import Kind, serve
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Job(Generic[Result]):
+    """`work` is pickled and runs in the process. The callbacks run on the UI thread."""
+
+    work: Callable[[], Result]
+    on_done: Callable[[Result], None]
+    on_failed: Callable[[str], None]
+    on_progress: Callable[[Any], None] = lambda _: None
+
+
+class Worker(QObject):
+    """Runs one job at a time, the newest first. Its process starts, and restarts, on demand."""
+
+    _replied = Signal(object, str, object)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._name = name
+        self._waiting: dict[Hashable, Job[Any]] = {}
+        self._running: Job[Any] | None = None
+        self._child: _Child | None = None
+        self._replied.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def submit(self, job: Job[Any], key: Hashable = None) -> None:
+        """Queue `job` in place of any that waits under `key`, so a drag builds no backlog."""
+        self._waiting.pop(key, None)
+        self._waiting[key] = job
+        self._start_next()
+
+    def stop(self) -> None:
+        """End the process, and drop every job without an answer."""
+        self._waiting.clear()
+        if self._child:
+            self._child.kill()
+        self._running = self._child = None
+
+    def _start_next(self) -> None:
+        if self._running or not self._waiting:
+            return
+        if not self._child or not self._child.process.is_alive():
+            self._child = _Child(self._name)
+        _, job = self._waiting.popitem()
+        self._running = job
+        self._child.run(job.work, lambda kind, value: self._replied.emit(job, kind, value))
+
+    def _deliver(self, job: Job[Any], kind: Kind, value: Any) -> None:
+        if job is not self._running:
+            return
+        if kind == "progress":
+            job.on_progress(value)
+            return
+        self._running = None
+        self._start_next()
+        (job.on_done if kind == "done" else job.on_failed)(value)
+
+
+class _Child:
+    """A process, and the thread that waits on its pipe in the UI thread's place."""
+
+    def __init__(self, name: str) -> None:
+        # Spawned, since a forked copy of a Qt process is not safe.
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs,), name=name, daemon=True)
+        self.process.start()
+        theirs.close()
+        self._thread: threading.Thread | None = None
+
+    def run(self, work: Callable[[], Any], reply: Callable[[Kind, Any], None]) -> None:
+        self._thread = threading.Thread(target=self._converse, args=(work, reply), daemon=True)
+        self._thread.start()
+
+    def kill(self) -> None:
+        self.process.kill()
+        if self._thread:
+            self._thread.join()
+        self.process.join()
+        self._pipe.close()
+
+    def _converse(self, work: Callable[[], Any], reply: Callable[[Kind, Any], None]) -> None:
+        try:
+            self._pipe.send(work)
+            while (message := self._pipe.recv())[0] == "progress":
+                reply(*message)
+        except (EOFError, OSError):
+            self.process.join()
+            name, code = self.process.name, self.process.exitcode
+            message = ("failed", f"The {name} process stopped unexpectedly (exit code {code}).")
+        reply(*message)

@@ -1,0 +1,25 @@
+"""Colours for points. A test checks that they stay apart under each kind of colour blindness."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.scene import Colours, rgb
+
+INPUT = "#74b3e3"
+REMOVED = "#128a66"
+LEVELS = ("#8a24a8", "#e0561b", "#ffcf3f")
+"""Coarse to fine."""
+SCALES = ("#2f6bff", "#c9f2e2", "#9a1030")
+PARTS = ("#74b3e3", "#e69f00", "#119c7c", "#cc79a7", "#f0e442", "#d55e00")
+"""By a part's place within its category."""
+
+ERROR_STOPS = ("#3a3aa8", "#a040a8", "#e0606a", "#f9a03f", "#f4e53a")
+"""Ever lighter, so that the order survives without hue."""
+LARGEST_ERROR = 0.1
+"""The distance at the end of the scale, in shape radii. Fixed, so that shapes compare."""
+
+
+def error_colours(distances: NDArray[np.floating]) -> Colours:
+    stops = np.array([rgb(stop) for stop in ERROR_STOPS])
+    places = np.linspace(0, LARGEST_ERROR, len(stops))
+    return np.column_stack([np.interp(distances, places, channel) for channel in stops.T])

@@ -1,0 +1,48 @@
+"""The pieces of state, joined up."""
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from workbench.state.appearance import Appearance
+from workbench.state.explorer import Explorer
+from workbench.state.library import Library
+
+
+class Workspace(QObject):
+    changed = Signal()
+    """The picture is out of date."""
+    failed = Signal(str)
+
+    def __init__(self, settings: QSettings, model: str, device: str) -> None:
+        super().__init__()
+        self.library = Library(settings)
+        self.explorer = Explorer(model, device)
+        self.look = Appearance()
+        self._settings = settings
+        self.library.shape_arrived.connect(self.explorer.show_shape)
+        self.explorer.outcome_changed.connect(self._take_outcome)
+        self.explorer.fresh_cut_completed.connect(self._animate)
+        self.look.changed.connect(self.changed)
+        self.library.failed.connect(self.failed)
+        self.explorer.failed.connect(self.failed)
+
+    @property
+    def animates_cuts(self) -> bool:
+        return bool(self._settings.value("view/animate", True, type=bool))
+
+    def set_animates_cuts(self, animates: bool) -> None:
+        self._settings.setValue("view/animate", animates)
+
+    def shut_down(self) -> None:
+        self.look.finish_growing()
+        self.library.shut_down()
+        self.explorer.shut_down()
+
+    def _take_outcome(self) -> None:
+        self.look.selected = None
+        if self.explorer.outcome:
+            self.look.declare_layers(self.explorer.outcome.completion)
+        self.look.finish_growing()
+
+    def _animate(self) -> None:
+        if self.animates_cuts:
+            self.look.grow()

@@ -1,0 +1,1 @@
+"""The parts of the window, one package for each task."""

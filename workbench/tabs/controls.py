@@ -1,0 +1,85 @@
+"""Small widgets and actions, made the same way everywhere."""
+
+from collections.abc import Callable
+from html import escape
+
+import qtawesome
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
+
+_ICON_COLOUR = "#8490a2"
+"""Reads on both themes."""
+
+
+def new_action(
+    owner: QObject,
+    text: str,
+    keys: str | QKeySequence.StandardKey,
+    run: Callable[[], object],
+    *,
+    icon: str = "",
+    checkable: bool = False,
+) -> QAction:
+    action = QAction(text, owner, checkable=checkable)
+    action.setShortcuts(
+        [QKeySequence(key) for key in keys.split()] if isinstance(keys, str) else keys
+    )
+    shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    action.setToolTip(f"{text} ({shortcut})" if shortcut else text)
+    if icon:
+        action.setIcon(qtawesome.icon(f"mdi6.{icon}", color=_ICON_COLOUR, scale_factor=1.15))
+    action.triggered.connect(lambda: run())
+    return action
+
+
+def new_button(action: QAction, caption: str = "") -> QToolButton:
+    """A button for an action: its icon alone, or with `caption`."""
+    button = QToolButton()
+    if caption:
+        action.setIconText(caption)
+        styles = Qt.ToolButtonStyle
+        plain = action.icon().isNull()
+        button.setToolButtonStyle(
+            styles.ToolButtonTextOnly if plain else styles.ToolButtonTextBesideIcon
+        )
+        button.setSizePolicy(button.sizePolicy().Policy.Preferred, button.sizePolicy().Policy.Fixed)
+    button.setDefaultAction(action)
+    return button
+
+
+def new_label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """Always plain text, since names and paths come from users. The theme styles the roles."""
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def plain_tooltip(text: str) -> str:
+    """Tooltips guess whether text is HTML, so users' text is escaped and marked as such."""
+    return f"<p style='white-space: pre'>{escape(text)}</p>"
+
+
+def row(*widgets: QWidget | None, spacing: int = 4) -> QHBoxLayout:
+    """Widgets side by side. None is a gap that stretches."""
+    layout = QHBoxLayout()
+    layout.setSpacing(spacing)
+    for widget in widgets:
+        if widget is None:
+            layout.addStretch(1)
+        else:
+            layout.addWidget(widget)
+    return layout
+
+
+def column(owner: QWidget, *items: QWidget | QHBoxLayout, margin: int = 0) -> QVBoxLayout:
+    """Lay `owner` out from top to bottom."""
+    layout = QVBoxLayout(owner)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(6)
+    for item in items:
+        if isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout

@@ -1,0 +1,1 @@
+"""Browse shapes, cut a piece away, and watch a model grow it back."""

@@ -1,0 +1,91 @@
+"""Which model completes, and how well and how fast it just did."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLabel, QWidget
+
+from pfnet_core.storage.assets import bundled_weights
+from workbench.state.explorer import Explorer
+from workbench.tabs.controls import column, new_action, new_button, new_label, plain_tooltip, row
+
+_ERRORS_EXPLAINED = (
+    "Mean squared distance to the nearest point, × 1000, in the shape's unit sphere.\n"
+    "Stray: from the level to the removed points.\nMissed: from the removed points to the level."
+)
+
+
+class ModelPanel(QWidget):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__()
+        self._explorer = explorer
+        self.models = QComboBox(minimumContentsLength=8)
+        self.models.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        for name in bundled_weights():
+            self.models.addItem(name, name)
+        self.models.activated.connect(lambda: explorer.choose_model(self.models.currentData()))
+        weights = new_action(
+            self, "Open weights…", "Ctrl+M", self._open_file, icon="folder-outline"
+        )
+        run = new_action(self, "Open a run folder…", "", self._open_run)
+        self.menu_actions = [weights, run]
+
+        self.timing = new_label(role="faint")
+        table = QWidget(toolTip=_ERRORS_EXPLAINED)
+        self._grid = QGridLayout(table)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(2)
+        self.cells: dict[tuple[int, int], QLabel] = {}
+        for place, heading in enumerate(("Hole error", "stray", "missed", "sum")):
+            self._cell(0, place, "faint").setText(heading)
+        note = new_label("Mean squared distance × 1000", "faint")
+        heading_row = row(new_label("MODEL", "heading"), None, self.timing)
+        column(self, heading_row, row(self.models, new_button(weights)), table, note)
+
+        explorer.model_changed.connect(self._show_model)
+        explorer.outcome_changed.connect(self._show_figures)
+        self._show_model()
+        self._show_figures()
+
+    def _cell(self, line: int, place: int, role: str = "") -> QLabel:
+        if (line, place) not in self.cells:
+            label = self.cells[line, place] = new_label(role=role)
+            label.setAlignment(Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft)
+            self._grid.addWidget(label, line, place)
+            self._grid.setColumnStretch(place, 1)
+        return self.cells[line, place]
+
+    def _show_model(self) -> None:
+        """List only the bundled models and the one in use, so that refused files do not linger."""
+        while self.models.count() > len(bundled_weights()):
+            self.models.removeItem(self.models.count() - 1)
+        source = self._explorer.model.source if self._explorer.model else ""
+        if source and self.models.findData(source) < 0:
+            self.models.addItem(Path(source).name, source)
+        self.models.setCurrentIndex(self.models.findData(source))
+        self.models.setToolTip(plain_tooltip(source))
+
+    def _show_figures(self) -> None:
+        for (line, place), label in self.cells.items():
+            if line and (place or self._explorer.outcome):
+                label.clear()
+        if (outcome := self._explorer.outcome) is None:
+            self.timing.setText("loading…" if self._explorer.model else "none loaded")
+            return
+        self.timing.setText(f"{1000 * outcome.seconds:.0f} ms on {outcome.device}")
+        for line, (level, distances) in enumerate(outcome.distances.items(), 1):
+            errors = distances.errors
+            self._cell(line, 0).setText(level.capitalize())
+            for place, error in enumerate((errors.to_truth, errors.from_truth, errors.total), 1):
+                self._cell(line, place).setText(f"{error:.2f}")
+
+    def _open_file(self) -> None:
+        kinds = "Weights (*.safetensors *.pth *.pt);;All files (*)"
+        if path := QFileDialog.getOpenFileName(self, "Open weights", "", kinds)[0]:
+            self._explorer.choose_model(path)
+
+    def _open_run(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Open a run folder"):
+            self._explorer.choose_model(path)

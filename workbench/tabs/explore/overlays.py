@@ -1,0 +1,102 @@
+"""What Qt paints over the rendered frame."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QLinearGradient, QPainter, QPen
+
+from pfnet_core import Completion
+from pfnet_core.geometry import Points, Position
+from workbench.state.palette import ERROR_STOPS, LARGEST_ERROR
+from workbench.theme import Theme
+from workbench.viewer.camera import Camera
+
+HANDLE_RADIUS = 11
+_MARGIN = 16
+
+
+def on_screen(camera: Camera, position: Position | Points) -> QPointF:
+    pixel, _ = camera.project(position)
+    return QPointF(*pixel)
+
+
+class Overlay:
+    def __init__(self, painter: QPainter, camera: Camera, area: QRectF, theme: Theme) -> None:
+        self._painter, self._camera, self._theme = painter, camera, theme
+        self._area = area.adjusted(_MARGIN, _MARGIN - 4, -_MARGIN, -_MARGIN)
+        self._font = painter.font()
+        self._line = painter.fontMetrics().height()
+
+    def title(self, heading: str, detail: str) -> None:
+        large = QFont(self._font)
+        large.setPointSizeF(1.5 * large.pointSizeF())
+        large.setWeight(QFont.Weight.DemiBold)
+        self._painter.setFont(large)
+        self._text(self._area, heading, self._theme.text)
+        below = self._area.adjusted(0, self._painter.fontMetrics().height(), 0, 0)
+        self._painter.setFont(self._font)
+        self._text(below, detail, self._theme.faint)
+
+    def handle(self, centre: QPointF, towards: QPointF | None) -> None:
+        """The crop's position: a ring with a dot, and a line to the hole that it makes."""
+        if towards is not None:
+            self._painter.setPen(QPen(QColor(self._theme.faint), 1, Qt.PenStyle.DashLine))
+            self._painter.drawLine(centre, towards)
+        self._painter.setPen(QPen(QColor(self._theme.text), 2))
+        self._painter.setBrush(QColor(self._theme.view))
+        self._painter.drawEllipse(centre, HANDLE_RADIUS - 1, HANDLE_RADIUS - 1)
+        self._painter.setPen(Qt.PenStyle.NoPen)
+        self._painter.setBrush(QColor(self._theme.accent))
+        self._painter.drawEllipse(centre, 5, 5)
+
+    def hole_marker(self, centre: QPointF) -> None:
+        for colour, width in ((self._theme.view, 5), (self._theme.text, 2)):
+            self._painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
+            for arm in (QPointF(7, 0), QPointF(0, 7)):
+                self._painter.drawLine(centre - arm, centre + arm)
+
+    def family(self, completion: Completion, level: str, row: int) -> None:
+        """Lines from parents to children, a ring on the chosen point, and the same in words."""
+        family = completion.family(level, row)
+
+        def place(name: str, row: int) -> QPointF:
+            return on_screen(self._camera, completion.levels[name][row])
+
+        self._painter.setPen(QPen(QColor(self._theme.text), 1.2))
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for above, below in pairwise(family):
+            for child in family[below]:
+                parent = completion.parents[below][child]
+                self._painter.drawLine(place(above, parent), place(below, child))
+        self._painter.drawEllipse(place(level, row), 13, 13)
+        steps = [
+            f"{name} point {rows[0]}" if len(rows) == 1 else f"{len(rows)} {name} points"
+            for name, rows in family.items()
+        ]
+        corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+        self._text(self._area, " → ".join(steps) + "\nEsc shows all", self._theme.text, corner)
+
+    def error_legend(self, caption: str) -> None:
+        bar = QRectF(self._area.left(), self._area.bottom() - self._line - 12, 200, 9)
+        gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+        for number, stop in enumerate(ERROR_STOPS):
+            gradient.setColorAt(number / (len(ERROR_STOPS) - 1), QColor(stop))
+        self._painter.fillRect(bar, gradient)
+        above = QRectF(bar.left(), bar.top() - 2 * self._line - 4, self._area.width(), self._line)
+        self._text(above, caption, self._theme.text)
+        self._text(above.translated(0, self._line), "in radii of the shape", self._theme.faint)
+        ticks = QRectF(bar.left(), bar.bottom() + 3, bar.width(), self._line)
+        flag = Qt.AlignmentFlag
+        self._text(ticks, "0", self._theme.faint)
+        self._text(ticks, f"{LARGEST_ERROR / 2:g}", self._theme.faint, flag.AlignHCenter)
+        self._text(ticks, f"≥ {LARGEST_ERROR:g}", self._theme.faint, flag.AlignRight)
+
+    def _text(
+        self,
+        area: QRectF,
+        text: str,
+        colour: str,
+        alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+    ) -> None:
+        self._painter.setPen(QColor(colour))
+        self._painter.drawText(area, alignment, text)

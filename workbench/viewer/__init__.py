@@ -1,0 +1,1 @@
+"""The 3D view: camera, picking, renderers, and the widget that shows their frames."""

@@ -1,0 +1,39 @@
+"""From the cursor to a point in the scene."""
+
+import numpy as np
+
+from pfnet_core.geometry import Points
+from workbench.scene import Scene, Spheres
+from workbench.viewer.camera import Camera, Pixel
+
+_REACH = 12
+"""Pixels. Clouds have gaps, so a click beside a sphere counts too."""
+
+
+def pick(scene: Scene, camera: Camera, cursor: Pixel) -> tuple[str, int] | None:
+    """The layer and row of the front sphere under the cursor, or else of the closest in reach."""
+    spheres = Spheres.joined(list(scene.values()))
+    pixels, depths = camera.project(spheres.centres)
+    drawn = (depths > 0) & (spheres.radii > 0)
+    radii = spheres.radii * camera.focal_length / np.where(drawn, depths, 1)
+    gaps = np.where(drawn, np.linalg.norm(pixels - cursor, axis=1) - radii, np.inf)
+    if not (gaps <= _REACH).any():
+        return None
+    fronts = np.where(gaps <= 0, depths - spheres.radii, np.inf)
+    best = int(fronts.argmin() if (gaps <= 0).any() else gaps.argmin())
+    for name, layer in scene.items():
+        if best < len(layer.centres):
+            return name, best
+        best -= len(layer.centres)
+    return None
+
+
+def point_on_globe(camera: Camera, cursor: Pixel, radius: float, *, far_side: bool) -> Points:
+    """Where the cursor meets the sphere around the origin; beside it, the nearest of its rim."""
+    ray = camera.unproject(cursor, 1.0) - camera.eye
+    ray /= np.linalg.norm(ray)
+    closest = camera.eye - (camera.eye @ ray) * ray
+    miss = float(np.linalg.norm(closest))
+    if miss >= radius:
+        return closest * radius / miss
+    return closest + (1 if far_side else -1) * np.sqrt(radius**2 - miss**2) * ray
