@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import settings
+
+from pfnet_core import load_model
+from pfnet_core.datasets import open_dataset
+from tests import shapenet_copies
+
+settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PFNET_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def samples():
+    dataset = open_dataset("samples")
+    return {shape.entry.id: shape for shape in dataset.read(range(len(dataset)))}
+
+
+@pytest.fixture(scope="session")
+def small_shapenet(tmp_path_factory, samples):
+    """A folder in ShapeNet-Part's first layout, filled with the sample shapes."""
+    folder = tmp_path_factory.mktemp("shapenet")
+    shapenet_copies.write(folder, "pts", shapenet_copies.deal(samples.values()))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model():
+    return load_model(device="cpu")

@@ -1,0 +1,82 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from pfnet_core.cli.main import main
+from pfnet_core.storage.weights import read_info
+
+
+@pytest.fixture
+def pfnet(capsys, small_shapenet, tmp_path, monkeypatch):
+    """Runs a command line in which DATA is a data set, and returns its status and output."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        status = main([str(small_shapenet) if word == "DATA" else word for word in line.split()])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_train_export_and_evaluate(pfnet, tmp_path):
+    assert pfnet("train --data DATA --out run --steps 2 --batch-size 2")[0] == 0
+    assert pfnet("export --model run --out mine.safetensors --data DATA")[0] == 0
+    _, out, _ = pfnet("evaluate --model mine.safetensors --data DATA --protocol click --json")
+    stored = read_info(tmp_path / "mine.safetensors").scores["click"]
+    assert json.loads(out)["mean"]["hole"] == stored
+    assert "already exists" in pfnet("export --model run --out mine.safetensors")[2]
+
+
+def test_the_table_stands_beside_the_published_figures(pfnet):
+    _, out, _ = pfnet("evaluate --data samples")
+    assert "2.074 / 1.824" in next(line for line in out.splitlines() if "Chair" in line)
+    assert "2.426 / 2.117" not in out  # that mean is over categories that the samples lack
+
+
+def test_models_lists_sizes_and_scores(pfnet):
+    compact, paper = (line for line in pfnet("models")[1].splitlines() if "pfnet" in line)
+    assert " MB" in compact
+    assert compact.count(" / ") == 2
+    assert "76,567,576" in paper
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("evaluate --data nowhere", "no such file or folder"),
+        ("evaluate --data DATA --model [bold]x", "[bold]x is not a file"),
+        ("evaluate --data DATA --model pfnet-paper", "comes without weights"),
+        ("evaluate --data DATA --device cuda:99", "no device 'cuda:99'"),
+        ("train --data DATA --out run --model other", "no model 'other'"),
+        ("train --data DATA --out run --steps 5 --minutes 1", "either steps or minutes"),
+        ("train --data DATA --out run --minutes 0", "above 0"),
+        ("train --data DATA --out run --batch-size 1", "at least 2"),
+        ("train --data DATA --out DATA", "already in use"),
+        ("train --data samples --out run", "no shapes in its train split"),
+        ("train --resume run", "not a run folder"),
+    ],
+)
+def test_mistakes_get_one_sentence(pfnet, tmp_path, line, cause):
+    status, out, err = pfnet(line)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert cause in err
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_saves_and_says_how_to_go_on(small_shapenet, tmp_path):
+    code = "from pfnet_core.cli.main import main; raise SystemExit(main())"
+    options = ["--data", small_shapenet, "--out", "my run", "--batch-size", "2", "--steps", "9999"]
+    command = [sys.executable, "-c", code, "train", *options]
+    log = tmp_path / "my run" / "metrics.jsonl"
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not (log.exists() and log.stat().st_size):
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        assert "pfnet train --resume 'my run'" in process.communicate()[0]
+    saved = read_info(tmp_path / "my run" / "latest.safetensors").training["step"]
+    assert saved == len(log.read_text().splitlines())

@@ -1,0 +1,69 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from pfnet_core import Crop, Frame
+from pfnet_core.evaluation import published
+from pfnet_core.evaluation.metrics import Distances, Errors
+from pfnet_core.evaluation.protocols import make_cases
+from pfnet_core.evaluation.report import Report, Score
+from pfnet_core.evaluation.scoring import score_case
+
+
+def copies(shape, count):
+    return [replace(shape, entry=replace(shape.entry, id=str(n))) for n in range(count)]
+
+
+def test_errors_and_f_score_by_hand():
+    distances = Distances.between(np.array([[0.0, 0, 0]]), np.array([[0.01, 0, 0], [0.03, 0, 0]]))
+    assert (distances.errors.to_truth, distances.errors.from_truth) == pytest.approx((0.1, 0.5))
+    assert distances.f_score(0.02) == pytest.approx(2 / 3)
+    assert distances.f_score(0.005) == 0
+
+
+def test_the_papers_viewpoints_take_turns_within_each_category(samples):
+    shapes = copies(samples["sample-airliner"], 6) + copies(samples["sample-guitar"], 2)
+    viewpoints = [(1, 0, 0), (0, 0, 1), (1, 0, 1), (-1, 0, 0), (-1, 1, 0), (1, 0, 0)]
+    viewpoints += viewpoints[:2]
+    for shape, viewpoint, case in zip(shapes, viewpoints, make_cases(shapes, "paper"), strict=True):
+        assert_array_equal(case.removed, Crop(viewpoint, 512).split(shape.draw())[1])
+        assert_allclose(case.hole, -3 * case.visible.mean(axis=0))
+
+
+def test_click_crops_are_fixed_varied_and_roughly_marked(samples):
+    shapes = copies(samples["sample-desk"], 200)
+    cases = list(make_cases(shapes, "click"))
+    shares = [len(case.removed) / 2048 for case in cases]
+    assert 0.1 <= min(shares) < 0.12
+    assert 0.48 < max(shares) <= 0.5
+    misses = [case.hole - case.removed.mean(axis=0) for case in cases]
+    assert np.std(misses) == pytest.approx(0.1, abs=0.01)
+    assert_array_equal(next(make_cases(shapes[7:], "click")).hole, cases[7].hole)
+
+
+@pytest.mark.parametrize(("wants", "given"), [(False, None), (True, Frame())])
+def test_only_models_of_the_papers_kind_get_the_complete_frame(samples, wants, given):
+    (case,) = make_cases([samples["sample-desk"]], "paper")
+
+    def complete(points, hole, frame):
+        assert frame == given
+        return SimpleNamespace(points=case.removed)
+
+    oracle = SimpleNamespace(wants_complete_frame=wants, complete=complete)
+    assert score_case(oracle, case) == Score(Errors(0, 0), Errors(0, 0), 1, 1)
+
+
+def test_the_mean_is_unweighted_and_over_the_papers_categories():
+    def score(error, shapes):
+        return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, shapes)
+
+    report = Report({"Chair": score(1, 100), "Mug": score(3, 1), "Knife": score(99, 5)})
+    assert report.mean == score(2, 101)
+
+
+def test_the_published_categories_add_up_to_the_published_mean():
+    mean = Report({name: Score(e, e, 0, 0) for name, e in published.HOLE.items()}).mean.hole
+    assert mean.total == pytest.approx(published.MEAN_HOLE.total, abs=0.005)

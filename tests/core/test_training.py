@@ -1,0 +1,147 @@
+import json
+import shutil
+from dataclasses import replace
+from itertools import islice
+
+import pytest
+import torch
+
+from pfnet_core import PFNetError, load_model
+from pfnet_core.datasets import open_dataset
+from pfnet_core.models.registry import MODELS
+from pfnet_core.training.batches import Batches
+from pfnet_core.training.learner import Learner
+from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
+from pfnet_core.training.run import Run
+from pfnet_core.training.soap import Soap
+
+CPU = torch.device("cpu")
+QUICK = Recipe(batch_size=4)
+
+
+@pytest.fixture(scope="module")
+def dataset(small_shapenet):
+    return open_dataset(small_shapenet)
+
+
+@pytest.fixture
+def start(tmp_path, dataset):
+    def start(name="run", recipe=QUICK, **options):
+        return Run.start(tmp_path / name, "pfnet", dataset, CPU, recipe=recipe, **options)
+
+    return start
+
+
+def logged(run, term):
+    return [json.loads(line)[term] for line in run.folder.log_file.read_text().splitlines()]
+
+
+def assert_same_weights(first, second):
+    states = [load_model(source, "cpu").network.state_dict() for source in (first, second)]
+    torch.testing.assert_close(*states, rtol=0, atol=0)
+
+
+def test_a_run_learns_and_its_folder_loads(start, small_shapenet):
+    run = start(steps=40, recipe=Recipe(batch_size=8))
+    rows = list(run.train())
+    assert sum(row["fine"] for row in rows[-5:]) < 0.8 * sum(row["fine"] for row in rows[:5])
+    assert {"val_paper", "val_click"} <= set(rows[-1])
+    training = load_model(run.folder.path).training
+    assert training["step"] == 40
+    assert small_shapenet.name not in json.dumps(training)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "steps"), [(QUICK, 22), (replace(PAPER_RECIPE, batch_size=4), 5)]
+)
+def test_a_stopped_or_killed_run_ends_with_the_same_weights(start, dataset, recipe, steps):
+    whole, broken = start("whole", recipe, steps=steps), start("broken", recipe, steps=steps)
+    list(whole.train())
+
+    stopped = broken.train()
+    list(islice(stopped, 2))
+    stopped.close()
+    # A copy taken between checkpoints is what a kill leaves.
+    going = Run.resume(broken.folder.path, dataset, CPU).train()
+    list(islice(going, 2))
+    remains = shutil.copytree(broken.folder.path, broken.folder.path.with_name("killed"))
+    going.close()
+
+    resumed = Run.resume(remains, dataset, CPU)
+    assert resumed.history.step == 2
+    list(resumed.train())
+    assert_same_weights(whole.folder.latest_weights, resumed.folder.latest_weights)
+    assert logged(resumed, "loss") == logged(whole, "loss")
+
+
+def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, dataset):
+    timed = start("timed", minutes=0.01)
+    assert Run.resume(timed.folder.path, dataset, CPU).plan.steps == timed.plan.steps >= 1
+    counted = start("counted", steps=timed.plan.steps)
+    assert next(timed.train())["loss"] == next(counted.train())["loss"]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_takes_a_step_by_its_own_recipe(samples, name):
+    recipe, network = replace(default_recipe(name), batch_size=2), MODELS[name].build()
+    before = next(network.parameters()).clone()
+    batch = Batches(list(samples.values()), network, recipe)[0]
+    terms = Learner(network, recipe, CPU).step(batch, epoch=0, rate=1e-4)
+    assert not torch.equal(next(network.parameters()), before)
+    if recipe.discriminator:
+        chamfer = terms["fine"] + 0.01 * terms["coarse"] + 0.02 * terms["mid"]
+        assert terms["loss"] == pytest.approx(0.05 * terms["adversarial"] + 0.95 * chamfer, 1e-5)
+
+
+def test_training_from_other_weights_starts_ahead(start):
+    fresh, tuned = start("fresh", steps=1), start("tuned", steps=1, init="pfnet")
+    assert next(tuned.train())["fine"] < 0.8 * next(fresh.train())["fine"]
+    assert tuned.plan.started_from == load_model().training
+
+
+def test_a_run_is_neither_overwritten_nor_shared(start, dataset):
+    run = start(steps=3)
+    with pytest.raises(PFNetError, match="already in use"):
+        start(steps=3)
+    rows = run.train()
+    next(rows)
+    with pytest.raises(PFNetError, match="already training"):
+        next(Run.resume(run.folder.path, dataset, CPU).train())
+    rows.close()
+
+
+def test_a_run_does_not_resume_on_other_data(start):
+    with pytest.raises(PFNetError, match="not the data"):
+        Run.resume(start(steps=3).folder.path, open_dataset("samples"), CPU)
+
+
+def test_a_diverging_run_says_so_and_keeps_its_checkpoint(start, dataset):
+    run = start(steps=20, recipe=replace(QUICK, learning_rate=1e30))
+    with pytest.raises(PFNetError, match="no longer finite"):
+        list(run.train())
+    assert Run.resume(run.folder.path, dataset, CPU).history.step == 0
+
+
+def test_the_schedules():
+    paper = [PAPER_RECIPE.rate_at(0, 1, epoch) for epoch in (0, 39, 40, 80)]
+    assert paper == pytest.approx([1e-4, 1e-4, 2e-5, 4e-6])
+    linear = [Recipe(learning_rate=1).rate_at(step, 1000, 0) for step in (49, 100, 400, 700)]
+    assert linear == pytest.approx([0.5, 1, 1, 0.5])
+
+
+def test_soap_beats_adam_on_a_skewed_problem():
+    torch.manual_seed(0)
+    inputs = (torch.randn(64, 8) * torch.logspace(0, -2, 8)) @ torch.linalg.qr(torch.randn(8, 8)).Q
+    targets = inputs @ torch.randn(8, 5)
+
+    def final_loss(optimizer_class):
+        weight = torch.zeros(8, 5, requires_grad=True)
+        optimizer = optimizer_class([weight], lr=0.05, weight_decay=0)
+        for _ in range(300):
+            optimizer.zero_grad()
+            loss = (inputs @ weight - targets).square().mean()
+            loss.backward()
+            optimizer.step()
+        return loss.item()
+
+    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 10

@@ -1,0 +1,93 @@
+"""Uses the real window as a person does: X input in, screen pixels out."""
+
+import subprocess
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtGui import QImage
+
+from workbench.scene import rgb
+from workbench.state.workspace import Workspace
+from workbench.window import MainWindow
+
+PATIENCE_MS = 120_000
+
+
+class Driver:
+    def __init__(self, qtbot, settings, path=None, model="pfnet"):
+        self._qtbot = qtbot
+        workspace = Workspace(settings, model, "cpu")
+        self.library, self.explorer, self.look = (
+            workspace.library,
+            workspace.explorer,
+            workspace.look,
+        )
+        self.window = MainWindow(workspace, settings)
+        self.tab, self.view = self.window.explore, self.window.explore.view
+        self.library.open(path)
+        with qtbot.waitExposed(self.window):
+            self.window.show()
+        self._xdotool("windowfocus", self.window.winId())
+        self.settle()
+
+    def wait_until(self, condition):
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def settle(self):
+        """Until the picture on screen is the final one for the input so far."""
+        self._qtbot.wait(100)
+        self.wait_until(
+            lambda: (
+                self.explorer.outcome
+                and not (self.library.reader.busy or self.explorer.busy)
+                and self.look.growth == np.inf
+                and self.view.at_rest
+            )
+        )
+        self._qtbot.wait(50)
+
+    def press(self, *keys):
+        self._xdotool("key", *keys)
+        self.settle()
+
+    def type(self, text):
+        self._xdotool("type", text)
+        self.settle()
+
+    def click(self, widget, at=None, button=1):
+        self._move(widget, widget.rect().center() if at is None else at)
+        self._xdotool("click", button)
+        self.settle()
+
+    def drag(self, *path, button=1, on_the_way=lambda: None):
+        self._move(self.view, path[0])
+        self._xdotool("mousedown", button)
+        for point in path[1:]:
+            self._move(self.view, point)
+            self.settle()
+            on_the_way()
+        self._xdotool("mouseup", button)
+        self.settle()
+
+    def pixel_of(self, point):
+        return QPointF(*self.view.camera.project(point)[0])
+
+    def screen(self):
+        """(height, width, 3): the 3D view as the X server shows it."""
+        corner, size = self.view.mapToGlobal(QPoint()), self.view.size()
+        grab = self.window.screen().grabWindow(0, *corner.toTuple(), *size.toTuple())
+        image = grab.toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+        return np.reshape(image.constBits(), (image.height(), image.width(), 4))[..., :3] / 255
+
+    def pixels_in(self, colour):
+        """(N, 2) x and y of the view's pixels that are `colour`, under any shading."""
+        screen, wanted = self.screen(), rgb(colour)
+        light = screen @ wanted / (wanted @ wanted)
+        close = np.linalg.norm(screen - light[..., None] * wanted, axis=2) < 0.03
+        return np.argwhere(close & (light > 0.7) & (light < 1.05))[:, ::-1]
+
+    def _move(self, widget, point):
+        self._xdotool("mousemove", *widget.mapToGlobal(QPointF(point).toPoint()).toTuple())
+
+    def _xdotool(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], check=True, timeout=60)

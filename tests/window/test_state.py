@@ -1,0 +1,100 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from pfnet_core import Crop
+from pfnet_core.datasets import Entry
+from workbench.scene import rgb
+from workbench.state import jobs, palette
+from workbench.state.appearance import Appearance, Colouring
+from workbench.state.history import History
+from workbench.state.layers import build_scene
+from workbench.state.library import Filter
+
+GHOST = rgb("#808080")
+
+
+@pytest.fixture(scope="module")
+def outcome(samples):
+    cloud, model = samples["sample-airliner"].draw(), jobs.ModelChoice("pfnet", "cpu")
+    return jobs.complete(jobs.Request(cloud, Crop((0, 0, 1), 512), None, model))
+
+
+@pytest.fixture
+def look(qapp, outcome):
+    look = Appearance()
+    look.declare_layers(outcome.completion)
+    return look
+
+
+@pytest.fixture
+def scene(outcome, look):
+    return lambda: build_scene(SimpleNamespace(outcome=outcome), look, GHOST)
+
+
+def test_a_gesture_is_one_step_and_a_new_step_ends_redo():
+    history = History(0)
+    for history.current in (1, 2, 3):
+        assert not history.can_undo
+    history.commit()
+    history.undo()
+    assert (history.current, history.can_undo, history.can_redo) == (0, False, True)
+    history.redo()
+    assert history.current == 3
+    history.undo()
+    history.current = 7
+    history.commit()
+    assert not history.can_redo
+
+
+def test_filters_combine():
+    entries = [
+        Entry("a1", "Chair", "test"),
+        Entry("b1", "Chair", "train"),
+        Entry("1", "Mug", "val"),
+    ]
+    assert Filter().select(entries) == [0, 1, 2]
+    assert Filter(category="Chair", split="train").select(entries) == [1]
+    assert Filter(search=" CHAIR  a1 ").select(entries) == [0]
+    assert Filter(search=".*").select(entries) == []
+
+
+def test_the_hole_is_the_removed_points_centroid(outcome):
+    assert_allclose(outcome.completion.hole, outcome.removed.mean(axis=0))
+
+
+def test_children_grow_out_of_their_parents(outcome, look, scene):
+    levels = outcome.completion.levels
+    look.growth = 1.5
+    halfway = (np.repeat(levels["coarse"], 2, axis=0) + levels["mid"]) / 2
+    assert_allclose(scene()["coarse"].centres, levels["coarse"])
+    assert_allclose(scene()["mid"].centres, halfway)
+    assert not scene()["fine"].radii.any()
+
+
+def test_stepping_shows_the_levels_so_far(look, scene):
+    look.go_to_stage(1)
+    assert list(scene()) == ["input", "coarse"]
+    look.go_to_stage(9)
+    assert list(scene()) == ["input", "coarse", "mid", "fine"]
+
+
+def test_a_selected_points_family_shows_even_from_hidden_levels(look, scene):
+    look.restyle("coarse", visible=False)
+    look.select(("mid", 5))
+    assert np.flatnonzero(scene()["coarse"].radii).tolist() == [2]
+    in_colour = (scene()["fine"].colours != GHOST).any(axis=1)
+    assert np.flatnonzero(in_colour).tolist() == [20, 21, 22, 23]
+
+
+def test_errors_are_painted_both_ways(outcome, look, scene):
+    distances = outcome.distances["fine"]
+    look.set_colouring(Colouring.STRAY)
+    assert_allclose(scene()["fine"].colours, palette.error_colours(distances.to_truth))
+    look.set_colouring(Colouring.MISSED)
+    assert_allclose(scene()["removed"].colours, palette.error_colours(distances.from_truth))
+    assert (scene()["fine"].colours == GHOST).all()
+    look.set_colouring(Colouring.LAYER)
+    assert "removed" not in scene()

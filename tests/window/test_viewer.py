@@ -1,0 +1,105 @@
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from tests.strategies import clouds, positions
+from workbench.processes.worker import Job, Worker
+from workbench.scene import Spheres, rgb
+from workbench.state import palette
+from workbench.viewer.camera import Camera
+from workbench.viewer.picking import pick, point_on_globe
+from workbench.viewer.rendering import Shot, render, render_without_opengl
+
+sides = st.integers(100, 2000)
+cameras = st.builds(Camera, sides, sides, st.floats(-7, 7), st.floats(-1.5, 1.5), st.floats(6, 9))
+pixels = st.tuples(st.floats(0, 2000), st.floats(0, 2000))
+FROM_Z = Camera(200, 100, yaw=np.pi / 2, pitch=0)
+
+
+def test_from_plus_z_x_is_right_and_y_is_up():
+    (right, up), _ = FROM_Z.project([(1, 0, 0), (0, 1, 0)])
+    assert right[0] > 100
+    assert up[1] < 50
+    assert np.linalg.det(FROM_Z.axes) == pytest.approx(1)
+
+
+@given(cameras, positions)
+def test_unprojecting_undoes_projecting(camera, point):
+    assert_allclose(camera.unproject(*camera.project(point)), point, atol=1e-9)
+
+
+@given(cameras, pixels)
+def test_the_target_follows_a_pan_to_the_pixel(camera, move):
+    before, after = (each.project(camera.target)[0] for each in (camera, camera.panned(*move)))
+    assert_allclose(after - before, move, atol=1e-6)
+
+
+@given(cameras, clouds(), pixels)
+def test_a_framed_cloud_stays_in_view_while_orbiting(camera, cloud, move):
+    shown, _ = camera.framing(cloud).orbited(*move).project(cloud)
+    assert ((shown >= 0) & (shown <= (camera.width, camera.height))).all()
+
+
+@given(cameras, pixels, st.booleans())
+def test_the_handle_stays_on_its_globe(camera, cursor, far_side):
+    point = point_on_globe(camera, cursor, 1.2, far_side=far_side)
+    assert np.linalg.norm(point) == pytest.approx(1.2)
+
+
+def test_picking_takes_the_front_sphere_or_a_close_one():
+    def at(z, radius=0.1):
+        return Spheres.of(np.array([[9.0, 9, 0], [0, 0, z]]), radius, rgb("#ffffff"))
+
+    scene = {"back": at(-1), "front": at(1), "not drawn": at(2, radius=0)}
+    assert pick(scene, FROM_Z, (100, 50)) == ("front", 1)
+    assert pick(scene, FROM_Z, (112, 50)) == ("front", 1)
+    assert pick(scene, FROM_Z, (150, 50)) is None
+    assert pick({}, FROM_Z, (100, 50)) is None
+
+
+@pytest.mark.parametrize("renderer", [render, render_without_opengl])
+def test_a_sphere_is_drawn_shaded_where_the_camera_says(qtbot, renderer):
+    camera, centre = Camera(300, 200), (0.3, 0.2, -0.4)
+    hidden = centre + 0.5 * (centre - camera.eye) / camera.distance
+    colours = np.array([rgb("#ff0000"), rgb("#00ff00")])
+    spheres = Spheres.of(np.array([centre, hidden]), np.array([0.3, 0.1]), colours)
+    worker, replies = Worker("test"), []
+    shot = Shot(spheres, camera, rgb("#000000"), draft=False)
+    worker.submit(Job(partial(renderer, shot), replies.append, replies.append))
+    qtbot.waitUntil(lambda: bool(replies), timeout=60_000)
+    worker.stop()
+
+    red, green = replies[0][..., 0].astype(int), replies[0][..., 1]
+    y, x = np.nonzero(red > 65)
+    pixel, depth = camera.project(centre)
+    assert_allclose((x.mean() + 0.5, y.mean() + 0.5), pixel, atol=0.5)
+    assert len(x) == pytest.approx(np.pi * (0.3 * camera.focal_length / depth) ** 2, rel=0.05)
+    assert np.ptp(red[y, x]) > 80
+    assert green.max() < 60
+
+
+# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+VISION = {
+    "typical": np.eye(3),
+    "protan": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deutan": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritan": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
+
+
+def cielab(colour, vision):
+    seen = np.clip(np.array(VISION[vision]) @ rgb(colour) ** 2.2, 0, 1)
+    x, y, z = np.cbrt([[0.434, 0.376, 0.19], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]] @ seen)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+@pytest.mark.parametrize("vision", VISION)
+def test_colours_stay_apart_for_colour_blind_users(vision):
+    for pair in combinations([palette.INPUT, palette.REMOVED, *palette.LEVELS, *palette.SCALES], 2):
+        assert np.linalg.norm(cielab(pair[0], vision) - cielab(pair[1], vision)) > 20, pair
+    assert (np.diff([cielab(stop, vision)[0] for stop in palette.ERROR_STOPS]) > 0).all()
