@@ -17,7 +17,9 @@ come with this program.</p>
 <li>Download the part-annotation benchmark (Yi et al. 2016) as any one of:<br>
 <code>shapenetcore_partanno_segmentation_benchmark_v0.zip</code><br>
 <code>shapenetcore_partanno_segmentation_benchmark_v0_normal.zip</code><br>
-<code>shapenet_part_seg_hdf5_data.zip</code></li>
+<code>shapenet_part_seg_hdf5_data.zip</code><br>
+They were published on shapenet.cs.stanford.edu. If that server does not answer, the same files are
+linked, by these names, from the pages of many part-segmentation projects.</li>
 <li>Open the zip as it is, or its unpacked folder, from the File menu.</li>
 </ol>
 <p>The first opening converts it, which takes about a minute. After that it opens at once.</p>
