@@ -5,9 +5,11 @@ from pathlib import Path
 from string import Template
 from typing import cast
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+_DISABLED_TEXT = "#7d8694"
 _STYLE_FOLDER = Path(__file__).with_name("style")
 
 
@@ -42,7 +44,9 @@ class Theme:
             for each in roles:
                 palette.setColor(each, QColor(colour))
         for each in (role.Text, role.WindowText, role.ButtonText):
-            palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(self.ghost))
+            palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_DISABLED_TEXT))
+        # For what the system draws: title bars, dialogs and standard icons.
+        application.styleHints().setColorScheme(Qt.ColorScheme[self.name.capitalize()])
         application.setStyle("Fusion")
         application.setPalette(palette)
         style = Template((_STYLE_FOLDER / "widgets.qss").read_text(encoding="utf-8"))

@@ -8,7 +8,7 @@ import tyro
 from rich.table import Table
 
 from pfnet_core.cli.terminal import new_table, open_with_progress, progress_bar, show
-from pfnet_core.datasets import Dataset, Split
+from pfnet_core.datasets import SAMPLES, Dataset, Split
 from pfnet_core.evaluation import published
 from pfnet_core.evaluation.metrics import Errors
 from pfnet_core.evaluation.protocols import Protocol, make_cases
@@ -52,7 +52,11 @@ def main(argv: Sequence[str]) -> None:
         return
     title = "{model} on {data}, {split} split, protocol {protocol}".format_map(setting)
     mean = f"The mean is unweighted, over {', '.join(report.averaged)}."
-    show([title, _table(report, beside_published=options.protocol == "paper"), UNITS, mean])
+    as_published = (options.protocol, options.split) == (
+        "paper",
+        "test",
+    ) and options.data != SAMPLES
+    show([title, _table(report, beside_published=as_published), UNITS, mean])
 
 
 def score_with_progress(model: Model, dataset: Dataset, protocol: Protocol, split: Split) -> Report:

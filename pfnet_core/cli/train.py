@@ -113,7 +113,9 @@ def _parse(argv: Sequence[str]) -> Start | Resume:
 
 def _train(run: Run) -> None:
     with _stop_requests() as stop, progress_bar() as bar, closing(run.train()) as rows:
-        bar.console.print(f"Training {run.plan.model} for {run.plan.steps:,} steps.")
+        bar.console.print(
+            f"{run.plan.model}: {run.history.step:,} of {run.plan.steps:,} steps done."
+        )
         task = bar.add_task("", total=run.plan.steps, completed=run.history.step)
         for row in rows:
             bar.update(task, completed=row["step"], description=f"loss {row['loss']:.3f}")

@@ -56,7 +56,9 @@ class Dataset:
             with h5py.File(self.file, locking=False) as stored:
                 yield stored
         except (OSError, KeyError) as error:
-            raise PFNetError(f"The data file {self.file} is missing or damaged.") from error
+            raise PFNetError(
+                f"{self.file} is missing or damaged: delete it, and open the data set again."
+            ) from error
 
 
 def write_dataset(file: Path, name: str, shapes: Iterable[Shape]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pfnet_core.datasets import Entry, Shape
 from pfnet_core.datasets.crops import any_crop, paper_crop
+from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Points
 
 Protocol = Literal["paper", "click"]
@@ -30,6 +31,8 @@ class Case:
 
 def make_cases(shapes: Iterable[Shape], protocol: Protocol) -> Iterator[Case]:
     """One case a shape. `shapes` are a split in a data set's order, by category and id."""
+    if protocol not in PROTOCOLS:
+        raise PFNetError(f"The protocols are {' and '.join(PROTOCOLS)}, not {protocol!r}.")
     numbers: Counter[str] = Counter()
     for shape in shapes:
         cloud = shape.draw()

@@ -26,7 +26,7 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> "Model
     from pfnet_core.models.reading import read_model
     from pfnet_core.ops import choose_device
 
-    chosen = choose_device(device)
+    chosen = choose_device(str(device))
     model = read_model(path)
     model.network.to(chosen).eval()
     return model

@@ -1,6 +1,7 @@
 """A trained network, ready to complete a caller's points."""
 
 from dataclasses import asdict
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -64,8 +65,7 @@ class Model:
         visible = _checked_cloud(points)
         position = None if hole is None else as_position(hole, "hole")
         category = None if category is None else find_category(category).name
-        if count is not None and not 1 <= count <= MOST_GENERATED:
-            raise PFNetError(f"count must be from 1 to {MOST_GENERATED:,}, not {count}.")
+        _check_options(count, pose, frame)
         if position is not None:
             frame = frame or Frame.around_hole(visible, position)
         elif frame is None or not self.wants_complete_frame:
@@ -101,11 +101,23 @@ class Model:
             category=category,
         )
 
-    def save(self, path: Path, *, half: bool = False, scores: dict[str, Any] | None = None) -> None:
+    def save(
+        self, path: str | Path, *, half: bool = False, scores: dict[str, Any] | None = None
+    ) -> None:
         """Write one file that `load_model` opens."""
         arrays = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
         info = WeightsInfo(self.name, asdict(self.network.config), self.training, scores or {})
-        write_weights(path, to_half_precision(arrays) if half else arrays, info)
+        write_weights(Path(path), to_half_precision(arrays) if half else arrays, info)
+
+
+def _check_options(count: object, pose: object, frame: object) -> None:
+    if count is not None and not (
+        isinstance(count, Integral) and 1 <= int(count) <= MOST_GENERATED
+    ):
+        raise PFNetError(f"count must be an integer from 1 to {MOST_GENERATED:,}, not {count}.")
+    for value, kind in ((pose, Pose), (frame, Frame)):
+        if value is not None and not isinstance(value, kind):
+            raise PFNetError(f"Expected a pfnet_core.{kind.__name__}, got {type(value).__name__}.")
 
 
 def _checked_cloud(points: ArrayLike) -> Points:

@@ -89,7 +89,9 @@ def _new_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
 
 def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
     if not loss.isfinite():
-        raise PFNetError("The loss is no longer finite: train again with a lower learning rate.")
+        raise PFNetError(
+            "The loss is no longer finite: start a new run with a lower learning rate."
+        )
     (group,) = optimizer.param_groups
     group["lr"] = rate
     optimizer.zero_grad()

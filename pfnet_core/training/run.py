@@ -109,7 +109,8 @@ class Run:
         spec = find_model(plan.model)
         network = spec.build(from_fields(type(spec.config), plan.config, folder.plan_file))
         run = cls(folder, plan, dataset, _batches(dataset, network, plan.recipe), device)
-        checkpoint = read_torch_file(folder.checkpoint_file)
+        with folder.locked():  # or a trainer could outdate the checkpoint as it is read
+            checkpoint = read_torch_file(folder.checkpoint_file)
         try:
             run._learner.load_state_dict(checkpoint["learner"])
             run.history = History(**checkpoint["history"])

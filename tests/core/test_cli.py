@@ -32,9 +32,10 @@ def test_train_export_and_evaluate(pfnet, tmp_path):
 
 
 def test_the_table_stands_beside_the_published_figures(pfnet):
-    _, out, _ = pfnet("evaluate --data samples")
+    assert "published" not in pfnet("evaluate --data samples")[1]
+    _, out, _ = pfnet("evaluate --data DATA")
     assert "2.074 / 1.824" in next(line for line in out.splitlines() if "Chair" in line)
-    assert "2.426 / 2.117" not in out  # that mean is over categories that the samples lack
+    assert "2.426 / 2.117" not in out  # that mean is over categories that this copy lacks
 
 
 def test_models_lists_sizes_and_scores(pfnet):

@@ -97,6 +97,8 @@ def test_children_lie_by_their_parents(model, chair):
         ({"hole": None}, "hole="),
         ({"hole": (1, 2)}, r"hole of shape \(3,\)"),
         ({"category": "Sofa"}, "no category 'Sofa'"),
+        ({"pose": np.eye(3)}, "Expected a pfnet_core.Pose"),
+        ({"count": 1e3}, "an integer"),
         ({"count": 0}, "count must be"),
         ({"count": 10**9}, "count must be"),
     ],

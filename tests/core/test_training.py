@@ -106,7 +106,7 @@ def test_a_run_is_neither_overwritten_nor_shared(start, dataset):
     rows = run.train()
     next(rows)
     with pytest.raises(PFNetError, match="already training"):
-        next(Run.resume(run.folder.path, dataset, CPU).train())
+        Run.resume(run.folder.path, dataset, CPU)
     rows.close()
 
 

@@ -61,6 +61,7 @@ def test_a_description_that_does_not_fit_is_named(tmp_path, change, cause):
         ("bert.safetensors", lambda p: save_file({"w": np.ones(2)}, p), "another program's"),
         ("empty.pth", lambda p: p.touch(), "cut off"),
         ("list.pth", lambda p: torch.save([1], p), "no state_dict"),
+        ("checkpoint.pt", lambda p: torch.save({"learner": {}}, p), "its run folder"),
         ("other.pth", lambda p: torch.save({"state_dict": {}}, p), "published size"),
         ("folder", lambda p: p.mkdir(), "not a run folder"),
         ("absent", lambda p: None, "not a file, a folder or a bundled model"),

@@ -98,3 +98,7 @@ def test_errors_are_painted_both_ways(outcome, look, scene):
     assert (scene()["fine"].colours == GHOST).all()
     look.set_colouring(Colouring.LAYER)
     assert "removed" not in scene()
+    look.restyle("removed", visible=True)
+    look.set_colouring(Colouring.MISSED)
+    look.set_colouring(Colouring.LAYER)
+    assert "removed" in scene()

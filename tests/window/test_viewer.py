@@ -12,7 +12,7 @@ from workbench.processes.worker import Job, Worker
 from workbench.scene import Spheres, rgb
 from workbench.state import palette
 from workbench.viewer.camera import Camera
-from workbench.viewer.picking import pick, point_on_globe
+from workbench.viewer.picking import pick, pick_surface, point_on_globe
 from workbench.viewer.rendering import Shot, render, render_without_opengl
 
 sides = st.integers(100, 2000)
@@ -60,6 +60,11 @@ def test_picking_takes_the_front_sphere_or_a_close_one():
     assert pick(scene, FROM_Z, (112, 50)) == ("front", 1)
     assert pick(scene, FROM_Z, (150, 50)) is None
     assert pick({}, FROM_Z, (100, 50)) is None
+
+
+def test_a_click_through_a_gap_stays_on_the_near_surface():
+    cloud, camera = np.array([[0, 0, -0.5], [0.03, 0, 0.5]]), FROM_Z.resized(800, 800)
+    assert pick_surface(cloud, camera, (400, 400)) == (0.03, 0, 0.5)
 
 
 @pytest.mark.parametrize("renderer", [render, render_without_opengl])

@@ -1,6 +1,7 @@
 import multiprocessing
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QSettings
 
+from pfnet_core import load_model
 from tests.window.driver import Driver
 from workbench.scene import rgb
 from workbench.state import palette
@@ -37,8 +39,8 @@ def launch(qtbot, tmp_path):
     assert not multiprocessing.active_children()
 
 
-def kill(name):
-    next(child for child in multiprocessing.active_children() if child.name == name).kill()
+def child(name):
+    return next(each for each in multiprocessing.active_children() if each.name == name)
 
 
 def test_a_click_moves_the_cut_and_undo_moves_it_back(launch):
@@ -82,7 +84,9 @@ def test_colours_come_and_go_with_their_toggles(launch):
 
     user.click(user.tab.level_bar.stages.button(1))
     assert len(user.pixels_in(FINE)) == 0 < len(user.pixels_in(COARSE))
-    user.press("g")
+    user.press("bracketleft", "ctrl+1")
+    assert len(user.pixels_in(FINE)) > 200
+    user.press("bracketleft", "g")
     before = len(user.pixels_in(FINE))
     user.click(user.view, user.pixel_of(user.explorer.outcome.completion.levels["coarse"][0]))
     assert user.look.selected
@@ -145,6 +149,10 @@ def test_a_data_set_is_browsed_and_remembered(launch, small_shapenet):
     assert not user.tab.browser.card.isVisible()
 
     user.click(user.tab.browser.search)
+    user.type("mug")
+    user.press("Escape", "n")
+    assert user.explorer.entry.category == "Mug"
+    user.press("ctrl+f")
     user.type("lamp")
     user.press("Return")
     assert user.explorer.entry.id == "sample-desk-lamp"
@@ -167,21 +175,32 @@ def test_a_data_set_is_browsed_and_remembered(launch, small_shapenet):
 
 def test_mistakes_and_crashes_are_explained_and_survived(launch, tmp_path):
     user = launch(str(tmp_path / "<b>nowhere"))
-    assert "<b>nowhere: no such file" in user.tab.banner.message.text()
+    assert "<b>nowhere: no such file" in user.tab.data_banner.message.text()
     assert user.library.shows_samples
 
     (tmp_path / "notes.txt").write_text("not weights")
     user.explorer.choose_model(str(tmp_path / "notes.txt"))
     user.settle()
-    assert "not a weights file" in user.tab.banner.message.text()
+    assert "not a weights file" in user.tab.model_banner.message.text()
     assert user.tab.model_panel.models.currentText() == "pfnet"
 
-    kill("model")
+    assert user.tab.data_banner.isVisible()
+    load_model().save(tmp_path / "mine.safetensors")
+    for source in (str(tmp_path / "mine.safetensors"), "pfnet"):
+        user.explorer.choose_model(source)
+        user.settle()
+    assert not user.tab.model_banner.isVisible()
+    assert user.tab.model_panel.models.itemText(1).endswith("/mine.safetensors")
+
+    process = child("model")
+    process.kill()
+    process.join()
     user.press("ctrl+2")
     assert user.explorer.outcome.request.crop.position == (0, 0, 1)
 
+    os.kill(child("rendering").pid, signal.SIGSTOP)  # so that it dies in the middle of a frame
     user.view.set_camera(user.view.camera)
-    kill("rendering")
+    child("rendering").kill()
     user.settle()
     assert "stopped unexpectedly" in user.tab.renderer_banner.message.text()
     assert len(user.pixels_in(FINE)) > 1000

@@ -51,6 +51,7 @@ class Appearance(QObject):
         self.shows_hole_marker = True
         self.growth = math.inf
         """How many levels have grown: at 1.5, the second is halfway out of its parents."""
+        self._removed_was_visible = False
         self._animation = QVariantAnimation(self)
         self._animation.valueChanged.connect(self._grow_to)
         self._animation.finished.connect(self.finish_growing)
@@ -81,11 +82,12 @@ class Appearance(QObject):
         self.changed.emit()
 
     def set_colouring(self, colouring: Colouring) -> None:
-        """Missed surface is painted on the removed points, so they come and go with it."""
-        if Colouring.MISSED in (colouring, self.colouring):
-            self.styles[REMOVED] = replace(
-                self.styles[REMOVED], visible=colouring is Colouring.MISSED
-            )
+        """Missed surface is painted on the removed points, so they show while it does."""
+        removed = self.styles[REMOVED]
+        if self.colouring is not Colouring.MISSED:
+            self._removed_was_visible = removed.visible
+        visible = colouring is Colouring.MISSED or self._removed_was_visible
+        self.styles[REMOVED] = replace(removed, visible=visible)
         self.colouring = colouring
         self.changed.emit()
 

@@ -10,6 +10,7 @@ from pfnet_core import Crop
 from pfnet_core.datasets import CLOUD_SIZE, Entry, Shape
 from pfnet_core.geometry import Points, Position, as_position
 from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.storage.assets import bundled_weights
 from workbench.processes.worker import Job, Worker
 from workbench.state import jobs
 from workbench.state.history import History
@@ -35,6 +36,8 @@ class Cut:
 class Explorer(QObject):
     shape_changed = Signal()
     cut_changed = Signal()
+    model_chosen = Signal()
+    """By the user; `model_changed` also follows a refusal."""
     model_changed = Signal()
     outcome_changed = Signal()
     fresh_cut_completed = Signal()
@@ -47,6 +50,8 @@ class Explorer(QObject):
         self.cloud: Points = np.empty((0, 3))
         self.history = History(Cut())
         self.model: ModelChoice | None = None
+        self.known_models = list(bundled_weights())
+        """The bundled ones, and every other that has loaded."""
         self.outcome: Outcome | None = None
         """Of this shape, though during a drag it may lag behind the cut."""
         self._device = device
@@ -104,6 +109,7 @@ class Explorer(QObject):
 
     def choose_model(self, source: str) -> None:
         self._openings += 1
+        self.model_chosen.emit()
         self._use_model(ModelChoice(source, self._device, self._openings))
 
     def shut_down(self) -> None:
@@ -120,6 +126,8 @@ class Explorer(QObject):
 
     def _model_loaded(self, choice: ModelChoice, _: None) -> None:
         self._last_good_model = choice
+        if choice.source not in self.known_models:
+            self.known_models.append(choice.source)
         self._request(fresh=True)
 
     def _refused(self, choice: ModelChoice, reason: str) -> None:

@@ -46,20 +46,22 @@ class Outcome:
     """Between each level and the removed points."""
     seconds: float
     device: str
+    heeds_hole: bool
 
 
 def complete(request: Request) -> Outcome:
     model = _ready_model(request.model)
     visible, removed = request.crop.split(request.cloud)
     hole = request.hole or as_position(removed.mean(axis=0))
+    frame = Frame() if model.wants_complete_frame else None
     started = time.perf_counter()
-    completion = model.complete(
-        visible, hole, frame=Frame() if model.wants_complete_frame else None
-    )
+    completion = model.complete(visible, hole, frame=frame)
     seconds = time.perf_counter() - started
     levels = completion.levels
     distances = {name: Distances.between(level, removed) for name, level in levels.items()}
-    return Outcome(request, visible, removed, completion, distances, seconds, str(model.device))
+    return Outcome(
+        request, visible, removed, completion, distances, seconds, str(model.device), frame is None
+    )
 
 
 def warm_up(choice: ModelChoice) -> None:

@@ -22,7 +22,7 @@ class Filter:
     search: str = ""
 
     def select(self, entries: list[Entry]) -> list[int]:
-        words = self.search.lower().split()
+        words = self.search.lower().replace("aero", "air").split()
         return [
             index
             for index, entry in enumerate(entries)
@@ -33,6 +33,7 @@ class Filter:
 
 
 class Library(QObject):
+    opening = Signal()
     dataset_changed = Signal()
     listing_changed = Signal()
     index_changed = Signal()
@@ -61,6 +62,7 @@ class Library(QObject):
         """Open a data set: by default the last one, and at first the samples."""
         path = path or str(self._settings.value("data/path", SAMPLES))
         self.cancel_opening(fall_back=False)
+        self.opening.emit()
         work = partial(jobs.open_with_progress, path)
         self._opener.submit(Job(work, self._opened, self._not_opened, self._progressed))
 

@@ -10,7 +10,6 @@ from workbench.state.library import Library
 class Workspace(QObject):
     changed = Signal()
     """The picture is out of date."""
-    failed = Signal(str)
 
     def __init__(self, settings: QSettings, model: str, device: str) -> None:
         super().__init__()
@@ -22,8 +21,6 @@ class Workspace(QObject):
         self.explorer.outcome_changed.connect(self._take_outcome)
         self.explorer.fresh_cut_completed.connect(self._animate)
         self.look.changed.connect(self.changed)
-        self.library.failed.connect(self.failed)
-        self.explorer.failed.connect(self.failed)
 
     @property
     def animates_cuts(self) -> bool:
@@ -45,4 +42,5 @@ class Workspace(QObject):
 
     def _animate(self) -> None:
         if self.animates_cuts:
-            self.look.grow()
+            # With every level hidden, the user would see no answer to the click.
+            (self.look.grow if self.look.stage else self.look.play)()

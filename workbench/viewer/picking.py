@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from pfnet_core.geometry import Points
+from pfnet_core.geometry import Points, Position, as_position
 from workbench.scene import Scene, Spheres
 from workbench.viewer.camera import Camera, Pixel
 
 _REACH = 12
 """Pixels. Clouds have gaps, so a click beside a sphere counts too."""
+_SURFACE_RADIUS = 0.04
 
 
 def pick(scene: Scene, camera: Camera, cursor: Pixel) -> tuple[str, int] | None:
@@ -26,6 +27,13 @@ def pick(scene: Scene, camera: Camera, cursor: Pixel) -> tuple[str, int] | None:
             return name, best
         best -= len(layer.centres)
     return None
+
+
+def pick_surface(cloud: Points, camera: Camera, cursor: Pixel) -> Position | None:
+    """The point of `cloud`, in its unit sphere, that is under the cursor on the near surface."""
+    # Fat spheres close the gaps, through which the cursor would reach the far side.
+    hit = pick({"": Spheres.of(cloud, _SURFACE_RADIUS, np.zeros(3))}, camera, cursor)
+    return as_position(cloud[hit[1]]) if hit else None
 
 
 def point_on_globe(camera: Camera, cursor: Pixel, radius: float, *, far_side: bool) -> Points:

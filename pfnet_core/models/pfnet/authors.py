@@ -64,6 +64,8 @@ def _read_tensors(path: Path) -> dict[str, Tensor]:
         case {"state_dict": dict(tensors)}:
             # DataParallel adds the prefix.
             return {str(name).removeprefix("module."): value for name, value in tensors.items()}
+        case {"learner": _}:
+            raise PFNetError(f"{path} is only for resuming: choose its run folder instead.")
     raise PFNetError(f"{path} is not a checkpoint of the PF-Net authors' code: no state_dict.")
 
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from workbench.state.library import Library
@@ -30,7 +31,7 @@ class Browser(QWidget):
             new_action(self, "Next shape", "N", lambda: library.step(1), icon="chevron-right"),
             new_action(self, "Random shape", "R", library.choose_at_random, icon="dice-5-outline"),
         ]
-        find = new_action(self, "Search", QKeySequence.StandardKey.Find, self.search.setFocus)
+        find = new_action(self, "Search", QKeySequence.StandardKey.Find, self._start_search)
         self.menu_actions = [*steps, find]
         column(
             self,
@@ -49,6 +50,16 @@ class Browser(QWidget):
         self.splits.activated.connect(self._narrow)
         library.dataset_changed.connect(self._show_dataset)
         library.listing_changed.connect(self._show_count)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.grid.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
 
     def _narrow(self) -> None:
         library = self._library

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
+from workbench.state.appearance import INPUT
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, row
 
@@ -38,7 +39,7 @@ class LevelBar(QWidget):
         for old in self.stages.buttons():
             self.stages.removeButton(old)
             old.deleteLater()
-        for stage, name in enumerate(["cut", *self._look.levels]):
+        for stage, name in enumerate([INPUT, *self._look.levels]):
             button = QPushButton(name.capitalize())
             button.setToolTip("Step with [ and ]")
             button.setMinimumWidth(64)

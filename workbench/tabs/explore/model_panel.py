@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLabel, QWidget
 
-from pfnet_core.storage.assets import bundled_weights
 from workbench.state.explorer import Explorer
 from workbench.tabs.controls import column, new_action, new_button, new_label, plain_tooltip, row
 
+_PATIENCE_MS = 300
 _ERRORS_EXPLAINED = (
     "Mean squared distance to the nearest point, × 1000, in the shape's unit sphere.\n"
     "Stray: from the level to the removed points.\nMissed: from the removed points to the level."
@@ -23,8 +23,6 @@ class ModelPanel(QWidget):
         self.models.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        for name in bundled_weights():
-            self.models.addItem(name, name)
         self.models.activated.connect(lambda: explorer.choose_model(self.models.currentData()))
         weights = new_action(
             self, "Open weights…", "Ctrl+M", self._open_file, icon="folder-outline"
@@ -33,7 +31,7 @@ class ModelPanel(QWidget):
         self.menu_actions = [weights, run]
 
         self.timing = new_label(role="faint")
-        table = QWidget(toolTip=_ERRORS_EXPLAINED)
+        self._table = table = QWidget(toolTip=_ERRORS_EXPLAINED)
         self._grid = QGridLayout(table)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)
@@ -44,6 +42,9 @@ class ModelPanel(QWidget):
         heading_row = row(new_label("MODEL", "heading"), None, self.timing)
         column(self, heading_row, row(self.models, new_button(weights)), table, note)
 
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._show_waiting)
+        explorer.cut_changed.connect(self._patience.start)
         explorer.model_changed.connect(self._show_model)
         explorer.outcome_changed.connect(self._show_figures)
         self._show_model()
@@ -58,16 +59,21 @@ class ModelPanel(QWidget):
         return self.cells[line, place]
 
     def _show_model(self) -> None:
-        """List only the bundled models and the one in use, so that refused files do not linger."""
-        while self.models.count() > len(bundled_weights()):
-            self.models.removeItem(self.models.count() - 1)
         source = self._explorer.model.source if self._explorer.model else ""
-        if source and self.models.findData(source) < 0:
-            self.models.addItem(Path(source).name, source)
+        self.models.clear()
+        for each in filter(None, dict.fromkeys([*self._explorer.known_models, source])):
+            # With its folder, since every run's file has the same name.
+            self.models.addItem("/".join(Path(each).parts[-2:]), each)
         self.models.setCurrentIndex(self.models.findData(source))
         self.models.setToolTip(plain_tooltip(source))
 
+    def _show_waiting(self) -> None:
+        if self._explorer.busy and self._explorer.outcome:
+            self.timing.setText("working…")
+            self._table.setEnabled(False)
+
     def _show_figures(self) -> None:
+        self._table.setEnabled(True)
         for (line, place), label in self.cells.items():
             if line and (place or self._explorer.outcome):
                 label.clear()

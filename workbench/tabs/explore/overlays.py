@@ -98,5 +98,8 @@ class Overlay:
         colour: str,
         alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
     ) -> None:
+        plate = QColor(self._theme.view)
+        plate.setAlphaF(0.8)
+        self._painter.fillRect(self._painter.boundingRect(area, alignment, text), plate)
         self._painter.setPen(QColor(colour))
         self._painter.drawText(area, alignment, text)

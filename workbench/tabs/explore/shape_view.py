@@ -1,7 +1,7 @@
 """The 3D view of the open shape: clicks cut or select, and handles drag."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,8 +9,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from pfnet_core.geometry import Position, as_position
-from workbench.scene import Spheres, rgb
-from workbench.state.appearance import INPUT, Colouring
+from workbench.scene import rgb
+from workbench.state.appearance import Colouring
 from workbench.state.explorer import Cut
 from workbench.state.layers import build_scene, missed_by
 from workbench.state.workspace import Workspace
@@ -18,13 +18,27 @@ from workbench.tabs.controls import new_action
 from workbench.tabs.explore.overlays import HANDLE_RADIUS, Overlay, on_screen
 from workbench.theme import DARK, Theme
 from workbench.viewer.camera import Pixel
-from workbench.viewer.picking import pick, point_on_globe
+from workbench.viewer.picking import pick, pick_surface, point_on_globe
 from workbench.viewer.viewport import Viewport
 
-Drag = Callable[[Pixel], Cut]
-"""The cut that a handle asks for when it is at a pixel."""
-
+_WOBBLE = 3
+"""Pixels that a press may slip without moving a handle."""
 _SPLIT_NAMES = {"train": "training", "val": "validation", "test": "test"}
+
+
+@dataclass
+class Grip:
+    """A handle as it was when the mouse went down."""
+
+    cursor: QPointF
+    handle: QPointF
+    cut_for: Callable[[Pixel], Cut]
+    """The cut that the handle asks for at a pixel."""
+    moved: bool = False
+
+    @property
+    def gap(self) -> float:
+        return QLineF(self.cursor, self.handle).length()
 
 
 class ShapeView(Viewport):
@@ -33,10 +47,13 @@ class ShapeView(Viewport):
         self._library, self._look = workspace.library, workspace.look
         self._explorer = workspace.explorer
         self._theme = DARK
-        self._drag: Drag | None = None
+        self._grip: Grip | None = None
+        self._deselect = new_action(
+            self, "Clear the selection", "Esc", lambda: self._look.select(None)
+        )
         self.menu_actions = [
             new_action(self, "Frame the shape", "F", self.frame_shape),
-            new_action(self, "Clear the selection", "Esc", lambda: self._look.select(None)),
+            self._deselect,
         ]
         self.setMouseTracking(True)
         self.clicked.connect(self._click)
@@ -84,66 +101,72 @@ class ShapeView(Viewport):
             overlay.error_legend(f"Distance to the nearest {missed_by(look)} point")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self._drag = self._drag_from(event.position())
-        if self._drag is None:
+        left = event.button() == Qt.MouseButton.LeftButton
+        self._grip = self._grip_at(event.position()) if left else None
+        if self._grip is None:
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         cursor = event.position()
-        if self._drag:
-            self._explorer.preview(self._drag((cursor.x(), cursor.y())))
-        elif event.buttons():
+        if not event.buttons():
+            self._let_go()  # a dialog may have swallowed the release
+            shapes = Qt.CursorShape
+            self.setCursor(shapes.OpenHandCursor if self._grip_at(cursor) else shapes.ArrowCursor)
+        elif self._grip is None:
             super().mouseMoveEvent(event)
-        elif self._drag_from(cursor):
-            self.setCursor(Qt.CursorShape.OpenHandCursor)
-        else:
-            self.unsetCursor()
+        elif self._grip.moved or QLineF(cursor, self._grip.cursor).length() > _WOBBLE:
+            self._grip.moved = True
+            place = self._grip.handle + cursor - self._grip.cursor
+            self._explorer.preview(self._grip.cut_for((place.x(), place.y())))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._drag:
-            self._drag = None
-            self._explorer.commit()
+        self._let_go()
         super().mouseReleaseEvent(event)
 
+    def _let_go(self) -> None:
+        if self._grip:
+            self._grip = None
+            self._explorer.commit()
+
     def _rebuild_scene(self) -> None:
+        self._deselect.setEnabled(self._look.selected is not None)  # else Esc is the search's
         scene = build_scene(self._explorer, self._look, rgb(self._theme.ghost))
         self.show_scene(scene, self._theme.view)
 
     def _click(self, cursor: QPointF) -> None:
-        hit = pick(self.scene, self.shown_camera, (cursor.x(), cursor.y()))
+        camera, pixel = self.shown_camera, (cursor.x(), cursor.y())
+        hit = pick(self.scene, camera, pixel)
         if hit and hit[0] in self._look.levels:
             self._look.select(hit)
         elif self._look.selected:
             self._look.select(None)
-        elif hit:
-            layer, row = hit
-            self._explorer.cut_at(as_position(self.scene[layer].centres[row]), on_surface=True)
+        elif spot := pick_surface(self._explorer.cloud, camera, pixel):
+            self._explorer.cut_at(spot, on_surface=True)
 
     def _shown_hole(self) -> Position | None:
-        if self._look.shows_hole_marker and (outcome := self._explorer.outcome):
+        outcome = self._explorer.outcome
+        if outcome and outcome.heeds_hole and self._look.shows_hole_marker:
             return self._explorer.cut.hole or outcome.completion.hole
         return None
 
-    def _drag_from(self, cursor: QPointF) -> Drag | None:
-        """The drag that a press here would start."""
+    def _grip_at(self, cursor: QPointF) -> Grip | None:
+        """The nearest handle within reach."""
         if self._explorer.entry is None or self._look.selected:
             return None
-        camera, cut = self.shown_camera, self._explorer.cut
-        if QLineF(cursor, self.handle_pixel()).length() <= HANDLE_RADIUS + 2:
-            return self._slide_over_surface if cut.on_surface else self._circle_the_shape
-        hole = self._shown_hole()
-        if hole and QLineF(cursor, on_screen(camera, hole)).length() <= HANDLE_RADIUS - 2:
-            return partial(self._move_hole, float(camera.project(hole)[1]))
-        return None
+        move_cut = (
+            self._slide_over_surface if self._explorer.cut.on_surface else self._circle_the_shape
+        )
+        grips = [Grip(cursor, self.handle_pixel(), move_cut)]
+        if hole := self._shown_hole():
+            move_hole = partial(self._move_hole, float(self.shown_camera.project(hole)[1]))
+            grips.append(Grip(cursor, on_screen(self.shown_camera, hole), move_hole))
+        nearest = min(grips, key=lambda grip: grip.gap)
+        return nearest if nearest.gap <= HANDLE_RADIUS else None
 
     def _slide_over_surface(self, cursor: Pixel) -> Cut:
         """Off the shape, the handle waits where it last was."""
-        cloud, style = self._explorer.cloud, self._look.styles[INPUT]
-        # Fat spheres close the gaps, through which the handle would jump to the far side.
-        whole = {INPUT: Spheres.of(cloud, 2 * style.radius, rgb(style.colour))}
-        if hit := pick(whole, self.shown_camera, cursor):
-            return replace(self._explorer.cut, position=as_position(cloud[hit[1]]), hole=None)
+        if spot := pick_surface(self._explorer.cloud, self.shown_camera, cursor):
+            return replace(self._explorer.cut, position=spot, hole=None)
         return self._explorer.cut
 
     def _circle_the_shape(self, cursor: Pixel) -> Cut:

@@ -18,7 +18,11 @@ class ExploreTab(QSplitter):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self.browser = Browser(workspace.library)
-        self.banner, self.renderer_banner = Banner(), Banner()
+        self.data_banner, self.model_banner, self.renderer_banner = banners = (
+            Banner(),
+            Banner(),
+            Banner(),
+        )
         self.view = ShapeView(workspace)
         self.level_bar = LevelBar(workspace)
         self.crop_panel = CropPanel(workspace, self.view)
@@ -26,7 +30,7 @@ class ExploreTab(QSplitter):
         self.model_panel = ModelPanel(workspace.explorer)
 
         middle = QWidget()
-        stack = column(middle, self.banner, self.renderer_banner, self.view, self.level_bar)
+        stack = column(middle, *banners, self.view, self.level_bar)
         stack.setSpacing(0)
         stack.setStretchFactor(self.view, 1)
         controls = QWidget()
@@ -43,7 +47,10 @@ class ExploreTab(QSplitter):
         self.setStretchFactor(1, 1)
         self.setSizes([300, 800, 310])
 
-        workspace.failed.connect(self.banner.say)
+        workspace.library.failed.connect(self.data_banner.say)
+        workspace.library.opening.connect(self.data_banner.hide)
+        workspace.explorer.failed.connect(self.model_banner.say)
+        workspace.explorer.model_chosen.connect(self.model_banner.hide)
         self.view.renderer_failed.connect(
             lambda reason: self.renderer_banner.say(reason, retry=self.view.retry_open3d)
         )
