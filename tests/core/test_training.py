@@ -93,6 +93,16 @@ def test_every_model_takes_a_step_by_its_own_recipe(samples, name):
         assert terms["loss"] == pytest.approx(0.05 * terms["adversarial"] + 0.95 * chamfer, 1e-5)
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_no_tensor_is_left_behind_on_the_cpu(name):
+    """The meta device computes nothing, but refuses to mix with the CPU just as a GPU does."""
+    with torch.device("meta"):
+        network = MODELS[name].build()
+        cloud, truth = torch.empty(2, network.input_size, 3), torch.empty(2, 512, 3)
+    network.loss(network(cloud, cloud[:, 0]).levels, truth, epoch=0)["loss"].backward()
+    assert all(parameter.grad.is_meta for parameter in network.parameters())
+
+
 def test_training_from_other_weights_starts_ahead(start):
     fresh, tuned = start("fresh", steps=1), start("tuned", steps=1, init="pfnet")
     assert next(tuned.train())["fine"] < 0.8 * next(fresh.train())["fine"]

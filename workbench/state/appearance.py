@@ -66,7 +66,7 @@ class Appearance(QObject):
         """Offer a model's levels and scales. Layers that stay keep their style."""
         levels = list(completion.levels)
         styles = {name: self.styles[name] for name in (INPUT, REMOVED)}
-        for name, radius in zip(levels, np.linspace(0.013, 0.023, len(levels))[::-1], strict=True):
+        for name, radius in zip(levels, np.linspace(0.013, 0.021, len(levels))[::-1], strict=True):
             colour = palette.LEVELS[(levels.index(name) - len(levels)) % len(palette.LEVELS)]
             styles[name] = self.styles.get(name, Style(colour, radius, visible=True))
         for number in range(len(completion.scales)):

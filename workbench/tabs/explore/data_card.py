@@ -41,7 +41,7 @@ class DataCard(QFrame):
         self.menu_actions = [folder, archive, samples]
         self.help_action = new_action(self, "How to get ShapeNet-Part", "", self._explain)
 
-        self._text, self._progress = new_label(wrap=True), QProgressBar()
+        self._text, self._progress = new_label(wrap=True), QProgressBar(textVisible=False)
         self._cancel = QPushButton("Cancel")
         self._cancel.clicked.connect(lambda: library.cancel_opening())
         self._offers = [

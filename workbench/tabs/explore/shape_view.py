@@ -120,6 +120,8 @@ class ShapeView(Viewport):
             self._explorer.preview(self._grip.cut_for((place.x(), place.y())))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._grip and not self._grip.moved:
+            self._click(event.position())  # handles must not shield the points under them
         self._let_go()
         super().mouseReleaseEvent(event)
 
