@@ -1,0 +1,42 @@
+"""Files as each released format wrote them. They are never regenerated: they must go on opening.
+
+Each folder in tests/stored is a run of a tiny PF-Net on `blobs`, stopped after 2 of its 3 steps.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from pfnet_core import load_model
+from pfnet_core.datasets import SPLITS, Dataset, Entry, Shape
+from pfnet_core.datasets.dataset import write_dataset
+from pfnet_core.training.run import Run
+
+RUNS = sorted((Path(__file__).parents[1] / "stored").iterdir())
+POINTS = np.random.RandomState(0).rand(3, 100, 3)
+
+
+def blobs(folder):
+    shapes = [
+        Shape(Entry(split, "Airplane", split), points, np.zeros(100, int))
+        for split, points in zip(SPLITS, POINTS, strict=True)
+    ]
+    write_dataset(folder / "blobs.h5", "Blobs", shapes)
+    return Dataset(folder / "blobs.h5", "blobs")
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
+def test_stored_weights_give_what_they_gave(run):
+    result = load_model(run, "cpu").complete(POINTS[0], hole=(1, 0.5, 0))
+    np.testing.assert_allclose(result.points, np.load(run / "completion.npy"), atol=1e-4)
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
+def test_a_stored_run_resumes(run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    rows = Run.resume(copy, blobs(tmp_path), torch.device("cpu")).train()
+    assert [row["step"] for row in rows] == [3]
+    assert len((copy / "metrics.jsonl").read_text().splitlines()) == 3
