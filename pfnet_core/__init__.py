@@ -5,6 +5,6 @@ Importing this package does not import torch; `load_model` does.
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Crop, Frame, Pose
-from pfnet_core.models import Completion, load_model
+from pfnet_core.models import Completion, load_locator, load_model
 
-__all__ = ["Completion", "Crop", "Frame", "PFNetError", "Pose", "load_model"]
+__all__ = ["Completion", "Crop", "Frame", "PFNetError", "Pose", "load_locator", "load_model"]

@@ -43,6 +43,23 @@ CATEGORIES = tuple(
     )
 )
 
+CATEGORY_OF_PART = tuple(row for row, category in enumerate(CATEGORIES) for _ in category.parts)
+"""For each global part id, its category's place in `CATEGORIES`."""
+
+UNLABELLED = 255
+"""Stands for a part or a category that the data does not give."""
+
+
+def category_number(name: str) -> int:
+    """A category's place in `CATEGORIES`, or `UNLABELLED` for a name from elsewhere."""
+    names = [category.name for category in CATEGORIES]
+    return names.index(name) if name in names else UNLABELLED
+
+
+def known_category(name: str) -> str | None:
+    """`name` if the models know it, as they may not know the folders of a user's own data."""
+    return None if category_number(name) == UNLABELLED else name
+
 
 def find_category(name: str) -> Category:
     """The category with this name, in any case, or with this synset number."""

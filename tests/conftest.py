@@ -3,6 +3,7 @@ from hypothesis import settings
 
 from pfnet_core import load_model
 from pfnet_core.datasets import open_dataset
+from pfnet_core.evaluation.protocols import make_case
 from tests import shapenet_copies
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
@@ -33,3 +34,9 @@ def small_shapenet(tmp_path_factory, samples):
 @pytest.fixture(scope="session")
 def model():
     return load_model(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def chair(samples):
+    """A chair without the corner that faces (1, 0, 1)."""
+    return make_case(samples["sample-dining-chair"], "paper", 2)

@@ -1,20 +1,24 @@
-"""The main window: menus, theme, and what it remembers."""
+"""The main window: tabs, menus, theme, and what it remembers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar
 
 from workbench.state.workspace import Workspace
+from workbench.tabs.banner import Banner
 from workbench.tabs.controls import new_action, new_label
 from workbench.tabs.explore.tab import ExploreTab
+from workbench.tabs.tab import Menus, Tab, stacked
 from workbench.theme import DARK, LIGHT, Theme
+from workbench.viewer.renderer import Renderer
 
-_HINTS = (
-    "Click the shape to cut  ·  drag the ring to move the cut  ·  click a new point for its family"
-    "  ·  left-drag orbits, right-drag pans, the wheel zooms, F frames"
-)
+SomeTab = TypeVar("SomeTab", bound=Tab)
+
+_TABS: dict[Callable[[Workspace, Renderer], Tab], str] = {ExploreTab: "Explore"}
 
 
 class MainWindow(QMainWindow):
@@ -24,43 +28,88 @@ class MainWindow(QMainWindow):
         self.workspace, self._settings = workspace, settings
         self.theme = self._first_theme()
         self.theme.apply()
-        self.explore = ExploreTab(workspace)
-        self.explore.view.set_theme(self.theme)
-        self.setCentralWidget(self.explore)
-        self._add_menus()
-        hints = new_label(_HINTS, "faint")
-        hints.setMinimumWidth(1)
-        hints.setIndent(8)
-        self.statusBar().addWidget(hints, 1)
+        self.renderer, self.renderer_banner = Renderer(), Banner()
+        self.renderer.failed.connect(
+            partial(self.renderer_banner.say, retry=self.renderer.retry_opengl)
+        )
+        self._tabs: dict[str, Tab] = {}
+        self._pages, self.tab_bar = QStackedWidget(), QTabBar(drawBase=False, expanding=False)
+        for title in _TABS.values():
+            self.tab_bar.addTab(title)
+        self.tab_bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tab_bar.currentChanged.connect(lambda number: self.show_tab(list(_TABS)[number]))
+        pieces = self.tab_bar, self.renderer_banner, self._pages
+        self.setCentralWidget(stacked(*pieces, stretched=self._pages))
+        self._hints = new_label(role="faint")
+        self._hints.setMinimumWidth(1)
+        self._hints.setIndent(8)
+        self.statusBar().addWidget(self._hints, 1)
+
+        self.explore = self.tab(ExploreTab)
+        self._own_menus = self._make_menus()
+        workspace.look.layers_changed.connect(self._fill_menu_bar)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         if isinstance(geometry := settings.value("window/geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        self.explore.view.setFocus()
+        self.show_tab(ExploreTab)
+
+    def tab(self, kind: Callable[[Workspace, Renderer], SomeTab]) -> SomeTab:
+        """Each is built when first wanted, so that the window opens quickly."""
+        title = _TABS[kind]
+        if title not in self._tabs:
+            tab = self._tabs[title] = kind(self.workspace, self.renderer)
+            tab.set_theme(self.theme)
+            if isinstance(layout := self._settings.value(f"window/{title}"), QByteArray):
+                tab.restoreState(layout)
+            self._pages.addWidget(tab)
+        return cast(SomeTab, self._tabs[title])
+
+    def show_tab(self, kind: Callable[[Workspace, Renderer], SomeTab]) -> SomeTab:
+        tab = self.tab(kind)
+        self._pages.setCurrentWidget(tab)
+        self.tab_bar.setCurrentIndex(list(_TABS).index(kind))
+        self._hints.setText(tab.hints)
+        self._fill_menu_bar()
+        tab.view.setFocus()
+        return tab
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._settings.setValue("window/geometry", self.saveGeometry())
+        for title, tab in self._tabs.items():
+            self._settings.setValue(f"window/{title}", tab.saveState())
+            tab.view.shut_down()
         self.workspace.shut_down()
-        self.explore.view.shut_down()
+        self.renderer.shut_down()
         super().closeEvent(event)
 
-    def _add_menus(self) -> None:
-        tab = self.explore
-        leave = new_action(self, "Quit", "Ctrl+Q", self.close)
+    def _make_menus(self) -> Menus:
+        card = self.explore.browser.card
+        tabs = [
+            new_action(self, f"{title} tab", f"F{number}", partial(self.show_tab, kind))
+            for number, (kind, title) in enumerate(_TABS.items(), 5)
+        ]
         theme = new_action(self, "Switch between light and dark", "T", self._switch_theme)
-        self._add_menu(
-            "&File", tab.browser.card.menu_actions, tab.model_panel.menu_actions, [leave]
-        )
-        self._add_menu("&Shape", tab.browser.menu_actions)
-        self._add_menu("&Crop", *tab.crop_panel.menu_groups)
-        self.menuBar().addMenu(tab.layer_panel.menu)
-        self._add_menu("&View", tab.view.menu_actions, tab.level_bar.menu_actions, [theme])
-        self._add_menu("&Help", [tab.browser.card.help_action])
+        leave = new_action(self, "Quit", "Ctrl+Q", self.close)
+        return {
+            "&File": [card.menu_actions, self.explore.model_panel.menu_actions, [leave]],
+            "&View": [tabs, [theme]],
+            "&Help": [[card.help_action]],
+        }
 
-    def _add_menu(self, title: str, *groups: Sequence[QAction]) -> None:
-        menu = self.menuBar().addMenu(title)
-        for group in groups:
-            menu.addSeparator()
-            menu.addActions(group)
+    def _fill_menu_bar(self) -> None:
+        for old in self.menuBar().findChildren(
+            QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly
+        ):
+            old.clear()  # at once, or its shortcuts would clash with the new menu's
+            old.deleteLater()
+        self.menuBar().clear()
+        tabs = cast(Tab, self._pages.currentWidget()).menus()
+        for title in dict.fromkeys(["&File", *tabs, *self._own_menus]):
+            menu = self.menuBar().addMenu(title)
+            menu.setToolTipsVisible(True)
+            for group in tabs.get(title, []) + self._own_menus.get(title, []):
+                menu.addSeparator()
+                menu.addActions(group)
 
     def _first_theme(self) -> Theme:
         light_system = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
@@ -71,4 +120,5 @@ class MainWindow(QMainWindow):
         self.theme = LIGHT if self.theme is DARK else DARK
         self._settings.setValue("view/theme", self.theme.name)
         self.theme.apply()
-        self.explore.view.set_theme(self.theme)
+        for tab in self._tabs.values():
+            tab.set_theme(self.theme)

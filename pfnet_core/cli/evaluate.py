@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import tyro
-from rich.table import Table
 
-from pfnet_core.cli.terminal import new_table, open_with_progress, progress_bar, show
-from pfnet_core.datasets import SAMPLES, Dataset, Split
+from pfnet_core.cli.terminal import cases_with_progress, new_table, open_with_progress, show
+from pfnet_core.datasets import Split
 from pfnet_core.evaluation import published
-from pfnet_core.evaluation.metrics import Errors
-from pfnet_core.evaluation.protocols import Protocol, make_cases
-from pfnet_core.evaluation.report import UNITS, Report, Score
+from pfnet_core.evaluation.protocols import Protocol
 from pfnet_core.evaluation.scoring import evaluate
-from pfnet_core.models import DEFAULT_MODEL, load_model
-from pfnet_core.models.model import Model
+from pfnet_core.evaluation.table import tabulate
+from pfnet_core.models import DEFAULT_MODEL, load_locator, load_model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,11 +22,15 @@ class Evaluate:
     model: str = DEFAULT_MODEL
     """A bundled name, a weights file or a run folder."""
     data: str
-    """ShapeNet-Part's folder or zip, or "samples"."""
+    """ShapeNet-Part's folder or zip, a folder of your own shapes, or "samples"."""
     protocol: Protocol = "paper"
-    """The paper's five crops; or crops of any place and size, with a rough hole."""
+    """The paper's five crops; any crop, with a rough hole; or any viewpoint, with no hole."""
     split: Split = "test"
     """Choose between models on val; report on test."""
+    give_category: bool = True
+    """Tell a segmenting model each shape's category, as published part scores do."""
+    locator: str | None = None
+    """For blind: a locator's weights or run folder, in place of the bundled one."""
     json: bool = False
     """Print JSON in place of the table."""
     device: str = "auto"
@@ -39,8 +40,11 @@ class Evaluate:
 def main(argv: Sequence[str]) -> None:
     options = tyro.cli(Evaluate, args=argv, prog="pfnet evaluate")
     model = load_model(options.model, options.device)
+    if options.locator:
+        model.locator = load_locator(options.locator, options.device)
     dataset = open_with_progress(options.data)
-    report = score_with_progress(model, dataset, options.protocol, options.split)
+    with cases_with_progress(dataset, options.protocol, options.split) as cases:
+        report = evaluate(model, cases, give_category=options.give_category)
     setting = {
         "model": options.model,
         "data": dataset.name,
@@ -50,34 +54,10 @@ def main(argv: Sequence[str]) -> None:
     if options.json:
         print(json.dumps(setting | report.to_dict(), indent=2))
         return
+    comparable = published.applies(dataset, options.protocol, options.split)
+    table = tabulate(report, beside_published=comparable)
+    drawn = new_table(table.headings)
+    for number, row in enumerate(table.rows, 2):
+        drawn.add_row(*row, end_section=number == len(table.rows))
     title = "{model} on {data}, {split} split, protocol {protocol}".format_map(setting)
-    mean = f"The mean is unweighted, over {', '.join(report.averaged)}."
-    as_published = (options.protocol, options.split) == (
-        "paper",
-        "test",
-    ) and options.data != SAMPLES
-    show([title, _table(report, beside_published=as_published), UNITS, mean])
-
-
-def score_with_progress(model: Model, dataset: Dataset, protocol: Protocol, split: Split) -> Report:
-    shapes = dataset.read(dataset.indices(split))
-    with progress_bar() as bar:
-        tracked = bar.track(shapes, description=f"Scoring under {protocol}")
-        return evaluate(model, make_cases(tracked, protocol))
-
-
-def _table(report: Report, *, beside_published: bool) -> Table:
-    papers_column = ["hole, published"] if beside_published else []
-    table = new_table(["category", "shapes", "hole", *papers_column, "whole", "F@.01", "F@.02"])
-
-    def add_row(name: str, score: Score, papers: Errors | None) -> None:
-        errors = [score.hole, *([papers or "-"] if beside_published else []), score.whole]
-        f_scores = [f"{score.f_score_01:.3f}", f"{score.f_score_02:.3f}"]
-        table.add_row(name, str(score.shapes), *map(str, errors), *f_scores)
-
-    for category, score in report.categories.items():
-        add_row(category, score, published.HOLE.get(category))
-    table.add_section()
-    comparable = set(report.averaged) == set(published.HOLE)
-    add_row("mean", report.mean, published.MEAN_HOLE if comparable else None)
-    return table
+    show([title, drawn, *table.notes])

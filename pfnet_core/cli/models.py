@@ -2,14 +2,16 @@
 
 import argparse
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
 from pfnet_core.cli.terminal import new_table, show
+from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Errors
-from pfnet_core.evaluation.protocols import PROTOCOLS
+from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS
 from pfnet_core.evaluation.report import UNITS
-from pfnet_core.models.registry import MODELS
+from pfnet_core.models.registry import MODELS, Kind
 from pfnet_core.storage.assets import bundled_weights
 from pfnet_core.storage.weights import read_info
 
@@ -17,14 +19,22 @@ from pfnet_core.storage.weights import read_info
 def main(argv: Sequence[str]) -> None:
     description = "List the models, their sizes, and the bundled weights' scores."
     argparse.ArgumentParser("pfnet models", description=description).parse_args(argv)
-    table = new_table(["model", "", "parameters", "weights", *PROTOCOLS], text_columns=2)
+    headings = ["model", "", "parameters", "weights", *TOLD_PROTOCOLS, "mIoU"]
+    table = new_table(headings, text_columns=2)
+    notes = [f"Scores are on the hole, on ShapeNet-Part's test split. {UNITS}"]
     for spec in MODELS.values():
         with torch.device("meta"):  # counts without allocating
             parameters = spec.build().parameter_count
-        cells = ["none"]
+        cells = ["not needed" if spec.kind is Kind.RULE else "none"]
         if file := bundled_weights().get(spec.name):
             scores = read_info(file).scores
-            cells = [f"{file.stat().st_size / 1e6:.1f} MB"]
-            cells += [str(Errors(**scores[name])) if name in scores else "-" for name in PROTOCOLS]
+            cells = [f"{file.stat().st_size / 1e6:.1f} MB", *_score_cells(scores)]
+            if "located" in scores:
+                notes.append(f"{spec.name}, under blind: {Located(**scores['located'])}.")
         table.add_row(spec.name, spec.summary, f"{parameters:,}", *cells)
-    show([table, f"Scores are on the hole, on ShapeNet-Part's test split. {UNITS}"])
+    show([table, *notes])
+
+
+def _score_cells(scores: dict[str, Any]) -> list[str]:
+    errors = [str(Errors(**scores[name])) if name in scores else "-" for name in TOLD_PROTOCOLS]
+    return [*errors, f"{scores['parts']['input_miou']:.1f}" if "parts" in scores else "-"]

@@ -1,13 +1,15 @@
 """Tables and progress bars. Progress goes to stderr, so that results can be piped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
-from pfnet_core.datasets import Dataset, open_dataset
+from pfnet_core.datasets import Dataset, Split, open_dataset
+from pfnet_core.evaluation.protocols import Case, Protocol, make_cases
 
 
 def new_table(headings: Sequence[str], text_columns: int = 1) -> Table:
@@ -21,7 +23,7 @@ def new_table(headings: Sequence[str], text_columns: int = 1) -> Table:
 def show(items: Iterable[str | Table]) -> None:
     console = Console(markup=False, highlight=False)
     if not console.is_terminal:
-        console.width = 120
+        console.width = 140
     for item in items:
         console.print(item)
 
@@ -46,3 +48,12 @@ def open_with_progress(path: str) -> Dataset:
         return open_dataset(
             path, lambda done, total: bar.update(task, completed=done, total=total, visible=True)
         )
+
+
+@contextmanager
+def cases_with_progress(
+    dataset: Dataset, protocol: Protocol, split: Split
+) -> Iterator[Iterator[Case]]:
+    shapes = dataset.read(dataset.indices(split))
+    with progress_bar() as bar:
+        yield make_cases(bar.track(shapes, description=f"Scoring under {protocol}"), protocol)

@@ -15,7 +15,7 @@ import tyro
 from pfnet_core.cli.terminal import open_with_progress, progress_bar
 from pfnet_core.errors import PFNetError
 from pfnet_core.models import DEFAULT_MODEL
-from pfnet_core.models.registry import find_model
+from pfnet_core.models.registry import find_trainable
 from pfnet_core.ops import choose_device
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.training.plan import Plan
@@ -106,7 +106,7 @@ def _parse(argv: Sequence[str]) -> Start | Resume:
     peeked, _ = parser.parse_known_args(argv)
     if peeked.resume is not None:
         return tyro.cli(Resume, args=argv, prog=parser.prog)
-    recipe = default_recipe(find_model(peeked.model).name)
+    recipe = default_recipe(find_trainable(peeked.model).name)
     default = Start(data=tyro.MISSING, out=tyro.MISSING, recipe=recipe)
     return tyro.cli(Start, args=argv, prog=parser.prog, default=default)
 

@@ -1,7 +1,17 @@
 """Collections of complete, part-labelled shapes."""
 
-from pfnet_core.datasets.cache import SAMPLES, open_dataset
+from pfnet_core.datasets.cache import SAMPLES, SHAPENET, open_dataset
 from pfnet_core.datasets.dataset import Dataset
 from pfnet_core.datasets.shape import CLOUD_SIZE, SPLITS, Entry, Shape, Split
 
-__all__ = ["CLOUD_SIZE", "SAMPLES", "SPLITS", "Dataset", "Entry", "Shape", "Split", "open_dataset"]
+__all__ = [
+    "CLOUD_SIZE",
+    "SAMPLES",
+    "SHAPENET",
+    "SPLITS",
+    "Dataset",
+    "Entry",
+    "Shape",
+    "Split",
+    "open_dataset",
+]

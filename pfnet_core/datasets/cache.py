@@ -16,6 +16,8 @@ from pfnet_core.storage.assets import SAMPLES_FILE
 SAMPLES = "samples"
 """Stands for the bundled sample shapes wherever a data set's path is expected."""
 
+SHAPENET = "ShapeNet-Part"
+
 _CACHE_VERSION = 1
 
 Progress = Callable[[int, int], None]
@@ -38,7 +40,7 @@ def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
     file = cache_folder() / f"{location}-{_short_hash(f'{_CACHE_VERSION} {source.stamp()}')}.h5"
     with suppress(PFNetError):  # missing or damaged: convert again
         return Dataset(file, str(source.path))
-    write_dataset(file, "ShapeNet-Part", source.read(progress or (lambda done, total: None)))
+    write_dataset(file, SHAPENET, source.read(progress or (lambda done, total: None)))
     for outdated in set(cache_folder().glob(f"{location}-*.h5")) - {file}:
         outdated.unlink(missing_ok=True)
     return Dataset(file, str(source.path))

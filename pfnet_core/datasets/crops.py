@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from pfnet_core.datasets.shape import CLOUD_SIZE
-from pfnet_core.geometry import PAPER_VIEWPOINTS, Crop, Points, as_position
+from pfnet_core.datasets.shape import CLOUD_SIZE, Shape
+from pfnet_core.geometry import PAPER_VIEWPOINTS, Crop, Points, Position, as_position
 
 PAPER_COUNT = CLOUD_SIZE // 4
 SMALLEST_SHARE, LARGEST_SHARE = 0.1, 0.5
+_SMALLEST_PART = 0.02
 _VIEWPOINT_DISTANCES = (1.0, 1.45)
 
 
@@ -15,12 +16,19 @@ def paper_crop(number: int) -> Crop:
     return Crop(PAPER_VIEWPOINTS[number % len(PAPER_VIEWPOINTS)], PAPER_COUNT)
 
 
+def any_viewpoint(rng: np.random.Generator) -> Position:
+    direction = rng.normal(size=3)
+    return as_position(direction / np.linalg.norm(direction) * rng.uniform(*_VIEWPOINT_DISTANCES))
+
+
 def any_crop(cloud: Points, rng: np.random.Generator) -> Crop:
     """10% to 50% of `cloud`: half the time from a viewpoint, half around a surface point."""
-    if rng.random() < 0.5:
-        direction = rng.normal(size=3)
-        position = direction / np.linalg.norm(direction) * rng.uniform(*_VIEWPOINT_DISTANCES)
-    else:
-        position = cloud[rng.integers(len(cloud))]
+    position = any_viewpoint(rng) if rng.random() < 0.5 else cloud[rng.integers(len(cloud))]
     share = rng.uniform(SMALLEST_SHARE, LARGEST_SHARE)
     return Crop(as_position(position), round(share * len(cloud)))
+
+
+def removable_parts(shape: Shape) -> list[int]:
+    """The parts that are large enough to learn from, and small enough to leave a shape."""
+    shares = np.bincount(shape.parts) / len(shape.parts)
+    return np.flatnonzero((shares >= _SMALLEST_PART) & (shares <= LARGEST_SHARE)).tolist()

@@ -40,10 +40,15 @@ class Shape:
     def in_unit_sphere(self) -> Points:
         return Frame.of_complete(self.points).normalise(self.points)
 
-    def draw(self, rng: np.random.Generator | None = None) -> Points:
+    def drawn(self, rng: np.random.Generator | None = None) -> "Shape":
         """The papers' cloud: `CLOUD_SIZE` points, with replacement, in the shape's unit sphere.
 
         Without `rng` it is the fixed draw that evaluation scores and the window shows.
         """
         rng = rng or np.random.default_rng(self.entry.seed)
-        return self.in_unit_sphere()[rng.integers(len(self.points), size=CLOUD_SIZE)]
+        rows = rng.integers(len(self.points), size=CLOUD_SIZE)
+        return Shape(self.entry, self.in_unit_sphere()[rows], self.parts[rows])
+
+    def draw(self, rng: np.random.Generator | None = None) -> Points:
+        """The points of `drawn`."""
+        return self.drawn(rng).points

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from pfnet_core.geometry import Points
+from pfnet_core.geometry import Indices, Points
+
+_DENSITY_SHARPNESS = 1000
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,15 @@ class Distances:
 
     to_truth: NDArray[np.float64]
     from_truth: NDArray[np.float64]
+    nearest_true: Indices
+    """For each predicted point, the row of that nearest true point."""
+    nearest_predicted: Indices
 
     @classmethod
     def between(cls, predicted: Points, truth: Points) -> "Distances":
-        return cls(KDTree(truth).query(predicted)[0], KDTree(predicted).query(truth)[0])
+        to_truth, nearest_true = KDTree(truth).query(predicted)
+        from_truth, nearest_predicted = KDTree(predicted).query(truth)
+        return cls(to_truth, from_truth, nearest_true, nearest_predicted)
 
     @property
     def errors(self) -> Errors:
@@ -48,3 +55,33 @@ class Distances:
         precision = float(np.mean(self.to_truth < threshold))
         recall = float(np.mean(self.from_truth < threshold))
         return 2 * precision * recall / (precision + recall) if precision and recall else 0.0
+
+    @property
+    def density_aware(self) -> float:
+        """Density-aware Chamfer distance (Wu et al., 2021), from 0 to 1.
+
+        Points that share a nearest neighbour share its credit, so clumps gain nothing.
+        """
+        return (
+            _unmatched(self.to_truth, self.nearest_true, len(self.from_truth))
+            + _unmatched(self.from_truth, self.nearest_predicted, len(self.to_truth))
+        ) / 2
+
+
+def _unmatched(distances: NDArray[np.float64], nearest: Indices, targets: int) -> float:
+    sharing = np.maximum(np.bincount(nearest)[nearest] * targets / len(nearest), 1)
+    return float(np.mean(1 - np.exp(-_DENSITY_SHARPNESS * distances**2) / sharing))
+
+
+def nearest_rows(points: Points, targets: Points) -> Indices:
+    return KDTree(targets).query(points)[1]
+
+
+def part_ious(predicted: Indices, truth: Indices, parts: range) -> dict[int, float]:
+    """Each part's intersection over union. As in PointNet, 1 for a part that neither side has."""
+    ious = {}
+    for part in parts:
+        said, true = predicted == part, truth == part
+        union = np.count_nonzero(said | true)
+        ious[part] = np.count_nonzero(said & true) / union if union else 1.0
+    return ious

@@ -8,12 +8,14 @@ from typing import Literal, get_args
 import numpy as np
 
 from pfnet_core.datasets import Entry, Shape
-from pfnet_core.datasets.crops import any_crop, paper_crop
+from pfnet_core.datasets.crops import PAPER_COUNT, any_crop, any_viewpoint, paper_crop
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Points
+from pfnet_core.geometry import Crop, Indices, Points
 
-Protocol = Literal["paper", "click"]
+Protocol = Literal["paper", "click", "blind"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
+TOLD_PROTOCOLS: tuple[Protocol, ...] = ("paper", "click")
+"""Those that give `hole`, and so score a model apart from the locator."""
 
 _CLICK_NOISE = 0.1
 
@@ -23,26 +25,41 @@ class Case:
     """One question for a model, in the complete shape's unit sphere."""
 
     entry: Entry
+    crop: Crop
     visible: Points
     removed: Points
-    hole: Points
+    hole: Points | None
     """(3,): what the model is told."""
+    visible_parts: Indices
+    removed_parts: Indices
 
 
 def make_cases(shapes: Iterable[Shape], protocol: Protocol) -> Iterator[Case]:
     """One case a shape. `shapes` are a split in a data set's order, by category and id."""
     if protocol not in PROTOCOLS:
-        raise PFNetError(f"The protocols are {' and '.join(PROTOCOLS)}, not {protocol!r}.")
+        raise PFNetError(f"The protocols are {', '.join(PROTOCOLS)}, not {protocol!r}.")
     numbers: Counter[str] = Counter()
     for shape in shapes:
-        cloud = shape.draw()
-        if protocol == "paper":
-            visible, removed = paper_crop(numbers[shape.entry.category]).split(cloud)
-            # All that the paper's frame reveals: the centroids of the two pieces cancel.
-            hole = -3 * visible.mean(axis=0)
-        else:
-            rng = np.random.default_rng([shape.entry.seed, 1])
-            visible, removed = any_crop(cloud, rng).split(cloud)
-            hole = removed.mean(axis=0) + rng.normal(0, _CLICK_NOISE, 3)
+        yield make_case(shape, protocol, numbers[shape.entry.category])
         numbers[shape.entry.category] += 1
-        yield Case(shape.entry, visible, removed, hole)
+
+
+def make_case(shape: Shape, protocol: Protocol, number: int) -> Case:
+    """`number` is the shape's place among those of its category and split."""
+    whole, rng = shape.drawn(), np.random.default_rng([shape.entry.seed, 1])
+    if protocol == "paper":
+        crop = paper_crop(number)
+    elif protocol == "click":
+        crop = any_crop(whole.points, rng)
+    else:
+        crop = Crop(any_viewpoint(rng), PAPER_COUNT)
+    gone = crop.removes(whole.points)
+    visible, removed = whole.points[~gone], whole.points[gone]
+    holes = {
+        # All that the paper's frame reveals: the centroids of the two pieces cancel.
+        "paper": -3 * visible.mean(axis=0),
+        "click": removed.mean(axis=0) + rng.normal(0, _CLICK_NOISE, 3),
+        "blind": None,
+    }
+    parts = whole.parts[~gone], whole.parts[gone]
+    return Case(shape.entry, crop, visible, removed, holes[protocol], *parts)

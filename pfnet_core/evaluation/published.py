@@ -1,5 +1,6 @@
 """PF-Net's errors under the `paper` protocol, from Huang et al., CVPR 2020."""
 
+from pfnet_core.datasets import SHAPENET, Dataset
 from pfnet_core.evaluation.metrics import Errors
 
 HOLE = {
@@ -18,3 +19,8 @@ HOLE = {
     "Table": Errors(2.235, 1.934),
 }
 MEAN_HOLE = Errors(2.426, 2.117)
+
+
+def applies(dataset: Dataset, protocol: str, split: str) -> bool:
+    """Whether a score was measured as these were."""
+    return (dataset.name, protocol, split) == (SHAPENET, "paper", "test")

@@ -1,17 +1,28 @@
 """Scores of single shapes, and their means."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from pfnet_core.evaluation import published
+from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Errors
 
 UNITS = (
     "Errors are mean squared nearest distances x 1000 in the complete shape's unit sphere, "
     "as prediction to truth / truth to prediction."
 )
+
+
+@dataclass(frozen=True)
+class PartScore:
+    """In percent."""
+
+    input_miou: float
+    generated_miou: float
+    """A generated point's true part is that of the nearest true point."""
+    category_accuracy: float
 
 
 @dataclass(frozen=True)
@@ -22,43 +33,85 @@ class Score:
     f_score_01: float
     """On the hole, at a distance of 0.01."""
     f_score_02: float
-    shapes: int = 1
-
-    @classmethod
-    def mean(cls, scores: Sequence["Score"]) -> "Score":
-        """The unweighted mean."""
-        return cls(
-            _mean_errors([score.hole for score in scores]),
-            _mean_errors([score.whole for score in scores]),
-            fmean(score.f_score_01 for score in scores),
-            fmean(score.f_score_02 for score in scores),
-            sum(score.shapes for score in scores),
-        )
+    density_aware: float
+    """On the hole."""
+    regenerated: Errors | None = None
+    """The last level alone against the complete cloud, where the model regenerates all of it."""
+    parts: PartScore | None = None
+    location_error: float | None = None
+    """From the estimated hole to the true centroid, where none was given."""
 
 
 @dataclass(frozen=True)
 class Report:
-    categories: dict[str, Score]
+    shapes: dict[str, list[Score]]
+    """By category, each shape's score, in the data set's order."""
+    category_given: bool = True
+
+    @property
+    def categories(self) -> dict[str, Score]:
+        return {name: mean_of(scores) for name, scores in self.shapes.items()}
 
     @property
     def averaged(self) -> list[str]:
         """The categories in the mean: those of the paper's 13 that are here, or else all."""
-        return [name for name in self.categories if name in published.HOLE] or [*self.categories]
+        return [name for name in self.shapes if name in published.HOLE] or [*self.shapes]
+
+    @property
+    def averaged_count(self) -> int:
+        return sum(len(self.shapes[name]) for name in self.averaged)
 
     @property
     def mean(self) -> Score:
-        return Score.mean([self.categories[name] for name in self.averaged])
+        return mean_of([mean_of(self.shapes[name]) for name in self.averaged])
+
+    @property
+    def instance_parts(self) -> PartScore | None:
+        """The mean over the shapes of all categories."""
+        return mean_of([score.parts for scores in self.shapes.values() for score in scores])
+
+    @property
+    def class_parts(self) -> PartScore | None:
+        """The mean over all categories."""
+        return mean_of([score.parts for score in self.categories.values()])
+
+    @property
+    def located(self) -> Located | None:
+        errors = [score.location_error for scores in self.shapes.values() for score in scores]
+        known = [error for error in errors if error is not None]
+        return Located.of(known) if known else None
 
     def to_dict(self) -> dict[str, Any]:
+        overall = {
+            "instance_parts": self.instance_parts,
+            "class_parts": self.class_parts,
+            "located": self.located,
+        }
+        # These two are summed up over all categories instead.
+        mean = asdict(self.mean)
+        del mean["parts"], mean["location_error"]
         return {
             "units": UNITS,
-            "mean": asdict(self.mean),
+            "mean": mean | {"shapes": self.averaged_count},
             "mean_is_over": self.averaged,
-            "categories": {name: asdict(score) for name, score in self.categories.items()},
+            "category_given": self.category_given,
+            **{name: score and asdict(score) for name, score in overall.items()},
+            "categories": {
+                name: asdict(score) | {"shapes": len(self.shapes[name])}
+                for name, score in self.categories.items()
+            },
         }
 
 
-def _mean_errors(errors: Sequence[Errors]) -> Errors:
-    return Errors(
-        fmean(each.to_truth for each in errors), fmean(each.from_truth for each in errors)
-    )
+Value = TypeVar("Value")
+
+
+def mean_of(values: Sequence[Value]) -> Value:
+    """The unweighted mean of numbers, or of dataclasses field by field. It skips each None."""
+    present: list[Any] = [value for value in values if value is not None]
+    if not present:
+        return values[0]
+    kind: Any = type(present[0])
+    if not is_dataclass(present[0]):
+        return cast(Value, fmean(present))
+    return kind(*(mean_of([getattr(each, f.name) for each in present]) for f in fields(kind)))

@@ -2,31 +2,62 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pfnet_core.evaluation.metrics import Distances
+from pfnet_core.evaluation.locating import location_error
+from pfnet_core.evaluation.metrics import Distances, nearest_rows, part_ious
 from pfnet_core.evaluation.protocols import Case
-from pfnet_core.evaluation.report import Report, Score
-from pfnet_core.geometry import Frame
+from pfnet_core.evaluation.report import PartScore, Report, Score
+from pfnet_core.geometry import Frame, Points
+from pfnet_core.models import Completion
+from pfnet_core.taxonomy import UNLABELLED, find_category, known_category
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
 
 
-def evaluate(model: "Model", cases: Iterable[Case]) -> Report:
+def evaluate(model: "Model", cases: Iterable[Case], *, give_category: bool = True) -> Report:
     scores = defaultdict(list)
     for case in cases:
-        scores[case.entry.category].append(score_case(model, case))
-    return Report({category: Score.mean(each) for category, each in scores.items()})
+        scores[case.entry.category].append(score_case(model, case, give_category=give_category))
+    return Report(dict(scores), give_category)
 
 
-def score_case(model: "Model", case: Case) -> Score:
-    frame = Frame() if model.wants_complete_frame else None
-    generated = model.complete(case.visible, case.hole, frame=frame).points
-    hole = Distances.between(generated, case.removed)
-    whole = Distances.between(
-        np.concatenate([case.visible, generated]), np.concatenate([case.visible, case.removed])
+def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Score:
+    known = known_category(case.entry.category)
+    result = model.complete(
+        case.visible,
+        case.hole,
+        category=known if give_category else None,
+        frame=Frame() if model.wants_complete_frame else None,
     )
-    return Score(hole.errors, whole.errors, hole.f_score(0.01), hole.f_score(0.02))
+    complete = np.concatenate([case.visible, case.removed])
+    hole = Distances.between(result.points, case.removed)
+    *_, last_level = result.levels.values()
+    regenerates = model.network.regenerates_whole
+    return Score(
+        hole=hole.errors,
+        whole=Distances.between(np.concatenate([case.visible, result.points]), complete).errors,
+        f_score_01=hole.f_score(0.01),
+        f_score_02=hole.f_score(0.02),
+        density_aware=hole.density_aware,
+        regenerated=Distances.between(last_level, complete).errors if regenerates else None,
+        parts=_score_parts(result, case, complete) if known else None,
+        location_error=location_error(result.estimate, case) if result.estimate else None,
+    )
+
+
+def _score_parts(result: Completion, case: Case, complete: Points) -> PartScore | None:
+    if result.parts is None or result.input_parts is None or UNLABELLED in case.visible_parts:
+        return None
+    parts = find_category(case.entry.category).parts
+    nearest = nearest_rows(result.points, complete)
+    under_generated = np.concatenate([case.visible_parts, case.removed_parts])[nearest]
+    return PartScore(
+        100 * fmean(part_ious(result.input_parts, case.visible_parts, parts).values()),
+        100 * fmean(part_ious(result.parts, under_generated, parts).values()),
+        100.0 * (result.predicted_category == case.entry.category),
+    )

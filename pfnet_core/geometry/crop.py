@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry.points import Indices, Points, Position
@@ -27,8 +28,13 @@ class Crop:
         offsets = points - self.position
         return np.argsort(np.einsum("ij,ij->i", offsets, offsets), kind="stable")[: self.count]
 
-    def split(self, points: Points) -> tuple[Points, Points]:
-        """The visible and the removed points, each in their order in `points`."""
+    def removes(self, points: Points) -> NDArray[np.bool_]:
+        """(N,): true for the rows that go."""
         removed = np.zeros(len(points), dtype=bool)
         removed[self.removed_indices(points)] = True
+        return removed
+
+    def split(self, points: Points) -> tuple[Points, Points]:
+        """The visible and the removed points, each in their order in `points`."""
+        removed = self.removes(points)
         return points[~removed], points[removed]

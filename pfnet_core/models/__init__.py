@@ -3,7 +3,14 @@
 Only `load_model` and the modules that define networks import torch.
 """
 
-from pfnet_core.models.completion import Completion
-from pfnet_core.models.loading import DEFAULT_MODEL, load_model
+from pfnet_core.models.completion import FEWEST_POINTS, Completion, HoleEstimate
+from pfnet_core.models.loading import DEFAULT_MODEL, load_locator, load_model
 
-__all__ = ["DEFAULT_MODEL", "Completion", "load_model"]
+__all__ = [
+    "DEFAULT_MODEL",
+    "FEWEST_POINTS",
+    "Completion",
+    "HoleEstimate",
+    "load_locator",
+    "load_model",
+]

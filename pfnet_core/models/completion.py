@@ -1,8 +1,53 @@
 """What a model returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pfnet_core.geometry import Frame, Indices, Points, Position
+
+FEWEST_POINTS = 64
+USUAL_COUNT = 512
+MOST_GENERATED = 1_000_000
+MOST_CANDIDATES = 4
+_SURE = 0.8
+
+
+@dataclass(frozen=True)
+class Candidate:
+    position: Position
+    confidence: float
+    """From 0 to 1: its share of the locator's votes."""
+
+
+@dataclass(frozen=True)
+class HoleEstimate:
+    candidates: tuple[Candidate, ...]
+    """One to four, the likeliest first."""
+
+    @property
+    def position(self) -> Position:
+        return self.candidates[0].position
+
+    @property
+    def unsure(self) -> bool:
+        """Whether the caller had better look at the other candidates, or give `hole`."""
+        return self.candidates[0].confidence < _SURE
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    weights: NDArray[np.float32]
+    """(N, N, N): about 0.25 where a surface passes through a vertex, and 0 a cell away."""
+    origin: Points
+    """(3,): where vertex [0, 0, 0] is."""
+    steps: Points
+    """(3, 3): in each row, from one vertex to the next along that axis."""
+
+    def above(self, threshold: float) -> Points:
+        """Where the vertices are that weigh more than `threshold`."""
+        return self.origin + np.argwhere(self.weights > threshold) @ self.steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +66,19 @@ class Completion:
     """What the encoder read at each scale, densest first."""
     frame: Frame
     hole: Position | None
+    estimate: HoleEstimate | None = None
+    """Where `hole` came from, if the caller gave none."""
+    grids: dict[str, Grid] = field(default_factory=dict)
+    """The input's grid and the completed one, where the model works on a grid."""
     category: str | None = None
+    """The one given, or else the one predicted."""
+    predicted_category: str | None = None
     parts: Indices | None = None
     """(M,) part ids, or None where the model does not segment."""
     input_parts: Indices | None = None
     """(N,) the same for the caller's points, in the caller's order."""
+    level_parts: dict[str, Indices] = field(default_factory=dict)
+    """The same for each level."""
 
     def family(self, level: str, row: int) -> dict[str, list[int]]:
         """By level, the rows of a generated point's ancestors, itself and its descendants."""

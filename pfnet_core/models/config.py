@@ -6,5 +6,5 @@ from typing import Literal
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkConfig:
-    frame_rule: Literal["hole", "complete"]
-    """The frame it trains in: `Frame.around_hole`, or the papers' `Frame.of_complete`."""
+    frame_rule: Literal["hole", "complete", "visible"]
+    """The frame it trains in: `Frame.around_hole`, the complete shape's, or the visible points'."""

@@ -1,17 +1,19 @@
-"""From a name or a path to a `Model`."""
+"""From a name or a path to a model. Torch is imported only once one is asked for."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.models.registry import MODELS
+from pfnet_core.models.registry import MODELS, Kind
 from pfnet_core.storage.assets import bundled_weights
 from pfnet_core.storage.run_folder import RunFolder
 
 if TYPE_CHECKING:
+    from pfnet_core.models.locator import Locator
     from pfnet_core.models.model import Model
 
-DEFAULT_MODEL = "pfnet"
+DEFAULT_MODEL = "attention-pyramid"
+DEFAULT_LOCATOR = "locator"
 
 
 def load_model(source: str | Path | None = None, device: str = "auto") -> "Model":
@@ -21,15 +23,40 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> "Model
         source: by default, the best bundled model.
         device: "cpu", "cuda", "cuda:1", "mps", or "auto" for the best there is.
     """
-    path = find_weights(source or DEFAULT_MODEL)
-    # Imported here, so that importing the package does not import torch.
-    from pfnet_core.models.reading import read_model
+    loaded = load_any(source or DEFAULT_MODEL, device)
+    if MODELS[loaded.name].kind is Kind.LOCATOR:
+        raise PFNetError(f"{source} locates holes, and does not complete them.")
+    return cast("Model", loaded)
+
+
+def load_locator(source: str | Path | None = None, device: str = "auto") -> "Locator":
+    """The same for what finds holes: by default, the bundled locator."""
+    loaded = load_any(source or DEFAULT_LOCATOR, device)
+    if MODELS[loaded.name].kind is not Kind.LOCATOR:
+        raise PFNetError(f"{source} completes holes, and does not locate them.")
+    return cast("Locator", loaded)
+
+
+def load_any(source: str | Path, device: str = "auto") -> "Model | Locator":
+    rule = isinstance(source, str) and source in MODELS and MODELS[source].kind is Kind.RULE
+    path = None if rule else find_weights(source)
+    from pfnet_core.models.reading import read_model, wrap
     from pfnet_core.ops import choose_device
 
     chosen = choose_device(str(device))
-    model = read_model(path)
-    model.network.to(chosen).eval()
-    return model
+    loaded = read_model(path) if path else wrap(str(source), MODELS[str(source)].build())
+    loaded.network.to(chosen).eval()
+    return loaded
+
+
+def ready_models() -> list[str]:
+    """The names that `load_model` takes: the bundled models, and those that need no weights."""
+    bundled = bundled_weights()
+    return [
+        name
+        for name, spec in MODELS.items()
+        if spec.kind is Kind.RULE or (spec.kind is Kind.NETWORK and name in bundled)
+    ]
 
 
 def find_weights(source: str | Path) -> Path:
@@ -50,4 +77,5 @@ def find_weights(source: str | Path) -> Path:
         raise PFNetError(
             f"{source} comes without weights: train it, then give the run folder in its place."
         )
-    raise PFNetError(f"{source} is not a file, a folder or a bundled model ({', '.join(bundled)}).")
+    names = ", ".join(ready_models())
+    raise PFNetError(f"{source} is not a file, a folder or a bundled model ({names}).")

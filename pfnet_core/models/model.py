@@ -1,43 +1,44 @@
-"""A trained network, ready to complete a caller's points."""
+"""A model, ready to complete a caller's points."""
 
-from dataclasses import asdict
+from dataclasses import replace
+from functools import cached_property
 from numbers import Integral
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Frame, Points, Pose, as_points, as_position
-from pfnet_core.models.completion import Completion
-from pfnet_core.models.network import Network
-from pfnet_core.models.preparation import prepare_input
-from pfnet_core.models.resampling import resample
-from pfnet_core.storage.weights import WeightsInfo, to_half_precision, write_weights
-from pfnet_core.taxonomy import find_category
+from pfnet_core.geometry import Frame, Indices, Points, Pose, View, as_position
+from pfnet_core.models.completion import MOST_GENERATED, Completion, Grid
+from pfnet_core.models.loading import load_locator
+from pfnet_core.models.locator import Locator
+from pfnet_core.models.network import Labelling
+from pfnet_core.models.preparation import checked_cloud, prepare_input
+from pfnet_core.models.region import farthest_from, matching_count, resample
+from pfnet_core.models.trained import Trained
+from pfnet_core.ops.gridding import grid_positions
+from pfnet_core.taxonomy import CATEGORIES, Category, find_category
 
-FEWEST_POINTS = 64
-MOST_GENERATED = 1_000_000
+_LABELLED_AT_ONCE = 16_384
 
 
-class Model:
-    def __init__(self, name: str, network: Network, training: dict[str, Any] | None = None) -> None:
-        self.name = name
-        self.network = network
-        self.training = training or {}
-        """The data, recipe and steps behind the weights."""
-
-    @property
-    def device(self) -> torch.device:
-        return next(self.network.parameters()).device
-
+class Model(Trained):
     @property
     def wants_complete_frame(self) -> bool:
         """Whether it trained in the complete shape's frame, and so should be given `frame=`."""
         return self.network.config.frame_rule == "complete"
+
+    @property
+    def segments(self) -> bool:
+        return self.network.segments
+
+    @cached_property
+    def locator(self) -> Locator:
+        """What estimates a hole that is not given: the bundled locator, until another is set."""
+        return load_locator(device=str(self.device))
 
     @torch.inference_mode()
     def complete(
@@ -47,7 +48,7 @@ class Model:
         *,
         category: str | None = None,
         pose: Pose | None = None,
-        count: int | None = None,
+        count: int | Literal["match"] | None = None,
         frame: Frame | None = None,
         seed: int = 0,
     ) -> Completion:
@@ -55,75 +56,116 @@ class Model:
 
         Args:
             points: 64 or more, in any unit and at any offset.
-            hole: the rough centre of the missing region.
-            category: a name such as "Chair", for models that use one.
+            hole: the rough centre of the missing region; by default, estimated.
+            category: a name such as "Chair", which the parts then belong to; by default, predicted.
             pose: the rotation into ShapeNet's axes, if the points are not Y-up and facing +X.
-            count: how many points to return; by default, the last level's.
+            count: how many points to return, or "match" for the input's density; by default, 512.
             frame: overrides the frame that `points` and `hole` imply.
             seed: for thinning a large cloud, and for adding points to reach `count`.
         """
-        visible = _checked_cloud(points)
+        visible = checked_cloud(points)
         position = None if hole is None else as_position(hole, "hole")
-        category = None if category is None else find_category(category).name
+        chosen = None if category is None else find_category(category)
         _check_options(count, pose, frame)
-        if position is not None:
-            frame = frame or Frame.around_hole(visible, position)
-        elif frame is None or not self.wants_complete_frame:
-            raise PFNetError("Say where points are missing, roughly, with hole=(x, y, z).")
+        estimate = None
+        if position is None and not (frame and self.wants_complete_frame):
+            estimate = self.locator.locate(visible, pose=pose, seed=seed)
+            position = estimate.position
+        frame = frame or Frame.around_hole(visible, np.array(position))
+        view, rng = View(frame, pose or Pose()), np.random.default_rng(seed)
+        given = prepare_input(visible, position or frame.centre, view, self.network.input_size, rng)
+        prediction = self._predict(given)
 
-        pose, rng = pose or Pose(), np.random.default_rng(seed)
-        posed_frame = Frame(as_position(pose.apply(frame.centre)), frame.radius)
-        posed_hole = pose.apply(position or frame.centre)
-        given = prepare_input(
-            pose.apply(visible), posed_hole, posed_frame, self.network.input_size, rng
-        )
-        prediction = self.network.eval()(
-            given.cloud[None].to(self.device), given.hole[None].to(self.device)
-        )
-
-        def restore(batch: Tensor) -> Points:
-            return frame.restore(pose.undo(batch[0].cpu().numpy()))
-
-        levels = {name: restore(level) for name, level in prediction.levels.items()}
-        *_, region = levels.values()
-        if not np.isfinite(region).all():
-            raise PFNetError(f"The weights of {self.name} give points that are not finite.")
-        return Completion(
-            points=frame.restore(resample(frame.normalise(region), count, rng))
-            if count
-            else region,
+        levels = {name: view.restore(_first(level)) for name, level in prediction.levels.items()}
+        *_, last = levels
+        region, rows = self._region(levels[last], visible, given.rows, count, rng)
+        result = Completion(
+            points=region,
             levels=levels,
-            parents={name: rows.cpu().numpy() for name, rows in prediction.parents.items()},
+            parents={name: above.cpu().numpy() for name, above in prediction.parents.items()},
             seen=visible[given.rows],
-            scales=tuple(map(restore, prediction.scales)),
+            scales=tuple(view.restore(_first(scale)) for scale in prediction.scales),
             frame=frame,
             hole=position,
-            category=category,
+            estimate=estimate,
+            grids={name: _place_grid(grid, view) for name, grid in prediction.grids.items()},
+            category=chosen.name if chosen else None,
+        )
+        if not (labelling := prediction.labelling):
+            return result
+        predicted = CATEGORIES[int(labelling.category[0].argmax())]
+        chosen = chosen or predicted
+        level_parts = {name: _likeliest(each, chosen) for name, each in labelling.levels.items()}
+        return replace(
+            result,
+            category=chosen.name,
+            predicted_category=predicted.name,
+            parts=level_parts[last][rows],
+            input_parts=self._label(visible, view, labelling, chosen),
+            level_parts=level_parts,
         )
 
-    def save(
-        self, path: str | Path, *, half: bool = False, scores: dict[str, Any] | None = None
-    ) -> None:
-        """Write one file that `load_model` opens."""
-        arrays = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
-        info = WeightsInfo(self.name, asdict(self.network.config), self.training, scores or {})
-        write_weights(Path(path), to_half_precision(arrays) if half else arrays, info)
+    def segment(
+        self, points: ArrayLike, *, category: str | None = None, pose: Pose | None = None
+    ) -> Indices:
+        """(N,) part ids for a whole cloud (N, 3). The options are those of `complete`."""
+        cloud = checked_cloud(points)
+        # A hole at the centroid gives the complete shape's own frame.
+        parts = self.complete(cloud, cloud.mean(axis=0), category=category, pose=pose).input_parts
+        if parts is None:
+            raise PFNetError(f"{self.name} does not segment.")
+        return parts
+
+    def _region(
+        self,
+        level: Points,
+        visible: Points,
+        seen: Indices,
+        count: int | Literal["match"] | None,
+        rng: np.random.Generator,
+    ) -> tuple[Points, Indices]:
+        """The points to return, and the row of the last level that each comes from."""
+        if not np.isfinite(level).all():
+            raise PFNetError(f"The weights of {self.name} give points that are not finite.")
+        rows: Indices = np.arange(len(level))
+        if self.network.regenerates_whole:
+            rows = farthest_from(visible, level, None if count == "match" else count)
+        if count == "match":
+            count = matching_count(level[rows], visible[seen], len(visible))
+        region, sources = resample(level[rows], count or len(rows), rng)
+        return region, rows[sources]
+
+    def _label(
+        self, points: Points, view: View, labelling: Labelling, category: Category
+    ) -> Indices:
+        slices = np.array_split(points, len(points) // _LABELLED_AT_ONCE + 1)
+        framed = (torch.from_numpy(view.normalise(each)).float()[None] for each in slices)
+        logits = (labelling.at(each.to(self.device)) for each in framed)
+        return np.concatenate([_likeliest(each, category) for each in logits])
+
+
+def _first(batch: Tensor) -> NDArray[Any]:
+    return batch[0].cpu().numpy()
+
+
+def _likeliest(logits: Tensor, category: Category) -> Indices:
+    own = category.parts
+    return _first(logits[..., own.start : own.stop].argmax(dim=2)) + own.start
+
+
+def _place_grid(weights: Tensor, view: View) -> Grid:
+    corners = torch.cat([torch.zeros(1, 3), torch.eye(3)])
+    origin, *ends = view.restore(grid_positions(corners, weights.shape[1]).numpy())
+    return Grid(_first(weights), origin, np.array(ends) - origin)
 
 
 def _check_options(count: object, pose: object, frame: object) -> None:
-    if count is not None and not (
+    if count not in (None, "match") and not (
         isinstance(count, Integral) and 1 <= int(count) <= MOST_GENERATED
     ):
-        raise PFNetError(f"count must be an integer from 1 to {MOST_GENERATED:,}, not {count}.")
+        raise PFNetError(
+            f'count must be "match" or an integer from 1 to {MOST_GENERATED:,}, not {count}.'
+        )
     for value, kind in ((pose, Pose), (frame, Frame)):
         if value is not None and not isinstance(value, kind):
             raise PFNetError(f"Expected a pfnet_core.{kind.__name__}, got {type(value).__name__}.")
-
-
-def _checked_cloud(points: ArrayLike) -> Points:
-    cloud = as_points(points)
-    if len(cloud) < FEWEST_POINTS:
-        raise PFNetError(f"Completion needs at least {FEWEST_POINTS} points, got {len(cloud)}.")
-    if (cloud == cloud[0]).all():
-        raise PFNetError("All the points are the same, so there is no shape to complete.")
-    return cloud

@@ -1,12 +1,27 @@
 """What the trainer and `Model` ask of a network."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from pfnet_core.models.config import NetworkConfig
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A batch of logits."""
+
+    category: Tensor
+    """(B, 16)."""
+    levels: dict[str, Tensor]
+    """(B, n, 50) for each level. In training, a level's every k-th point will do."""
+    at: Callable[[Tensor], Tensor]
+    """From any points of the shapes (B, n, 3) to (B, n, 50)."""
 
 
 @dataclass(frozen=True)
@@ -14,19 +29,56 @@ class Prediction:
     """A batch of results, in the network's frame."""
 
     levels: dict[str, Tensor]
-    """(B, n, 3) each, in decoder order. The last is the missing region."""
-    parents: dict[str, Tensor]
-    """(n,) for each level after the first: each point's row in the level before."""
-    scales: tuple[Tensor, ...]
+    """(B, n, 3) each, in decoder order. Children lie together, in their parents' order."""
+    scales: tuple[Tensor, ...] = ()
     """(B, n, 3) each: what the encoder read."""
+    grids: dict[str, Tensor] = field(default_factory=dict)
+    """(B, N, N, N) each."""
+    labelling: Labelling | None = None
+    extras: dict[str, Tensor] = field(default_factory=dict)
+    """Whatever else the network's own loss needs."""
+
+    @property
+    def parents(self) -> dict[str, Tensor]:
+        """(n,) for each level after the first: each point's row in the level before."""
+        return {
+            name: torch.arange(level.shape[1]) // (level.shape[1] // above.shape[1])
+            for (_, above), (name, level) in pairwise(self.levels.items())
+        }
 
 
-class Network(nn.Module, ABC):
+class Truth(NamedTuple):
+    """A batch of answers, in each complete shape's unit sphere."""
+
+    removed: Tensor
+    """(B, 512, 3)."""
+    removed_parts: Tensor
+    whole: Tensor
+    """(B, 2048, 3), in random order."""
+    whole_parts: Tensor
+    category: Tensor
+    """(B,)."""
+    centre: Tensor
+    """(B, 1, 3): the network's frame, in that sphere."""
+    radius: Tensor
+    """(B, 1, 1)."""
+
+    def from_frame(self, points: Tensor) -> Tensor:
+        """Losses are measured here, so that a generous frame cannot make errors look small."""
+        return points * self.radius + self.centre
+
+    def to_frame(self, points: Tensor) -> Tensor:
+        return (points - self.centre) / self.radius
+
+
+class Predictor(nn.Module, ABC):
     config: NetworkConfig
     input_size: int
     """How many visible points it takes."""
-    output_size: int
-    """How many points its last level has."""
+    regenerates_whole = False
+    """Whether its last level is the whole shape, rather than the missing region."""
+    segments = False
+    """Whether its predictions have a `labelling`."""
 
     @abstractmethod
     def __init__(self, config: Any) -> None:
@@ -40,10 +92,10 @@ class Network(nn.Module, ABC):
     def forward(self, cloud: Tensor, hole: Tensor) -> Prediction:
         """Complete `cloud` (B, input_size, 3), in farthest-point order, at `hole` (B, 3)."""
 
-    @abstractmethod
-    def loss(self, levels: dict[str, Tensor], truth: Tensor, epoch: int) -> dict[str, Tensor]:
-        """Named terms for the log, and under "loss" the one to minimise."""
+
+class Network(Predictor):
+    """A predictor that learns."""
 
     @abstractmethod
-    def new_discriminator(self) -> nn.Module:
-        """A network from missing regions (B, output_size, 3) to logits (B, 1) of being real."""
+    def loss(self, prediction: Prediction, truth: Truth, epoch: int) -> dict[str, Tensor]:
+        """Named terms for the log, and under "loss" the one to minimise."""

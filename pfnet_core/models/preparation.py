@@ -7,7 +7,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from pfnet_core.geometry import Frame, Indices, Points
+from pfnet_core.errors import PFNetError
+from pfnet_core.geometry import Indices, Points, View, as_points
+from pfnet_core.models.completion import FEWEST_POINTS
 from pfnet_core.ops import farthest_indices
 
 _MOST_CANDIDATES = 32_768
@@ -24,14 +26,23 @@ class NetworkInput:
     """Where `cloud` came from in the visible points."""
 
 
+def checked_cloud(points: ArrayLike) -> Points:
+    cloud = as_points(points)
+    if len(cloud) < FEWEST_POINTS:
+        raise PFNetError(f"Completion needs at least {FEWEST_POINTS} points, got {len(cloud)}.")
+    if (cloud == cloud[0]).all():
+        raise PFNetError("All the points are the same, so there is no shape to complete.")
+    return cloud
+
+
 def prepare_input(
-    visible: Points, hole: ArrayLike, frame: Frame, size: int, rng: np.random.Generator
+    visible: Points, hole: ArrayLike, view: View, size: int, rng: np.random.Generator
 ) -> NetworkInput:
     """Reduce `visible` to `size` evenly spread points, repeating some if there are too few."""
     rows = np.arange(len(visible))
     if len(rows) > _MOST_CANDIDATES:
         rows = rng.choice(rows, _MOST_CANDIDATES, replace=False)
     # Into the frame first: float32 would lose a survey's millimetres.
-    framed = torch.from_numpy(frame.normalise(visible[rows])).float()
+    framed = torch.from_numpy(view.normalise(visible[rows])).float()
     order = np.resize(farthest_indices(framed[None], min(size, len(rows)))[0].numpy(), size)
-    return NetworkInput(framed[order], torch.from_numpy(frame.normalise(hole)).float(), rows[order])
+    return NetworkInput(framed[order], torch.from_numpy(view.normalise(hole)).float(), rows[order])

@@ -45,5 +45,5 @@ def farthest_points(clouds: Tensor, count: int, start: int | None = None) -> Ten
 
 
 def gather_points(clouds: Tensor, indices: Tensor) -> Tensor:
-    """(B, K, 3): the rows `indices` (B, K) of each of `clouds` (B, N, 3)."""
-    return clouds.gather(1, indices[..., None].expand(-1, -1, 3))
+    """(B, K, C): the rows `indices` (B, K) of each of `clouds` (B, N, C)."""
+    return clouds.gather(1, indices[..., None].expand(-1, -1, clouds.shape[2]))

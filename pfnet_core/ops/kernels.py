@@ -55,3 +55,25 @@ def nearest(queries: Planes, targets: Planes) -> NDArray[np.int32]:
                 best[i] = index if distance < distances[i] else best[i]
                 distances[i] = min(distances[i], distance)
     return found
+
+
+@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def neighbours(queries: Planes, targets: Planes, count: int) -> NDArray[np.int64]:
+    batch, _, size = queries.shape
+    found = np.zeros((batch, size, count), np.int64)
+    distances, kept = np.empty(targets.shape[2], np.float32), np.empty(count, np.float32)
+    for b in range(batch):
+        xs, ys, zs = targets[b, 0], targets[b, 1], targets[b, 2]
+        for query in range(size):
+            x, y, z = queries[b, 0, query], queries[b, 1, query], queries[b, 2, query]
+            for i in range(len(distances)):
+                distances[i] = (xs[i] - x) ** 2 + (ys[i] - y) ** 2 + (zs[i] - z) ** 2
+            kept[:], best = np.inf, found[b, query]
+            for i in range(len(distances)):
+                if distances[i] < kept[count - 1]:
+                    slot = count - 1
+                    while slot > 0 and kept[slot - 1] > distances[i]:
+                        kept[slot], best[slot] = kept[slot - 1], best[slot - 1]
+                        slot -= 1
+                    kept[slot], best[slot] = distances[i], i
+    return found

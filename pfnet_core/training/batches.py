@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from pfnet_core.datasets import Shape
-from pfnet_core.datasets.crops import any_crop, paper_crop
-from pfnet_core.geometry import PAPER_VIEWPOINTS, Frame, Indices
-from pfnet_core.models.network import Network
+from pfnet_core.datasets.crops import PAPER_COUNT, any_crop, paper_crop, removable_parts
+from pfnet_core.geometry import PAPER_VIEWPOINTS, Frame, Indices, View
+from pfnet_core.models.network import Network, Truth
 from pfnet_core.models.preparation import prepare_input
+from pfnet_core.taxonomy import category_number
 from pfnet_core.training.recipe import Recipe
 
 _STRETCH = 0.12
@@ -26,12 +28,11 @@ class Batch(NamedTuple):
     """(B, input_size, 3), in each example's frame."""
     hole: Tensor
     """(B, 3), in each example's frame."""
-    truth: Tensor
-    """(B, output_size, 3): the removed points, in the complete shape's unit sphere."""
-    centre: Tensor
-    """(B, 1, 3): each frame, in that sphere."""
-    radius: Tensor
-    """(B, 1, 1)."""
+    truth: Truth
+
+    def to(self, device: torch.device) -> "Batch":
+        truth = Truth(*(tensor.to(device) for tensor in self.truth))
+        return Batch(self.cloud.to(device), self.hole.to(device), truth)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class Batches:
         epoch, position = divmod(step, self.steps_per_epoch)
         rng = np.random.default_rng([self.recipe.seed, _EXAMPLE_STREAM, step])
         examples = [self._example(self.shapes[row], rng) for row in self._order(epoch)[position]]
-        return Batch(*map(torch.stack, zip(*examples, strict=True)))
+        clouds, holes, truths = zip(*examples, strict=True)
+        truth = Truth(*map(torch.stack, zip(*truths, strict=True)))
+        return Batch(torch.stack(clouds), torch.stack(holes), truth)
 
     def _order(self, epoch: int) -> Indices:
         """(steps_per_epoch, batch_size) rows. The last batch is filled up from the first."""
@@ -65,17 +68,35 @@ class Batches:
         if self.recipe.augment:
             stretch = rng.uniform(1 - _STRETCH, 1 + _STRETCH, 3)
             shape = replace(shape, points=shape.points * stretch)
-        cloud = shape.draw(rng)
-        if rng.random() < self.recipe.paper_crop_share:
-            crop = paper_crop(int(rng.integers(len(PAPER_VIEWPOINTS))))
-        else:
-            crop = any_crop(cloud, rng)
-        visible, removed = crop.split(cloud)
+        whole = shape.drawn(rng)
+        cloud, parts = whole.points, torch.from_numpy(whole.parts).long()
+        gone = self._what_goes(whole, rng)
+        visible, removed = cloud[~gone], cloud[gone]
         hole = removed.mean(axis=0) + rng.normal(0, rng.uniform(0, self.recipe.hole_jitter), 3)
-        by_hole = self.network.config.frame_rule == "hole"
-        frame = Frame.around_hole(visible, hole) if by_hole else Frame()
-        given = prepare_input(visible, hole, frame, self.network.input_size, rng)
+        frame = Frame()
+        if self.network.config.frame_rule == "hole":
+            frame = Frame.around_hole(visible, hole)
+        elif self.network.config.frame_rule == "visible":
+            frame = Frame.of_complete(visible)
+        given = prepare_input(visible, hole, View(frame), self.network.input_size, rng)
         # The draw is in random order, so cutting or repeating it keeps the region's density.
-        truth = torch.from_numpy(np.resize(removed, (self.network.output_size, 3))).float()
-        centre, radius = torch.tensor([frame.centre]), torch.tensor([[frame.radius]])
-        return Batch(given.cloud, given.hole, truth, centre, radius)
+        rows = np.resize(np.flatnonzero(gone), PAPER_COUNT)
+        points = torch.from_numpy(cloud).float()
+        truth = Truth(
+            removed=points[rows],
+            removed_parts=parts[rows],
+            whole=points,
+            whole_parts=parts,
+            category=torch.tensor(category_number(shape.entry.category)),
+            centre=torch.tensor([frame.centre]),
+            radius=torch.tensor([[frame.radius]]),
+        )
+        return Batch(given.cloud, given.hole, truth)
+
+    def _what_goes(self, whole: Shape, rng: np.random.Generator) -> NDArray[np.bool_]:
+        chance = rng.random()
+        if chance < self.recipe.paper_crop_share:
+            return paper_crop(int(rng.integers(len(PAPER_VIEWPOINTS)))).removes(whole.points)
+        if chance >= 1 - self.recipe.part_crop_share and (parts := removable_parts(whole)):
+            return whole.parts == rng.choice(parts)
+        return any_crop(whole.points, rng).removes(whole.points)

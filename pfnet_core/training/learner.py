@@ -8,6 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.network import Network
+from pfnet_core.models.pfnet.discriminator import Discriminator
 from pfnet_core.training.batches import Batch
 from pfnet_core.training.recipe import Recipe
 from pfnet_core.training.soap import Soap
@@ -20,20 +21,18 @@ class Learner:
         self.network = network.to(device)
         self.device = device
         self.optimizer = _new_optimizer(network, recipe)
-        self.adversary = Adversary(network, recipe, device) if recipe.discriminator else None
+        self.adversary = Adversary(recipe, device) if recipe.discriminator else None
 
     def step(self, batch: Batch, epoch: int, rate: float) -> dict[str, float]:
         """Learn from a batch, and return the loss's terms."""
-        batch = Batch(*(tensor.to(self.device) for tensor in batch))
-        prediction = self.network.train()(batch.cloud, batch.hole)
-        # Measured in the true shape's units: a generous frame must not make errors look small.
-        levels = {
-            name: level * batch.radius + batch.centre for name, level in prediction.levels.items()
-        }
-        terms = self.network.loss(levels, batch.truth, epoch)
+        cloud, hole, truth = batch.to(self.device)
+        prediction = self.network.train()(cloud, hole)
+        terms = self.network.loss(prediction, truth, epoch)
         if self.adversary:
-            *_, region = levels.values()
-            terms |= self.adversary.learn(batch.truth, region.detach(), rate)
+            *_, last_level = prediction.levels.values()
+            region = truth.from_frame(last_level)
+            real = truth.whole if self.network.regenerates_whole else truth.removed
+            terms |= self.adversary.learn(real, region.detach(), rate)
             terms["adversarial"] = self.adversary.penalty(region)
             terms["loss"] = torch.lerp(terms["loss"], terms["adversarial"], _ADVERSARIAL_WEIGHT)
         _descend(self.optimizer, terms["loss"], rate)
@@ -58,8 +57,8 @@ class Learner:
 class Adversary:
     """The discriminator's side of the game."""
 
-    def __init__(self, generator: Network, recipe: Recipe, device: torch.device) -> None:
-        self.network = generator.new_discriminator().to(device)
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        self.network = Discriminator().to(device)
         self.optimizer = _new_optimizer(self.network, recipe)
 
     def learn(self, real: Tensor, generated: Tensor, rate: float) -> dict[str, Tensor]:

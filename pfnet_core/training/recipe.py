@@ -1,6 +1,6 @@
 """How a model is trained. Needs no torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pfnet_core.errors import PFNetError
@@ -20,12 +20,14 @@ class Recipe:
     """The highest rate of the schedule."""
     weight_decay: float = 0.05
     """Decoupled for SOAP; added to the gradient for Adam, as in the paper."""
-    schedule: Literal["linear", "paper"] = "linear"
-    """Warm up, hold, then fall to zero over the last 60%; or x 0.2 every 40 epochs."""
+    schedule: Literal["linear", "paper", "halve"] = "linear"
+    """Warm up, hold, then fall to zero over the last 60%; x 0.2 every 40 epochs; or halve at 50."""
     discriminator: bool = False
     """Add the paper's adversarial loss."""
     paper_crop_share: float = 0.25
     """The share of crops that are the paper's five. The rest are of any place and size."""
+    part_crop_share: float = 0.0
+    """The share of shapes that lose a whole part, such as a chair's arms, in place of a crop."""
     hole_jitter: float = 0.12
     """Each hole is off by noise whose deviation per axis is drawn from 0 to this."""
     augment: bool = True
@@ -42,6 +44,7 @@ class Recipe:
             "learning rate must be above 0": self.learning_rate > 0,
             "weight decay must not be negative": self.weight_decay >= 0,
             "paper crop share must be from 0 to 1": 0 <= self.paper_crop_share <= 1,
+            "part crop share must be from 0 to 1": 0 <= self.part_crop_share <= 1,
             "hole jitter must not be negative": self.hole_jitter >= 0,
             "seed must not be negative": self.seed >= 0,
         }
@@ -53,6 +56,8 @@ class Recipe:
         """The learning rate of step `step`, counted from 0, in a run of `steps`."""
         if self.schedule == "paper":
             return self.learning_rate * 0.2 ** (epoch // 40)
+        if self.schedule == "halve":
+            return self.learning_rate / (2 if epoch >= 50 else 1)
         warm_up = min(100, steps // 10 + 1)
         return self.learning_rate * min((step + 1) / warm_up, 1, (1 - step / steps) / 0.6)
 
@@ -72,5 +77,22 @@ PAPER_RECIPE = Recipe(
 )
 
 
+_RECIPES = {
+    "pfnet-paper": PAPER_RECIPE,
+    "grjointnet-paper": replace(
+        PAPER_RECIPE,
+        epochs=150,
+        batch_size=16,
+        learning_rate=1e-3,
+        weight_decay=0.0,
+        schedule="halve",
+        discriminator=False,
+    ),
+    "grjointnet": Recipe(batch_size=32, learning_rate=3e-3, part_crop_share=0.08),
+    "attention-pyramid": Recipe(batch_size=32, part_crop_share=0.08),
+    "locator": Recipe(batch_size=32, learning_rate=3e-3, paper_crop_share=0.1),
+}
+
+
 def default_recipe(model: str) -> Recipe:
-    return PAPER_RECIPE if model == "pfnet-paper" else Recipe()
+    return _RECIPES.get(model, Recipe())

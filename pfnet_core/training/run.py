@@ -5,17 +5,19 @@ import time
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import cast
 
 import torch
 
 from pfnet_core.datasets import Dataset
 from pfnet_core.errors import PFNetError
-from pfnet_core.evaluation.protocols import PROTOCOLS, make_cases
-from pfnet_core.evaluation.scoring import evaluate
-from pfnet_core.models import load_model
+from pfnet_core.models.loading import load_any
+from pfnet_core.models.locator import Locator
 from pfnet_core.models.model import Model
-from pfnet_core.models.network import Network
-from pfnet_core.models.registry import find_model
+from pfnet_core.models.network import Network, Predictor
+from pfnet_core.models.reading import wrap
+from pfnet_core.models.registry import find_trainable
+from pfnet_core.models.trained import Trained
 from pfnet_core.storage.atomic import replacing
 from pfnet_core.storage.records import from_fields
 from pfnet_core.storage.run_folder import RunFolder
@@ -25,6 +27,7 @@ from pfnet_core.training.learner import Learner
 from pfnet_core.training.length import steps_in
 from pfnet_core.training.plan import Plan
 from pfnet_core.training.recipe import Recipe, default_recipe
+from pfnet_core.training.validation import validate, validation_shapes
 
 _VALIDATIONS = 10
 _FEWEST_STEPS_BETWEEN_VALIDATIONS = 500
@@ -54,7 +57,7 @@ class Run:
         self.plan = plan
         self.history = History()
         self._batches = batches
-        self._validation_shapes = dataset.read(dataset.indices("val"))
+        self._validation_shapes = validation_shapes(dataset)
         self._learner = Learner(batches.network, plan.recipe, device)
 
     @classmethod
@@ -106,7 +109,7 @@ class Run:
         plan = Plan.read(folder)
         if dataset.fingerprint != plan.data_fingerprint:
             raise PFNetError(f"{dataset.source} is not the data that {path} was started on.")
-        spec = find_model(plan.model)
+        spec = find_trainable(plan.model)
         network = spec.build(from_fields(type(spec.config), plan.config, folder.plan_file))
         run = cls(folder, plan, dataset, _batches(dataset, network, plan.recipe), device)
         with folder.locked():  # or a trainer could outdate the checkpoint as it is read
@@ -157,22 +160,15 @@ class Run:
     def _validate(self) -> dict[str, float]:
         """Score the weights, and keep them if they are the best so far."""
         model = self._model()
-        # A model that only ever sees the paper's crops is chosen on those alone.
-        protocols = PROTOCOLS if self.plan.recipe.paper_crop_share < 1 else ("paper",)
-        errors = {
-            f"val_{name}": evaluate(
-                model, make_cases(self._validation_shapes, name)
-            ).mean.hole.total
-            for name in protocols
-        }
-        if sum(errors.values()) < self.history.best_error:
-            self.history.best_error = sum(errors.values())
+        verdict = validate(model, self._validation_shapes, self.plan.recipe)
+        if verdict.error < self.history.best_error:
+            self.history.best_error = verdict.error
             model.save(self.folder.best_weights)
-        return errors
+        return verdict.figures
 
-    def _model(self) -> Model:
+    def _model(self) -> Model | Locator:
         provenance = self.plan.provenance(self.history.step, self.history.seconds)
-        return Model(self.plan.model, self._learner.network, provenance)
+        return wrap(self.plan.model, self._learner.network, provenance)
 
     def _save(self) -> None:
         self._model().save(self.folder.latest_weights)
@@ -184,16 +180,16 @@ class Run:
             torch.save(state, file)
 
 
-def _first_model(name: str, recipe: Recipe, init: str | Path | None) -> Model:
-    spec = find_model(name)
+def _first_model(name: str, recipe: Recipe, init: str | Path | None) -> Trained:
+    spec = find_trainable(name)
     torch.manual_seed(recipe.seed)
     if init is None:
-        return Model(name, spec.build())
-    model = load_model(init, device="cpu")
+        return Trained(name, spec.build())
+    model = load_any(init, device="cpu")
     if model.name != name:
         raise PFNetError(f"{init} holds weights of {model.name}, not of {name}.")
     return model
 
 
-def _batches(dataset: Dataset, network: Network, recipe: Recipe) -> Batches:
-    return Batches(dataset.read(dataset.indices("train")), network, recipe)
+def _batches(dataset: Dataset, network: Predictor, recipe: Recipe) -> Batches:
+    return Batches(dataset.read(dataset.indices("train")), cast(Network, network), recipe)

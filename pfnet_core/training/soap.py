@@ -20,15 +20,19 @@ class Soap(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
+                if weight.grad is None:
+                    continue
                 if weight.ndim > 1:
                     weight.mul_(1 - group["lr"] * group["weight_decay"])
-                direction = _direction(weight.grad, self.state[weight])
-                weight.sub_(direction, alpha=group["lr"])
+                # A convolution has three sides: its two sets of channels, and its kernel.
+                gradient = weight.grad.flatten(2) if weight.ndim > 3 else weight.grad
+                direction = _direction(gradient, self.state[weight])
+                weight.sub_(direction.view_as(weight), alpha=group["lr"])
 
 
 def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
     if not state:
-        sides = gradient.shape if gradient.ndim == 2 else ()
+        sides = gradient.shape if gradient.ndim > 1 else ()
         rotated = {axis: side for axis, side in enumerate(sides) if side <= _LONGEST_ROTATED_SIDE}
         state.update(
             count=0,
@@ -41,7 +45,7 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
     count = state["count"]
     if count < _STEPS_BETWEEN_BASES or count % 2 == 0:
         for axis, covariance in state["covariances"].items():
-            rows = gradient.movedim(axis, 0)
+            rows = gradient.movedim(axis, 0).flatten(1)
             covariance.addmm_(rows, rows.T, beta=_BASIS_MEMORY**2)
     if count % _STEPS_BETWEEN_BASES == 0 or count == 1:
         _refresh_bases(state)
@@ -56,7 +60,7 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
 
 def _rotate(matrix: Tensor, bases: dict[int, Tensor]) -> Tensor:
     for axis, basis in bases.items():
-        matrix = matrix @ basis if axis else basis.T @ matrix
+        matrix = (matrix.movedim(axis, -1) @ basis).movedim(-1, axis)
     return matrix
 
 

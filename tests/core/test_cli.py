@@ -38,6 +38,30 @@ def test_the_table_stands_beside_the_published_figures(pfnet):
     assert "2.426 / 2.117" not in out  # that mean is over categories that this copy lacks
 
 
+def test_evaluate_reports_parts_and_located_holes(pfnet):
+    _, out, _ = pfnet("evaluate --data DATA --model grjointnet --protocol blind")
+    for words in (
+        "regenerated",
+        "DCD",
+        "with the category given",
+        "Category accuracy",
+        "within 0.2",
+    ):
+        assert words in out
+    report = json.loads(pfnet("evaluate --data DATA --no-give-category --json")[1])
+    assert (report["category_given"], report["located"]) == (False, None)
+    assert 50 < report["instance_parts"]["input_miou"] <= 100
+
+
+def test_a_trained_locator_can_stand_in_for_the_bundled_one(pfnet):
+    assert pfnet("train --model locator --data DATA --out run --steps 1 --batch-size 2")[0] == 0
+    line = "evaluate --data DATA --protocol blind --json"
+    ours, bundled = (
+        json.loads(pfnet(line + more)[1])["located"] for more in (" --locator run", "")
+    )
+    assert ours["median_error"] > bundled["median_error"]
+
+
 def test_models_lists_sizes_and_scores(pfnet):
     compact, paper = (line for line in pfnet("models")[1].splitlines() if "pfnet" in line)
     assert " MB" in compact
@@ -53,6 +77,7 @@ def test_models_lists_sizes_and_scores(pfnet):
         ("evaluate --data DATA --model pfnet-paper", "comes without weights"),
         ("evaluate --data DATA --device cuda:99", "no device 'cuda:99'"),
         ("train --data DATA --out run --model other", "no model 'other'"),
+        ("train --data DATA --out run --model mirror", "nothing to learn"),
         ("train --data DATA --out run --steps 5 --minutes 1", "either steps or minutes"),
         ("train --data DATA --out run --minutes 0", "above 0"),
         ("train --data DATA --out run --batch-size 1", "at least 2"),

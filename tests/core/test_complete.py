@@ -6,16 +6,20 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pfnet_core import Crop, Frame, PFNetError, Pose
+from pfnet_core import Frame, PFNetError, Pose, load_model
 from pfnet_core.evaluation.metrics import Distances
 from tests.strategies import offsets, rotations, seeds, units
 
 
 @pytest.fixture(scope="module")
-def chair(samples):
+def chair(chair):
     """Visible points, removed points and the hole."""
-    visible, removed = Crop((1, 0, 1), 512).split(samples["sample-dining-chair"].draw())
-    return visible, removed, removed.mean(axis=0)
+    return chair.visible, chair.removed, chair.removed.mean(axis=0)
+
+
+@pytest.fixture(scope="module", params=["attention-pyramid", "pfnet"])
+def model(request):
+    return load_model(request.param, "cpu")
 
 
 def test_the_bundled_model_grows_the_piece_back(model, chair):
@@ -27,7 +31,6 @@ def test_the_bundled_model_grows_the_piece_back(model, chair):
         "fine": (512, 3),
     }
     assert_array_equal(result.points, result.levels["fine"])
-    assert result.parts is result.input_parts is None
     assert result.frame == Frame.around_hole(visible, hole)
     assert set(map(tuple, result.seen)) <= set(map(tuple, visible))
     assert Distances.between(result.points, removed).errors.total < 8
@@ -94,7 +97,6 @@ def test_children_lie_by_their_parents(model, chair):
         ({"points": np.ones((100, 3))}, "All the points are the same"),
         ({"points": np.full((100, 3), np.nan)}, "finite"),
         ({"points": "scan.ply"}, "array of numbers"),
-        ({"hole": None}, "hole="),
         ({"hole": (1, 2)}, r"hole of shape \(3,\)"),
         ({"category": "Sofa"}, "no category 'Sofa'"),
         ({"pose": np.eye(3)}, "Expected a pfnet_core.Pose"),

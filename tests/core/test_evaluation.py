@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pfnet_core import Crop, Frame
+from pfnet_core import Completion, Crop, Frame
 from pfnet_core.evaluation import published
+from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Distances, Errors
 from pfnet_core.evaluation.protocols import make_cases
-from pfnet_core.evaluation.report import Report, Score
+from pfnet_core.evaluation.report import PartScore, Report, Score
 from pfnet_core.evaluation.scoring import score_case
 
 
@@ -48,22 +49,52 @@ def test_click_crops_are_fixed_varied_and_roughly_marked(samples):
 def test_only_models_of_the_papers_kind_get_the_complete_frame(samples, wants, given):
     (case,) = make_cases([samples["sample-desk"]], "paper")
 
-    def complete(points, hole, frame):
+    def complete(points, hole, category, frame):
         assert frame == given
-        return SimpleNamespace(points=case.removed)
+        return Completion(case.removed, {"only": case.removed}, {}, points, (), Frame(), hole)
 
-    oracle = SimpleNamespace(wants_complete_frame=wants, complete=complete)
-    assert score_case(oracle, case) == Score(Errors(0, 0), Errors(0, 0), 1, 1)
+    network = SimpleNamespace(regenerates_whole=False)
+    score = score_case(
+        SimpleNamespace(wants_complete_frame=wants, complete=complete, network=network), case
+    )
+    assert (score.hole, score.whole, score.f_score_01) == (Errors(0, 0), Errors(0, 0), 1)
+
+
+def score(error, miou=None):
+    parts = None if miou is None else PartScore(miou, miou / 2, 100)
+    return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, parts=parts)
 
 
 def test_the_mean_is_unweighted_and_over_the_papers_categories():
-    def score(error, shapes):
-        return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, shapes)
+    report = Report({"Chair": [score(0), score(2)], "Mug": [score(3)], "Knife": [score(99)]})
+    assert (report.mean, report.averaged_count) == (score(2), 3)
+    assert report.instance_parts is report.located is None
 
-    report = Report({"Chair": score(1, 100), "Mug": score(3, 1), "Knife": score(99, 5)})
-    assert report.mean == score(2, 101)
+
+def test_part_scores_are_over_all_shapes_and_over_all_categories():
+    report = Report({"Chair": [score(0, 90)] * 3, "Knife": [score(0, 50)], "Vase": [score(0)]})
+    assert (report.instance_parts, report.class_parts) == (
+        PartScore(80, 40, 100),
+        PartScore(70, 35, 100),
+    )
 
 
 def test_the_published_categories_add_up_to_the_published_mean():
-    mean = Report({name: Score(e, e, 0, 0) for name, e in published.HOLE.items()}).mean.hole
+    mean = Report({name: [Score(e, e, 0, 0, 0)] for name, e in published.HOLE.items()}).mean.hole
     assert mean.total == pytest.approx(published.MEAN_HOLE.total, abs=0.005)
+
+
+def test_blind_crops_are_a_quarter_from_anywhere_with_no_hint(samples):
+    cases = list(make_cases(copies(samples["sample-desk"], 50), "blind"))
+    assert {(len(case.removed), case.hole) for case in cases} == {(512, None)}
+    assert (np.ptp([case.crop.position for case in cases], axis=0) > 2).all()
+    assert Located.of([0.05, 0.1, 0.15, 0.7]) == Located(0.125, 75)
+
+
+def test_the_density_aware_distance_charges_for_clumps():
+    truth = np.array([[0, 0, 0], [0.001, 0, 0], [0.002, 0, 0], [0.003, 0, 0]])
+    assert Distances.between(truth, truth).density_aware == 0
+    assert Distances.between(truth[[1, 1, 1, 1]], truth).density_aware == pytest.approx(
+        0.75, abs=0.01
+    )
+    assert Distances.between(truth + 1, truth).density_aware == 1

@@ -100,3 +100,20 @@ def test_the_best_device_is_chosen_unless_one_is_named(monkeypatch, gpus, apple,
     monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: apple)
     assert str(ops.choose_device(name)) == chosen
+
+
+@given(
+    clouds(), clouds(smallest=9), st.integers(1, 9), st.sampled_from([torch.float32, torch.float64])
+)
+def test_neighbours_match_a_kd_tree(queries, targets, count, dtype):
+    found = ops.neighbour_indices(
+        *(torch.tensor(c).to(dtype)[None] for c in (queries, targets)), count
+    )
+    assert found[0].tolist() == KDTree(targets).query(queries, range(1, count + 1))[1].tolist()
+
+
+def test_the_transport_distance_charges_for_a_clump_that_chamfer_distance_misses():
+    truth, clumped = on_a_line(0, 0, 0.2, 0.2), on_a_line(0, 0, 0, 0.2)
+    assert sum(ops.chamfer_distance(clumped, truth)) == 0
+    assert ops.transport_distance(clumped, truth).item() == pytest.approx(0.2**2 / 4, rel=0.05)
+    assert ops.transport_distance(truth, truth).item() < 1e-5

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from pfnet_core import Crop, Frame, PFNetError, load_model
+from pfnet_core.models.network import Truth
 from pfnet_core.models.pfnet.authors import read_authors_discriminator
 from pfnet_core.ops import chamfer_distance, gather_points
 
@@ -97,7 +98,8 @@ def test_the_loss(paper_model, prediction, epoch, coarse, mid):
     to_truth, from_truth = chamfer_distance(prediction.levels["fine"], HOLES)
     assert_matches(to_truth.mean(), "pred_to_gt")
     assert_matches(from_truth.mean(), "gt_to_pred")
-    terms = paper_model.network.loss(prediction.levels, HOLES, epoch)
+    truth = Truth(HOLES, *[None] * 4, centre=0, radius=1)
+    terms = paper_model.network.loss(prediction, truth, epoch)
     assert_matches(terms["fine"], "point_loss")
     assert terms["loss"] == pytest.approx(
         terms["fine"] + coarse * terms["coarse"] + mid * terms["mid"]

@@ -8,7 +8,7 @@ import torch
 
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
-from pfnet_core.models.registry import MODELS
+from pfnet_core.models.registry import MODELS, trainable_models
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
@@ -81,7 +81,7 @@ def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, datase
     assert next(timed.train())["loss"] == next(counted.train())["loss"]
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", trainable_models())
 def test_every_model_takes_a_step_by_its_own_recipe(samples, name):
     recipe, network = replace(default_recipe(name), batch_size=2), MODELS[name].build()
     before = next(network.parameters()).clone()
@@ -93,20 +93,21 @@ def test_every_model_takes_a_step_by_its_own_recipe(samples, name):
         assert terms["loss"] == pytest.approx(0.05 * terms["adversarial"] + 0.95 * chamfer, 1e-5)
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_no_tensor_is_left_behind_on_the_cpu(name):
+@pytest.mark.parametrize("name", trainable_models())
+def test_no_tensor_is_left_behind_on_the_cpu(samples, name):
     """The meta device computes nothing, but refuses to mix with the CPU just as a GPU does."""
     with torch.device("meta"):
         network = MODELS[name].build()
-        cloud, truth = torch.empty(2, network.input_size, 3), torch.empty(2, 512, 3)
-    network.loss(network(cloud, cloud[:, 0]).levels, truth, epoch=0)["loss"].backward()
+    batch = Batches(list(samples.values()), network, Recipe(batch_size=2))[0]
+    cloud, hole, truth = batch.to(torch.device("meta"))
+    network.loss(network(cloud, hole), truth, epoch=9)["loss"].backward()
     assert all(parameter.grad.is_meta for parameter in network.parameters())
 
 
 def test_training_from_other_weights_starts_ahead(start):
     fresh, tuned = start("fresh", steps=1), start("tuned", steps=1, init="pfnet")
     assert next(tuned.train())["fine"] < 0.8 * next(fresh.train())["fine"]
-    assert tuned.plan.started_from == load_model().training
+    assert tuned.plan.started_from == load_model("pfnet").training
 
 
 def test_a_run_is_neither_overwritten_nor_shared(start, dataset):
@@ -130,6 +131,13 @@ def test_a_diverging_run_says_so_and_keeps_its_checkpoint(start, dataset):
     with pytest.raises(PFNetError, match="no longer finite"):
         list(run.train())
     assert Run.resume(run.folder.path, dataset, CPU).history.step == 0
+
+
+def test_a_share_of_the_shapes_lose_a_whole_part(samples):
+    recipe = Recipe(batch_size=8, paper_crop_share=0, part_crop_share=1)
+    truth = Batches([samples["sample-airliner"]], MODELS["pfnet"].build(), recipe)[0].truth
+    assert (truth.removed_parts == truth.removed_parts[:, :1]).all()
+    assert len(truth.removed_parts.unique()) > 1
 
 
 def test_the_schedules():

@@ -9,6 +9,8 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from pfnet_core import PFNetError, load_model
+from pfnet_core.evaluation.locating import Located
+from pfnet_core.evaluation.metrics import Errors
 from pfnet_core.storage.assets import bundled_weights
 from pfnet_core.storage.atomic import replacing
 from pfnet_core.storage.weights import read_info
@@ -30,9 +32,11 @@ def test_bundled_weights_are_small_and_their_cards_give_their_scores(file):
     assert file.stat().st_size <= 8e6
     assert {a.dtype.name for a in load_file(file).values() if a.ndim > 1} == {"float16"}
     card = file.with_suffix(".md").read_text(encoding="utf-8")
-    for protocol in ("paper", "click"):
-        errors = read_info(file).scores[protocol]
-        assert "{to_truth:.3f} / {from_truth:.3f}".format_map(errors) in card
+    scores = read_info(file).scores
+    assert scores
+    for score in scores.values():
+        kind = Errors if "to_truth" in score else Located if "median_error" in score else None
+        assert (str(kind(**score)) if kind else f"{score['input_miou']:.1f}") in card
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,12 @@
+import multiprocessing
 import os
 import shutil
 import subprocess
 
 import pytest
+from PySide6.QtCore import QSettings
+
+from tests.window.driver import Driver
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +29,20 @@ def qapp_args():
         patch.setenv("QT_QPA_PLATFORM", "xcb")
         patch.setenv("QT_SCREEN_SCALE_FACTORS", "1")
         yield ["tests"]
+
+
+@pytest.fixture
+def launch(qtbot, tmp_path):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    drivers = []
+
+    def launch(*args, **options):
+        settings = QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat)
+        drivers.append(Driver(qtbot, settings, *args, **options))
+        return drivers[-1]
+
+    yield launch
+    for driver in drivers:
+        driver.window.close()
+    assert not multiprocessing.active_children()

@@ -59,6 +59,10 @@ class Driver:
         self._xdotool("click", button)
         self.settle()
 
+    def hover(self, point):
+        self._move(self.view, point)
+        self.settle()
+
     def drag(self, *path, button=1, on_the_way=lambda: None):
         self._move(self.view, path[0])
         self._xdotool("mousedown", button)

@@ -1,37 +1,40 @@
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pfnet_core import Crop
 from pfnet_core.datasets import Entry
 from workbench.scene import rgb
-from workbench.state import jobs, palette
+from workbench.state import palette
 from workbench.state.appearance import Appearance, Colouring
+from workbench.state.completing import complete
+from workbench.state.cut import Cut
 from workbench.state.history import History
 from workbench.state.layers import build_scene
 from workbench.state.library import Filter
+from workbench.state.outcome import ModelChoice, Request
+from workbench.state.parts import describe_point, summarise_parts
 
 GHOST = rgb("#808080")
 
 
 @pytest.fixture(scope="module")
 def outcome(samples):
-    cloud, model = samples["sample-airliner"].draw(), jobs.ModelChoice("pfnet", "cpu")
-    return jobs.complete(jobs.Request(cloud, Crop((0, 0, 1), 512), None, model))
+    shape = samples["sample-airliner"].drawn()
+    return complete(Request(shape, Cut((0, 0, 1)), ModelChoice("pfnet", "cpu"), wants_parts=True))
 
 
 @pytest.fixture
 def look(qapp, outcome):
     look = Appearance()
-    look.declare_layers(outcome.completion)
+    look.declare_layers(outcome)
     return look
 
 
 @pytest.fixture
 def scene(outcome, look):
-    return lambda: build_scene(SimpleNamespace(outcome=outcome), look, GHOST)
+    return lambda: build_scene(outcome, look, GHOST)
 
 
 def test_a_gesture_is_one_step_and_a_new_step_ends_redo():
@@ -62,7 +65,7 @@ def test_filters_combine():
 
 
 def test_the_hole_is_the_removed_points_centroid(outcome):
-    assert_allclose(outcome.completion.hole, outcome.removed.mean(axis=0))
+    assert_allclose(outcome.completion.hole, outcome.layers["removed"].points.mean(axis=0))
 
 
 def test_children_grow_out_of_their_parents(outcome, look, scene):
@@ -90,7 +93,7 @@ def test_a_selected_points_family_shows_even_from_hidden_levels(look, scene):
 
 
 def test_errors_are_painted_both_ways(outcome, look, scene):
-    distances = outcome.distances["fine"]
+    distances = outcome.layers["fine"].distances
     look.set_colouring(Colouring.STRAY)
     assert_allclose(scene()["fine"].colours, palette.error_colours(distances.to_truth))
     look.set_colouring(Colouring.MISSED)
@@ -102,3 +105,27 @@ def test_errors_are_painted_both_ways(outcome, look, scene):
     look.set_colouring(Colouring.MISSED)
     look.set_colouring(Colouring.LAYER)
     assert "removed" in scene()
+
+
+def test_another_model_labels_the_output_of_one_that_does_not_segment(outcome, look, scene):
+    assert outcome.labelled_by == "attention-pyramid"
+    body, wing, *_ = summarise_parts(outcome)
+    assert min(body.input_iou, wing.generated_iou) > 0.6
+    look.set_colouring(Colouring.WRONG_PART)
+    given = outcome.layers["input"]
+    wrong = (scene()["input"].colours != GHOST).any(axis=1)
+    assert (wrong == (given.predicted_parts != given.true_parts)).all()
+    assert "but truly" in describe_point(given, wrong.argmax())
+    assert describe_point(given, wrong.argmin()) in ("body", "wing", "tail", "engine")
+
+
+def test_a_result_replaces_the_levels_once_they_have_grown(outcome, look):
+    whole = complete(replace(outcome.request, model=ModelChoice("grjointnet", "cpu")))
+    look.declare_layers(whole)
+    assert list(build_scene(whole, look, GHOST)) == ["input", "result"]
+    look.growth = 1.5
+    assert list(build_scene(whole, look, GHOST)) == ["input", "sparse", "dense"]
+    look.go_to_stage(1)
+    assert list(build_scene(whole, look, GHOST)) == ["sparse"]
+    look.declare_layers(outcome)
+    assert list(build_scene(outcome, look, GHOST)) == ["input", "coarse", "mid", "fine"]

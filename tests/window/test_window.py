@@ -1,42 +1,21 @@
 import multiprocessing
 import os
-import shutil
 import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, QSettings
+from PySide6.QtCore import QPoint, QPointF
 
 from pfnet_core import load_model
-from tests.window.driver import Driver
 from workbench.scene import rgb
 from workbench.state import palette
 from workbench.theme import DARK, LIGHT
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
-)
-
 COARSE, MID, FINE = palette.LEVELS
 EMPTY_CORNER = QPoint(40, 200)
 CHECK_BOX = QPoint(8, 8)
-
-
-@pytest.fixture
-def launch(qtbot, tmp_path):
-    drivers = []
-
-    def launch(*args, **options):
-        settings = QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat)
-        drivers.append(Driver(qtbot, settings, *args, **options))
-        return drivers[-1]
-
-    yield launch
-    for driver in drivers:
-        driver.window.close()
-    assert not multiprocessing.active_children()
 
 
 def child(name):
@@ -47,11 +26,11 @@ def test_a_click_moves_the_cut_and_undo_moves_it_back(launch):
     user = launch()
     assert user.library.shows_samples
     assert user.tab.browser.card.isVisible()
-    assert not user.tab.renderer_banner.isVisible()
+    assert not user.window.renderer_banner.isVisible()
     first = user.pixels_in(FINE)
     assert len(first) > 1000
 
-    cloud = user.explorer.cloud
+    cloud = user.explorer.shape.points
     top = user.pixel_of(cloud[cloud[:, 1].argmax()])
     user.click(user.view, top)
     second = user.pixels_in(FINE)
@@ -59,7 +38,7 @@ def test_a_click_moves_the_cut_and_undo_moves_it_back(launch):
     assert np.linalg.norm(second.mean(axis=0) - top.toTuple()) < 150
     near_click = np.linalg.norm(user.pixels_in(palette.INPUT) - top.toTuple(), axis=1) < 60
     assert near_click.sum() < 100  # the handle's dot is blue too
-    errors = user.explorer.outcome.distances["fine"].errors
+    errors = user.explorer.outcome.layers["fine"].distances.errors
     assert user.tab.model_panel.cells[3, 3].text() == f"{errors.total:.2f}"
     assert user.tab.model_panel.timing.text().endswith("ms on cpu")
 
@@ -119,11 +98,11 @@ def test_the_cut_follows_its_handles_live(launch):
     assert user.pixels_in(FINE).mean(axis=0)[1] < before[1] - 5
 
     user.press("ctrl+5", "equal")
-    assert user.explorer.outcome.request.crop.position == (-1, 1, 0)
+    assert user.explorer.outcome.request.cut.position == (-1, 1, 0)
     assert user.tab.layer_panel.rows["removed"].count.text() == "614"
     user.press("c")
-    assert user.view.camera.project(user.explorer.outcome.removed)[1].mean() < (
-        user.view.camera.project(user.explorer.outcome.visible)[1].mean()
+    assert user.view.camera.project(user.explorer.outcome.layers["removed"].points)[1].mean() < (
+        user.view.camera.project(user.explorer.outcome.layers["input"].points)[1].mean()
     )
 
 
@@ -151,23 +130,23 @@ def test_a_data_set_is_browsed_and_remembered(launch, small_shapenet):
     user.click(user.tab.browser.search)
     user.type("mug")
     user.press("Escape", "n")
-    assert user.explorer.entry.category == "Mug"
+    assert user.explorer.shape.entry.category == "Mug"
     user.press("ctrl+f")
     user.type("lamp")
     user.press("Return")
-    assert user.explorer.entry.id == "sample-desk-lamp"
+    assert user.explorer.shape.entry.id == "sample-desk-lamp"
     user.press("n")
-    assert user.explorer.entry.id == "sample-pendant-lamp"
+    assert user.explorer.shape.entry.id == "sample-pendant-lamp"
     user.press("p")
-    assert user.explorer.entry.id == "sample-desk-lamp"
+    assert user.explorer.shape.entry.id == "sample-desk-lamp"
     user.press("r")
-    assert user.explorer.entry.id != "sample-desk-lamp"
+    assert user.explorer.shape.entry.id != "sample-desk-lamp"
     user.click(user.tab.browser.grid, QPoint(40, 40))
-    assert user.explorer.entry.id == "sample-desk-lamp"
+    assert user.explorer.shape.entry.id == "sample-desk-lamp"
     user.window.close()
 
     again = launch()
-    assert (again.library.dataset.name, again.explorer.entry.id) == (
+    assert (again.library.dataset.name, again.explorer.shape.entry.id) == (
         "ShapeNet-Part",
         "sample-desk-lamp",
     )
@@ -190,28 +169,28 @@ def test_mistakes_and_crashes_are_explained_and_survived(launch, tmp_path):
         user.explorer.choose_model(source)
         user.settle()
     assert not user.tab.model_banner.isVisible()
-    assert user.tab.model_panel.models.itemText(1).endswith("/mine.safetensors")
+    assert user.tab.model_panel.models.itemText(4).endswith("/mine.safetensors")
 
     process = child("model")
     process.kill()
     process.join()
     user.press("ctrl+2")
-    assert user.explorer.outcome.request.crop.position == (0, 0, 1)
+    assert user.explorer.outcome.request.cut.position == (0, 0, 1)
 
     os.kill(child("rendering").pid, signal.SIGSTOP)  # so that it dies in the middle of a frame
     user.view.set_camera(user.view.camera)
     child("rendering").kill()
     user.settle()
-    assert "stopped unexpectedly" in user.tab.renderer_banner.message.text()
+    assert "stopped unexpectedly" in user.window.renderer_banner.message.text()
     assert len(user.pixels_in(FINE)) > 1000
-    user.click(user.tab.renderer_banner.retry_button)
-    assert not user.tab.renderer_banner.isVisible()
+    user.click(user.window.renderer_banner.retry_button)
+    assert not user.window.renderer_banner.isVisible()
 
 
 def test_without_opengl_it_says_so_and_still_draws(launch, monkeypatch):
     monkeypatch.setenv("__EGL_VENDOR_LIBRARY_FILENAMES", os.devnull)
     user = launch()
-    assert "without OpenGL" in user.tab.renderer_banner.message.text()
+    assert "without OpenGL" in user.window.renderer_banner.message.text()
     assert len(user.pixels_in(FINE)) > 1000
     user.press("5")
     assert not len(user.pixels_in(FINE))

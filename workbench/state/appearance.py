@@ -8,22 +8,24 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QVariantAnimation, Signal
 
-from pfnet_core import Completion
 from workbench.state import palette
-
-INPUT, REMOVED = "input", "removed"
+from workbench.state.outcome import INPUT, REMOVED, RESULT, Outcome
 
 _MS_PER_LEVEL = 450
-
-
-def scale_layer(number: int) -> str:
-    return f"scale {number + 1}"
+_RADIUS = 0.013
 
 
 class Colouring(Enum):
     LAYER = "Layer"
     STRAY = "Stray points"
     MISSED = "Missed surface"
+    PREDICTED_PART = "Predicted part"
+    TRUE_PART = "True part"
+    WRONG_PART = "Wrong part"
+
+    @property
+    def by_part(self) -> bool:
+        return self in (Colouring.PREDICTED_PART, Colouring.TRUE_PART, Colouring.WRONG_PART)
 
 
 @dataclass(frozen=True)
@@ -35,47 +37,61 @@ class Style:
 
 class Appearance(QObject):
     changed = Signal()
+    colouring_changed = Signal()
     layers_changed = Signal()
     """Layers have come or gone."""
 
     def __init__(self) -> None:
         super().__init__()
         self.styles = {
-            INPUT: Style(palette.INPUT, 0.013, visible=True),
-            REMOVED: Style(palette.REMOVED, 0.013, visible=False),
+            INPUT: Style(palette.INPUT, _RADIUS, visible=True),
+            REMOVED: Style(palette.REMOVED, _RADIUS, visible=False),
         }
         self.levels: list[str] = []
         self.colouring = Colouring.LAYER
         self.selected: tuple[str, int] | None = None
         """A generated point's level and row."""
-        self.shows_hole_marker = True
+        self.isolated_part: int | None = None
+        self.shows_grids = False
+        self.grid_threshold = 0.05
         self.growth = math.inf
         """How many levels have grown: at 1.5, the second is halfway out of its parents."""
+        self._whole_levels = False
         self._removed_was_visible = False
         self._animation = QVariantAnimation(self)
         self._animation.valueChanged.connect(self._grow_to)
         self._animation.finished.connect(self.finish_growing)
 
     @property
+    def stages(self) -> list[str]:
+        """The levels, and then the result where that is not simply the last level."""
+        return self.levels + [RESULT] * (RESULT in self.styles)
+
+    @property
     def stage(self) -> int:
-        """The number of the deepest visible level, from 1; 0 when only the cut shows."""
-        shown = [depth for depth, name in enumerate(self.levels, 1) if self.styles[name].visible]
+        """The number of the deepest visible stage, from 1; 0 when only the cut shows."""
+        shown = [depth for depth, name in enumerate(self.stages, 1) if self.styles[name].visible]
         return max(shown, default=0)
 
-    def declare_layers(self, completion: Completion) -> None:
-        """Offer a model's levels and scales. Layers that stay keep their style."""
-        levels = list(completion.levels)
-        styles = {name: self.styles[name] for name in (INPUT, REMOVED)}
-        for name, radius in zip(levels, np.linspace(0.013, 0.021, len(levels))[::-1], strict=True):
-            colour = palette.LEVELS[(levels.index(name) - len(levels)) % len(palette.LEVELS)]
-            styles[name] = self.styles.get(name, Style(colour, radius, visible=True))
-        for number in range(len(completion.scales)):
-            colour = palette.SCALES[number % len(palette.SCALES)]
-            new = Style(colour, 0.017 + 0.005 * number, visible=False)
-            styles[scale_layer(number)] = self.styles.get(scale_layer(number), new)
-        if list(styles) != list(self.styles):
-            self.styles, self.levels = styles, levels
-            self.layers_changed.emit()
+    def shows(self, name: str) -> bool:
+        """Whether a layer is drawn now. On the way to a result, the levels take its place."""
+        if self.stage > len(self.levels) > self.growth and name in self.stages:
+            return name != RESULT
+        return self.styles[name].visible
+
+    def declare_layers(self, outcome: Outcome) -> None:
+        """Offer an outcome's layers. Those that stay keep their style."""
+        if list(outcome.layers) == list(self.styles):
+            return
+        stages_before, levels = self.stages, list(outcome.completion.levels)
+        first = _first_styles(outcome)
+        self.styles = {name: self.styles.get(name) or first[name] for name in outcome.layers}
+        if self._whole_levels:
+            self.styles[INPUT] = replace(self.styles[INPUT], visible=True)
+        self.levels, self._whole_levels = levels, outcome.whole_levels
+        if self.stages != stages_before:
+            self._show_stage(len(self.stages))
+        self.layers_changed.emit()
 
     def restyle(self, name: str, **fields: Any) -> None:
         self.styles[name] = replace(self.styles[name], **fields)
@@ -88,37 +104,48 @@ class Appearance(QObject):
             self._removed_was_visible = removed.visible
         visible = colouring is Colouring.MISSED or self._removed_was_visible
         self.styles[REMOVED] = replace(removed, visible=visible)
-        self.colouring = colouring
+        self.colouring, self.shows_grids = colouring, False
+        if not colouring.by_part:
+            self.isolated_part = None
+        self.colouring_changed.emit()
         self.changed.emit()
 
     def select(self, point: tuple[str, int] | None) -> None:
         self.selected = point
         self.changed.emit()
 
-    def show_hole_marker(self, shown: bool) -> None:
-        self.shows_hole_marker = shown
+    def isolate(self, part: int | None) -> None:
+        self.isolated_part = part
         self.changed.emit()
 
+    def show_grids(self, shown: bool) -> None:
+        self.shows_grids, self.selected = shown, None
+        self.changed.emit()
+
+    def set_grid_threshold(self, threshold: float) -> None:
+        self.grid_threshold = threshold
+        self.show_grids(True)
+
     def go_to_stage(self, stage: int) -> None:
-        """Show the first `stage` levels, and grow those that are new."""
-        before, stage = self.stage, min(max(stage, 0), len(self.levels))
-        for depth, name in enumerate(self.levels):
-            self.styles[name] = replace(self.styles[name], visible=depth < stage)
+        """Show the first `stage` levels, or the result, and grow the levels that are new."""
+        before, self.shows_grids = self.stage, False
+        self._show_stage(min(max(stage, 0), len(self.stages)))
         self.grow(start=before)
 
     def play(self) -> None:
-        self.go_to_stage(len(self.levels))
+        self.go_to_stage(len(self.stages))
         self.grow()
 
     def grow(self, start: int = 0) -> None:
         """Animate the visible levels after the first `start`."""
         self._animation.stop()
-        if start >= self.stage:
+        end = min(self.stage, len(self.levels))
+        if start >= end:
             self.finish_growing()
             return
         self._animation.setStartValue(float(start))
-        self._animation.setEndValue(float(self.stage))
-        self._animation.setDuration(_MS_PER_LEVEL * (self.stage - start))
+        self._animation.setEndValue(float(end))
+        self._animation.setDuration(_MS_PER_LEVEL * (end - start))
         self._animation.start()
         self._grow_to(start)
 
@@ -126,6 +153,30 @@ class Appearance(QObject):
         self._animation.stop()
         self._grow_to(math.inf)
 
+    def _show_stage(self, stage: int) -> None:
+        at_result = stage > len(self.levels)
+        shown = {name: depth < stage and not at_result for depth, name in enumerate(self.levels)}
+        if RESULT in self.styles:
+            shown[RESULT] = at_result
+        if self._whole_levels:  # they cover the input, and would be lost in it
+            shown[INPUT] = at_result or not stage
+        for name, visible in shown.items():
+            self.styles[name] = replace(self.styles[name], visible=visible)
+
     def _grow_to(self, growth: float) -> None:
         self.growth = growth
         self.changed.emit()
+
+
+def _first_styles(outcome: Outcome) -> dict[str, Style]:
+    levels = list(outcome.completion.levels)
+    styles = {RESULT: Style(palette.LEVELS[-1], _RADIUS, visible=True)}
+    from_last = enumerate(zip(levels[::-1], np.linspace(_RADIUS, 0.021, len(levels)), strict=True))
+    for back, (name, radius) in from_last:
+        colour = palette.LEVELS[(-1 - back - outcome.whole_levels) % len(palette.LEVELS)]
+        styles[name] = Style(colour, float(radius), visible=True)
+    scales = [name for name in outcome.layers if name not in (INPUT, REMOVED, *styles)]
+    for number, name in enumerate(scales):
+        colour = palette.SCALES[number % len(palette.SCALES)]
+        styles[name] = Style(colour, 0.017 + 0.005 * number, visible=False)
+    return styles

@@ -1,36 +1,23 @@
 """The open shape, the cut in it, the model, and the completion that follows from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from pfnet_core import Crop
-from pfnet_core.datasets import CLOUD_SIZE, Entry, Shape
+from pfnet_core.datasets import Shape
 from pfnet_core.geometry import Points, Position, as_position
-from pfnet_core.models import DEFAULT_MODEL
-from pfnet_core.storage.assets import bundled_weights
+from pfnet_core.models import DEFAULT_MODEL, FEWEST_POINTS
+from pfnet_core.models.loading import ready_models
 from workbench.processes.worker import Job, Worker
-from workbench.state import jobs
+from workbench.state import completing
+from workbench.state.cut import Cut
 from workbench.state.history import History
-from workbench.state.jobs import ModelChoice, Outcome, Request
+from workbench.state.outcome import Count, ModelChoice, Outcome, Request
 
 _VIEWPOINT_DISTANCE = 1.1
-
-
-@dataclass(frozen=True)
-class Cut:
-    position: Position = (1, 0, 0)
-    on_surface: bool = False
-    """Whether `position` is a point of the shape, not a viewpoint."""
-    percent: int = 25
-    hole: Position | None = None
-    """Where the user has put the hole marker. None leaves it at the removed points' centroid."""
-
-    @property
-    def crop(self) -> Crop:
-        return Crop(self.position, round(CLOUD_SIZE * self.percent / 100))
 
 
 class Explorer(QObject):
@@ -46,15 +33,17 @@ class Explorer(QObject):
 
     def __init__(self, model: str, device: str) -> None:
         super().__init__()
-        self.entry: Entry | None = None
-        self.cloud: Points = np.empty((0, 3))
+        self.shape: Shape | None = None
+        """As drawn in its unit sphere."""
         self.history = History(Cut())
         self.model: ModelChoice | None = None
-        self.known_models = list(bundled_weights())
+        self.known_models = ready_models()
         """The bundled ones, and every other that has loaded."""
         self.outcome: Outcome | None = None
         """Of this shape, though during a drag it may lag behind the cut."""
-        self._device = device
+        self.count: Count = None
+        self.device = device
+        self._wants_parts = False
         self._last_good_model = ModelChoice(DEFAULT_MODEL, device)
         self._openings = 0
         self._worker = Worker("model")
@@ -70,21 +59,44 @@ class Explorer(QObject):
 
     def show_shape(self, shape: Shape) -> None:
         """Carry the cut over, so that stepping through shapes compares like with like."""
-        self.entry, self.cloud, self.outcome = shape.entry, shape.draw(), None
+        self.shape, self.outcome = shape.drawn(), None
         cut = replace(self.cut, hole=None)
+        if cut.part is not None and not self.can_remove(cut.part):
+            cut = replace(cut, part=None)
         if cut.on_surface:
-            (nearest,) = Crop(cut.position, 1).removed_indices(self.cloud)
-            cut = replace(cut, position=as_position(self.cloud[nearest]))
+            (nearest,) = Crop(cut.position, 1).removed_indices(self.shape.points)
+            cut = replace(cut, position=as_position(self.shape.points[nearest]))
         self.history = History(cut)
         self.shape_changed.emit()
         self.outcome_changed.emit()
         self._cut_moved(fresh=True)
 
-    def cut_at(self, position: Position, *, on_surface: bool) -> None:
-        """A one-off cut, as by a click."""
-        self.history.current = Cut(position, on_surface, self.cut.percent)
+    def set_cut(self, cut: Cut) -> None:
+        """A one-off change, as by a click."""
+        self.history.current = cut
         self.history.commit()
         self._cut_moved(fresh=True)
+
+    def cut_at(self, position: Position, *, on_surface: bool) -> None:
+        self.set_cut(Cut(position, on_surface, self.cut.count, blind=self.cut.blind))
+
+    def can_remove(self, part: int) -> bool:
+        if self.shape is None:
+            return False
+        return FEWEST_POINTS <= int((self.shape.parts != part).sum()) < len(self.shape.parts)
+
+    def remove_part(self, part: int) -> None:
+        if self.can_remove(part):
+            self.set_cut(replace(self.cut, part=part, hole=None))
+
+    def set_count(self, count: Count) -> None:
+        self.count = count
+        self._request(fresh=False)
+
+    def want_parts(self, wanted: bool) -> None:
+        self._wants_parts = wanted
+        if wanted and not (self.outcome and self.outcome.labelled_by):
+            self._request(fresh=False)
 
     def cut_from(self, direction: Points) -> None:
         position = direction / np.linalg.norm(direction) * _VIEWPOINT_DISTANCE
@@ -110,7 +122,7 @@ class Explorer(QObject):
     def choose_model(self, source: str) -> None:
         self._openings += 1
         self.model_chosen.emit()
-        self._use_model(ModelChoice(source, self._device, self._openings))
+        self._use_model(ModelChoice(source, self.device, self._openings))
 
     def shut_down(self) -> None:
         self._worker.stop()
@@ -120,7 +132,7 @@ class Explorer(QObject):
         self.model_changed.emit()
         self.outcome_changed.emit()
         if choice:
-            work = partial(jobs.warm_up, choice)
+            work = partial(completing.warm_up, choice)
             loaded, refused = partial(self._model_loaded, choice), partial(self._refused, choice)
             self._worker.submit(Job(work, loaded, refused), key="model")
 
@@ -142,13 +154,13 @@ class Explorer(QObject):
         self._request(fresh=fresh)
 
     def _request(self, *, fresh: bool) -> None:
-        if self.entry and self.model == self._last_good_model:
-            request = Request(self.cloud, self.cut.crop, self.cut.hole, self._last_good_model)
-            done = partial(self._completed, self.entry, fresh)
-            self._worker.submit(Job(partial(jobs.complete, request), done, self._not_completed))
+        if self.shape and self.model and self.model == self._last_good_model:
+            request = Request(self.shape, self.cut, self.model, self.count, self._wants_parts)
+            work, done = partial(completing.complete, request), partial(self._completed, self.shape)
+            self._worker.submit(Job(work, partial(done, fresh), self._not_completed))
 
-    def _completed(self, entry: Entry, fresh: bool, outcome: Outcome) -> None:
-        if entry is self.entry and outcome.request.model == self.model:
+    def _completed(self, shape: Shape, fresh: bool, outcome: Outcome) -> None:
+        if shape is self.shape and outcome.request.model == self.model:
             self.outcome = outcome
             self.outcome_changed.emit()
             if fresh:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from pfnet_core.datasets import SAMPLES, Dataset, Entry, Shape, open_dataset
 from workbench.processes.worker import Job, Worker
-from workbench.state import jobs
+from workbench.state import reading
 
 _FIRST_SAMPLE = "sample-dining-chair"
 
@@ -63,7 +63,7 @@ class Library(QObject):
         path = path or str(self._settings.value("data/path", SAMPLES))
         self.cancel_opening(fall_back=False)
         self.opening.emit()
-        work = partial(jobs.open_with_progress, path)
+        work = partial(reading.open_with_progress, path)
         self._opener.submit(Job(work, self._opened, self._not_opened, self._progressed))
 
     def cancel_opening(self, *, fall_back: bool = True) -> None:
@@ -82,7 +82,7 @@ class Library(QObject):
             return
         self.index = index
         self.index_changed.emit()
-        work = partial(jobs.read_shape, self.dataset.file, index)
+        work = partial(reading.read_shape, self.dataset.file, index)
         self.reader.submit(Job(work, self._arrived, self.failed.emit), key="shape")
 
     def step(self, by: int) -> None:

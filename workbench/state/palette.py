@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pfnet_core.geometry import Indices
+from pfnet_core.taxonomy import CATEGORIES, UNLABELLED
 from workbench.scene import Colours, rgb
 
 INPUT = "#74b3e3"
@@ -23,3 +25,15 @@ def error_colours(distances: NDArray[np.floating]) -> Colours:
     stops = np.array([rgb(stop) for stop in ERROR_STOPS])
     places = np.linspace(0, LARGEST_ERROR, len(stops))
     return np.column_stack([np.interp(distances, places, channel) for channel in stops.T])
+
+
+def part_colour(part: int) -> str:
+    places = (part - category.parts.start for category in CATEGORIES if part in category.parts)
+    return PARTS[next(places, 0)]
+
+
+def part_colours(parts: Indices) -> Colours:
+    return _PART_COLOURS[parts]
+
+
+_PART_COLOURS = np.array([rgb(part_colour(part)) for part in range(UNLABELLED + 1)])

@@ -20,6 +20,7 @@ class Workspace(QObject):
         self.library.shape_arrived.connect(self.explorer.show_shape)
         self.explorer.outcome_changed.connect(self._take_outcome)
         self.explorer.fresh_cut_completed.connect(self._animate)
+        self.look.colouring_changed.connect(self._ask_for_parts)
         self.look.changed.connect(self.changed)
 
     @property
@@ -36,11 +37,16 @@ class Workspace(QObject):
 
     def _take_outcome(self) -> None:
         self.look.selected = None
+        if self.explorer.outcome is None:  # another shape or model, with other parts
+            self.look.isolated_part = None
         if self.explorer.outcome:
-            self.look.declare_layers(self.explorer.outcome.completion)
+            self.look.declare_layers(self.explorer.outcome)
         self.look.finish_growing()
 
+    def _ask_for_parts(self) -> None:
+        self.explorer.want_parts(self.look.colouring.by_part)
+
     def _animate(self) -> None:
-        if self.animates_cuts:
+        if self.animates_cuts and not self.look.shows_grids:
             # With every level hidden, the user would see no answer to the click.
             (self.look.grow if self.look.stage else self.look.play)()

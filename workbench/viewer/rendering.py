@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,10 @@ class Shot:
     background: Colours
     draft: bool
     """Fewer triangles and rough edges, for while things move."""
+
+
+def render_all(shots: Sequence[Shot], *, opengl: bool) -> list[NDArray[np.uint8]]:
+    return list(map(render if opengl else render_without_opengl, shots))
 
 
 def render(shot: Shot) -> NDArray[np.uint8]:

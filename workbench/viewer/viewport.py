@@ -1,18 +1,27 @@
-"""The widget that shows rendered frames, and moves the camera with the mouse."""
+"""The widget that shows rendered frames in equal panes, and moves their one camera."""
 
+import math
+from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QShowEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QApplication, QWidget
 
-from workbench.processes.worker import Job, Worker
 from workbench.scene import Scene, Spheres, rgb
+from workbench.theme import DARK, Theme
 from workbench.viewer.camera import Camera
 from workbench.viewer.images import to_image
-from workbench.viewer.rendering import Shot, render, render_without_opengl
+from workbench.viewer.renderer import Frames, Renderer
+from workbench.viewer.rendering import Shot
 
 _REST_MS = 160
 """After this long without a change, the draft is replaced by a well-drawn frame."""
@@ -22,64 +31,93 @@ _ZOOM_PER_NOTCH = 1.15
 class Viewport(QWidget):
     clicked = Signal(QPointF)
     """A left click that was not the start of a drag."""
-    renderer_failed = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self.scene: Scene = {}
+        self.renderer = renderer
+        self.scenes: list[Scene] = [{}]
+        """One for each pane."""
+        self.theme = DARK
         self.camera = Camera()
+        """Of one pane."""
         self.shown_camera = self.camera
-        """The camera of the frame on screen, which overlays and picking must agree with."""
-        self._background = "#000000"
-        self._frame = QImage()
-        self._render = render
-        self._worker = Worker("rendering")
+        """The camera of the frames on screen, which overlays and picking must agree with."""
+        self._frames: list[QImage] = []
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(lambda: self._request_frame(draft=False))
+        self._rest.timeout.connect(lambda: self._request_frames(draft=False))
         self._pressed_at: QPointF | None = None
         self._dragged_to: QPointF | None = None
+        renderer.restarted.connect(self._redraw)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setMinimumSize(360, 300)
+        self.setMinimumSize(360, 240)
 
     @property
     def at_rest(self) -> bool:
-        """Whether the frame on screen is final."""
-        return not (self._frame.isNull() or self._worker.busy or self._rest.isActive())
+        """Whether the frames on screen are final."""
+        return bool(self._frames) and not (self.renderer.busy or self._rest.isActive())
 
-    def show_scene(self, scene: Scene, background: str) -> None:
-        self.scene, self._background = scene, background
-        self._redraw()
+    def show_scenes(self, scenes: Sequence[Scene]) -> None:
+        self.scenes = list(scenes) or [{}]
+        self.set_camera(self.camera)
 
     def set_camera(self, camera: Camera) -> None:
-        self.camera = camera
+        self.camera = camera.resized(*self.panes()[0].size().toTuple())
         self._redraw()
 
-    def retry_open3d(self) -> None:
-        self._worker.stop()
-        self._render = render
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
         self._redraw()
+
+    def panes(self, count: int = 0) -> list[QRectF]:
+        """In the arrangement that shows a round shape largest."""
+        count = count or len(self.scenes)
+
+        def size(columns: int) -> tuple[float, float]:
+            return self.width() / columns, self.height() / math.ceil(count / columns)
+
+        columns = max(range(count, 0, -1), key=lambda n: min(size(n)[0] * 1.3, size(n)[1]))
+        width, height = size(columns)
+        places = (divmod(number, columns) for number in range(count))
+        return [QRectF(column * width, line * height, width, height) for line, column in places]
+
+    def pane_at(self, cursor: QPointF) -> tuple[int, QPointF]:
+        """The number of the pane under the cursor, and the cursor's place within it."""
+        panes = self.panes()
+        number = next((n for n, pane in enumerate(panes) if pane.contains(cursor)), 0)
+        return number, cursor - panes[number].topLeft()
 
     def shut_down(self) -> None:
         self._rest.stop()
-        self._worker.stop()
 
-    def paint_overlay(self, painter: QPainter) -> None:
-        """For subclasses: whatever lies over the frame."""
+    def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
+        """For subclasses: whatever lies over a pane's frame, in that pane's pixels."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
-            painter.fillRect(self.rect(), self._background)
-            if self._frame.isNull():
+            painter.fillRect(self.rect(), self.theme.view)
+            if not self._frames:
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Starting the 3D view…")
-            else:
-                painter.drawImage(self.rect(), self._frame)
-                self.paint_overlay(painter)
+            panes = self.panes(len(self._frames))
+            for number, (frame, pane) in enumerate(zip(self._frames, panes, strict=False)):
+                painter.save()
+                painter.setClipRect(pane)
+                painter.drawImage(pane, frame)
+                if len(panes) > 1:
+                    painter.setPen(self.theme.border)
+                    painter.drawRect(pane.adjusted(-0.5, -0.5, -0.5, -0.5))
+                painter.translate(pane.topLeft())
+                if len(panes) == len(self.scenes):
+                    self.paint_overlay(painter, pane.translated(-pane.topLeft()), number)
+                painter.restore()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.set_camera(self.camera.resized(self.width(), self.height()))
+        self.set_camera(self.camera)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._redraw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at, self._dragged_to = event.position(), None
@@ -107,28 +145,18 @@ class Viewport(QWidget):
 
     def _redraw(self) -> None:
         if self.isVisible():
-            self._request_frame(draft=True)
-        self._rest.start()
+            self._request_frames(draft=True)
+            self._rest.start()
 
-    def _request_frame(self, *, draft: bool) -> None:
+    def _request_frames(self, *, draft: bool) -> None:
         camera, density = self.camera, self.devicePixelRatioF()
-        shot = Shot(
-            Spheres.joined(list(self.scene.values())),
-            camera.resized(camera.width * density, camera.height * density),
-            rgb(self._background),
-            draft,
-        )
-        on_failed = self._fall_back if self._render is render else self.renderer_failed.emit
-        self._worker.submit(
-            Job(partial(self._render, shot), partial(self._show, camera), on_failed)
-        )
+        sharp = camera.resized(camera.width * density, camera.height * density)
+        shots = [
+            Shot(Spheres.joined(list(scene.values())), sharp, rgb(self.theme.view), draft)
+            for scene in self.scenes
+        ]
+        self.renderer.draw(shots, partial(self._show, camera), key=self)
 
-    def _show(self, camera: Camera, pixels: NDArray[np.uint8]) -> None:
-        self._frame, self.shown_camera = to_image(pixels), camera
+    def _show(self, camera: Camera, frames: Frames) -> None:
+        self._frames, self.shown_camera = list(map(to_image, frames)), camera
         self.update()
-
-    def _fall_back(self, reason: str) -> None:
-        self._worker.stop()
-        self._render = render_without_opengl
-        self.renderer_failed.emit(f"{reason} The view is now drawn without OpenGL.")
-        self._redraw()

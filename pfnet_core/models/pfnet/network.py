@@ -1,14 +1,12 @@
 """PF-Net's generator and its loss."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 
-from pfnet_core.models.network import Network, Prediction
+from pfnet_core.models.layers import towards_plus_z
+from pfnet_core.models.network import Network, Prediction, Truth
 from pfnet_core.models.pfnet.config import PFNetConfig
-from pfnet_core.models.pfnet.decoder import COARSE, FINE, MID, Decoder
-from pfnet_core.models.pfnet.discriminator import Discriminator
+from pfnet_core.models.pfnet.decoder import COARSE, MID, Decoder
 from pfnet_core.models.pfnet.encoder import Encoder
 from pfnet_core.ops import chamfer_distance, farthest_points
 
@@ -18,7 +16,6 @@ _HOLE_SIZE = 0.5
 
 class PFNet(Network):
     config: PFNetConfig
-    output_size = FINE
 
     def __init__(self, config: PFNetConfig) -> None:
         super().__init__(config)
@@ -34,11 +31,7 @@ class PFNet(Network):
             levels = self._grow_around(hole, scales)
         else:
             levels = self.decoder(self.encoder(scales))
-        parents = {
-            name: torch.arange(level.shape[1]) // (level.shape[1] // above.shape[1])
-            for (_, above), (name, level) in pairwise(levels.items())
-        }
-        return Prediction(levels, parents, scales)
+        return Prediction(levels, scales)
 
     def take_scales(self, cloud: Tensor) -> tuple[Tensor, ...]:
         _, second, third = self.config.scales
@@ -50,12 +43,9 @@ class PFNet(Network):
     def _grow_around(self, hole: Tensor, scales: tuple[Tensor, ...]) -> dict[str, Tensor]:
         """Tell each point where the hole is, and grow the pyramid outwards from there.
 
-        The paper's frame and zero padding reveal the hole; a scan's frame does not. Holes on
-        the -Z side are mirrored to +Z and back, so that one side's lessons serve both.
+        The paper's frame and zero padding reveal the hole; a scan's frame does not.
         """
-        hole = hole[:, None]
-        mirror = torch.ones_like(hole)
-        mirror[..., 2] = torch.where(hole[..., 2] < 0, -1.0, 1.0)
+        hole, mirror = hole[:, None], towards_plus_z(hole)
 
         def describe(points: Tensor) -> Tensor:
             offsets = (points - hole) * mirror
@@ -64,10 +54,13 @@ class PFNet(Network):
         levels = self.decoder(self.encoder([describe(scale) for scale in scales]))
         return {name: hole + _HOLE_SIZE * level * mirror for name, level in levels.items()}
 
-    def loss(self, levels: dict[str, Tensor], truth: Tensor, epoch: int) -> dict[str, Tensor]:
-        spread = farthest_points(truth, MID)
-        targets = {"coarse": spread[:, :COARSE], "mid": spread, "fine": truth}
-        terms = {name: self._distance(levels[name], target) for name, target in targets.items()}
+    def loss(self, prediction: Prediction, truth: Truth, epoch: int) -> dict[str, Tensor]:
+        spread = farthest_points(truth.removed, MID)
+        targets = {"coarse": spread[:, :COARSE], "mid": spread, "fine": truth.removed}
+        terms = {
+            name: self._distance(truth.from_frame(level), targets[name])
+            for name, level in prediction.levels.items()
+        }
         _, coarse, mid = max(stage for stage in self.config.level_weights if stage[0] <= epoch)
         return {"loss": terms["fine"] + coarse * terms["coarse"] + mid * terms["mid"], **terms}
 
@@ -76,6 +69,3 @@ class PFNet(Network):
         to_truth, from_truth = chamfer_distance(level, target)
         distances = 100 * (to_truth + from_truth) / 2
         return (distances.sqrt() if self.config.root_loss else distances).mean()
-
-    def new_discriminator(self) -> nn.Module:
-        return Discriminator()

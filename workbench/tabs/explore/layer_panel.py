@@ -1,19 +1,24 @@
 """Each layer's toggle, key, colour, size and count, and what the colours mean."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QActionGroup, QColor
-from PySide6.QtWidgets import QCheckBox, QColorDialog, QMenu, QSlider, QToolButton, QWidget
+from PySide6.QtGui import QAction, QActionGroup, QColor
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QSlider, QToolButton, QWidget
 
-from workbench.state.appearance import INPUT, REMOVED, Appearance, Colouring
-from workbench.state.layers import layer_points
+from workbench.state.appearance import Appearance, Colouring
+from workbench.state.outcome import INPUT, REMOVED, RESULT
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
 
 _RADIUS_UNIT = 0.001
-_COLOURING_KEYS = {Colouring.LAYER: "L", Colouring.STRAY: "S", Colouring.MISSED: "M"}
-_ABOUT = {INPUT: "The points that the crop leaves", REMOVED: "The points that the crop took away"}
+_COLOURING_KEYS = dict(zip(Colouring, "LSMAEW", strict=True))
+_ABOUT = {
+    INPUT: "The points that the crop leaves",
+    REMOVED: "The points that the crop took away",
+    RESULT: "The points that the model returns for the hole",
+}
 
 
 class LayerPanel(QWidget):
@@ -21,7 +26,6 @@ class LayerPanel(QWidget):
         super().__init__()
         self._workspace, look = workspace, workspace.look
         self.rows: dict[str, LayerRow] = {}
-        self.menu = QMenu("&Layers", self)
         self._colourings = {
             colouring: new_action(
                 self,
@@ -34,35 +38,37 @@ class LayerPanel(QWidget):
         }
         group = QActionGroup(self)
         for action in self._colourings.values():
-            self.menu.addAction(group.addAction(action))
-        self.menu.addSeparator()
+            group.addAction(action)
 
         table = QWidget()
         self._table = column(table)
         self._table.setSpacing(3)
         buttons = [new_button(action, each.value) for each, action in self._colourings.items()]
         headings = new_label("LAYERS", "heading"), new_label("COLOUR BY", "heading")
-        column(self, headings[0], table, headings[1], row(*buttons)).insertSpacing(2, 12)
+        choices = row(*buttons[:3]), row(*buttons[3:])
+        column(self, headings[0], table, headings[1], *choices).insertSpacing(2, 12)
         look.layers_changed.connect(self._rebuild)
         workspace.changed.connect(self._refresh)
         self._rebuild()
 
+    @property
+    def menu_groups(self) -> list[Sequence[QAction]]:
+        return [list(self._colourings.values()), [each.action for each in self.rows.values()]]
+
     def _rebuild(self) -> None:
         for old in self.rows.values():
-            self.menu.removeAction(old.action)
             self._table.removeWidget(old)
             old.deleteLater()
         look = self._workspace.look
         self.rows = {name: LayerRow(look, name, key) for key, name in enumerate(look.styles, 1)}
         for new in self.rows.values():
             self._table.addWidget(new)
-            self.menu.addAction(new.action)
         self._refresh()
 
     def _refresh(self) -> None:
-        points = layer_points(self._workspace.explorer)
+        outcome = self._workspace.explorer.outcome
         for name, each in self.rows.items():
-            each.refresh(len(points[name]) if name in points else None)
+            each.refresh(len(outcome.layers[name].points) if outcome else None)
         self._colourings[self._workspace.look.colouring].setChecked(True)
 
 

@@ -1,17 +1,20 @@
 """Which model completes, and how well and how fast it just did."""
 
-from pathlib import Path
-
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QLabel, QWidget
 
 from workbench.state.explorer import Explorer
-from workbench.tabs.controls import column, new_action, new_button, new_label, plain_tooltip, row
+from workbench.state.outcome import RESULT
+from workbench.tabs.controls import column, new_action, new_button, new_label, row
+from workbench.tabs.count_box import CountBox
+from workbench.tabs.model_box import ModelBox
 
 _PATIENCE_MS = 300
+_MOST_POINTS = 16_384
 _ERRORS_EXPLAINED = (
     "Mean squared distance to the nearest point, × 1000, in the shape's unit sphere.\n"
-    "Stray: from the level to the removed points.\nMissed: from the removed points to the level."
+    "Stray: from the level to the removed points.\nMissed: from the removed points to the level.\n"
+    "A level marked (whole) is measured against the complete shape."
 )
 
 
@@ -19,11 +22,10 @@ class ModelPanel(QWidget):
     def __init__(self, explorer: Explorer) -> None:
         super().__init__()
         self._explorer = explorer
-        self.models = QComboBox(minimumContentsLength=8)
-        self.models.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.models.activated.connect(lambda: explorer.choose_model(self.models.currentData()))
+        self.models = ModelBox()
+        self.models.chosen.connect(explorer.choose_model)
+        self.count = CountBox(most=_MOST_POINTS)
+        self.count.changed.connect(explorer.set_count)
         weights = new_action(
             self, "Open weights…", "Ctrl+M", self._open_file, icon="folder-outline"
         )
@@ -40,7 +42,8 @@ class ModelPanel(QWidget):
             self._cell(0, place, "faint").setText(heading)
         note = new_label("Mean squared distance × 1000", "faint")
         heading_row = row(new_label("MODEL", "heading"), None, self.timing)
-        column(self, heading_row, row(self.models, new_button(weights)), table, note)
+        choice = row(self.models, new_button(weights))
+        column(self, heading_row, choice, self.count, table, note)
 
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._show_waiting)
@@ -60,12 +63,7 @@ class ModelPanel(QWidget):
 
     def _show_model(self) -> None:
         source = self._explorer.model.source if self._explorer.model else ""
-        self.models.clear()
-        for each in filter(None, dict.fromkeys([*self._explorer.known_models, source])):
-            # With its folder, since every run's file has the same name.
-            self.models.addItem("/".join(Path(each).parts[-2:]), each)
-        self.models.setCurrentIndex(self.models.findData(source))
-        self.models.setToolTip(plain_tooltip(source))
+        self.models.offer(self._explorer.known_models, source)
 
     def _show_waiting(self) -> None:
         if self._explorer.busy and self._explorer.outcome:
@@ -81,9 +79,10 @@ class ModelPanel(QWidget):
             self.timing.setText("loading…" if self._explorer.model else "none loaded")
             return
         self.timing.setText(f"{1000 * outcome.seconds:.0f} ms on {outcome.device}")
-        for line, (level, distances) in enumerate(outcome.distances.items(), 1):
-            errors = distances.errors
-            self._cell(line, 0).setText(level.capitalize())
+        measured = {name: each.distances for name, each in outcome.layers.items() if each.distances}
+        for line, (name, distances) in enumerate(measured.items(), 1):
+            errors, whole = distances.errors, outcome.whole_levels and name != RESULT
+            self._cell(line, 0).setText(name.capitalize() + " (whole)" * whole)
             for place, error in enumerate((errors.to_truth, errors.from_truth, errors.total), 1):
                 self._cell(line, place).setText(f"{error:.2f}")
 

@@ -1,185 +1,139 @@
-"""The 3D view of the open shape: clicks cut or select, and handles drag."""
+"""The explore tab's 3D view: layers, families, parts and grids."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from PySide6.QtCore import QEvent, QPointF, QRectF
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
-import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
-
-from pfnet_core.geometry import Position, as_position
+from pfnet_core.taxonomy import UNLABELLED
 from workbench.scene import rgb
 from workbench.state.appearance import Colouring
-from workbench.state.explorer import Cut
-from workbench.state.layers import build_scene, missed_by
+from workbench.state.layers import bare_cut, build_scene, grid_scenes, missed_by
+from workbench.state.outcome import Layer
+from workbench.state.parts import describe_point
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import new_action
-from workbench.tabs.explore.overlays import HANDLE_RADIUS, Overlay, on_screen
-from workbench.theme import DARK, Theme
-from workbench.viewer.camera import Pixel
-from workbench.viewer.picking import pick, pick_surface, point_on_globe
-from workbench.viewer.viewport import Viewport
+from workbench.tabs.crop_view import CropView
+from workbench.tabs.explore.part_legend import PartLegend
+from workbench.tabs.overlays import Overlay
+from workbench.theme import Theme
+from workbench.viewer.picking import pick
+from workbench.viewer.renderer import Renderer
 
-_WOBBLE = 3
-"""Pixels that a press may slip without moving a handle."""
 _SPLIT_NAMES = {"train": "training", "val": "validation", "test": "test"}
 
 
-@dataclass
-class Grip:
-    """A handle as it was when the mouse went down."""
-
-    cursor: QPointF
-    handle: QPointF
-    cut_for: Callable[[Pixel], Cut]
-    """The cut that the handle asks for at a pixel."""
-    moved: bool = False
-
-    @property
-    def gap(self) -> float:
-        return QLineF(self.cursor, self.handle).length()
-
-
-class ShapeView(Viewport):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+class ShapeView(CropView):
+    def __init__(self, workspace: Workspace, renderer: Renderer) -> None:
+        super().__init__(workspace.explorer, renderer)
         self._library, self._look = workspace.library, workspace.look
-        self._explorer = workspace.explorer
-        self._theme = DARK
-        self._grip: Grip | None = None
-        self._deselect = new_action(
-            self, "Clear the selection", "Esc", lambda: self._look.select(None)
-        )
+        self._cursor: QPointF | None = None
+        self.legend = PartLegend(workspace, self)
+        self._show_all = new_action(self, "Clear the selection", "Esc", self._clear_selection)
         self.menu_actions = [
             new_action(self, "Frame the shape", "F", self.frame_shape),
-            self._deselect,
+            self._show_all,
         ]
-        self.setMouseTracking(True)
-        self.clicked.connect(self._click)
-        workspace.changed.connect(self._rebuild_scene)
-        self._explorer.shape_changed.connect(self.frame_shape)
-        self._explorer.cut_changed.connect(self.update)
+        self.remove_part = new_action(self, "Remove this part", "Del Backspace", self._remove_part)
+        workspace.changed.connect(self._rebuild_scenes)
+
+    @property
+    def shows_handles(self) -> bool:
+        return super().shows_handles and not self._look.selected and not self._grid_names
+
+    @property
+    def hover_text(self) -> str:
+        """The part under the cursor, while parts are coloured."""
+        hit = self._hovered() if self._look.colouring.by_part else None
+        return describe_point(*hit) if hit else ""
 
     def set_theme(self, theme: Theme) -> None:
-        self._theme = theme
-        self._rebuild_scene()
+        self.theme = theme
+        self._rebuild_scenes()
 
-    def frame_shape(self) -> None:
-        if self._explorer.entry:
-            self.set_camera(self.camera.framing(self._explorer.cloud))
-
-    def handle_pixel(self) -> QPointF:
-        """Kept inside the view, so that the handle can always be reached."""
-        pixel, inset = on_screen(self.shown_camera, self._explorer.cut.position), HANDLE_RADIUS + 2
-        return QPointF(
-            min(max(pixel.x(), inset), self.width() - inset),
-            min(max(pixel.y(), inset), self.height() - inset),
-        )
-
-    def hole_pixel(self) -> QPointF | None:
-        hole = self._shown_hole()
-        return None if hole is None else on_screen(self.shown_camera, hole)
-
-    def paint_overlay(self, painter: QPainter) -> None:
-        entry, outcome, look = self._explorer.entry, self._explorer.outcome, self._look
-        if entry is None:
+    def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
+        shape, outcome, look = self._explorer.shape, self._explorer.outcome, self._look
+        if shape is None:
             return
-        overlay = Overlay(painter, self.shown_camera, QRectF(self.rect()), self._theme)
-        sample = self._library.shows_samples
+        overlay = Overlay(painter, self.shown_camera, area, self.theme)
+        if self._grid_names:
+            (spheres,) = self.scenes[pane].values()
+            heavy = f"{len(spheres.radii):,} vertices above {look.grid_threshold:.2f}"
+            overlay.title(f"{self._grid_names[pane].capitalize()} grid", heavy)
+            return
+        entry, sample = shape.entry, self._library.shows_samples
         origin = "generated, not ShapeNet" if sample else f"{_SPLIT_NAMES[entry.split]} split"
         overlay.title(entry.category, f"{entry.id} · {origin}")
         if outcome and look.selected:
             overlay.family(outcome.completion, *look.selected)
         else:
-            overlay.handle(self.handle_pixel(), towards=(hole := self.hole_pixel()))
-            if hole is not None:
-                overlay.hole_marker(hole)
+            self.paint_handles(overlay)
         if outcome and look.colouring is Colouring.STRAY:
-            overlay.error_legend("Distance to the nearest removed point")
+            overlay.error_legend("Distance to the nearest true point")
         elif outcome and look.colouring is Colouring.MISSED:
-            overlay.error_legend(f"Distance to the nearest {missed_by(look)} point")
+            overlay.error_legend(f"Distance to the nearest {missed_by(outcome, look)} point")
+        if self._cursor is not None and (text := self.hover_text):
+            overlay.tag(self._cursor, text)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        left = event.button() == Qt.MouseButton.LeftButton
-        self._grip = self._grip_at(event.position()) if left else None
-        if self._grip is None:
-            super().mousePressEvent(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        cursor = event.position()
-        if not event.buttons():
-            self._let_go()  # a dialog may have swallowed the release
-            shapes = Qt.CursorShape
-            self.setCursor(shapes.OpenHandCursor if self._grip_at(cursor) else shapes.ArrowCursor)
-        elif self._grip is None:
-            super().mouseMoveEvent(event)
-        elif self._grip.moved or QLineF(cursor, self._grip.cursor).length() > _WOBBLE:
-            self._grip.moved = True
-            place = self._grip.handle + cursor - self._grip.cursor
-            self._explorer.preview(self._grip.cut_for((place.x(), place.y())))
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._grip and not self._grip.moved:
-            self._click(event.position())  # handles must not shield the points under them
-        self._let_go()
-        super().mouseReleaseEvent(event)
-
-    def _let_go(self) -> None:
-        if self._grip:
-            self._grip = None
-            self._explorer.commit()
-
-    def _rebuild_scene(self) -> None:
-        self._deselect.setEnabled(self._look.selected is not None)  # else Esc is the search's
-        scene = build_scene(self._explorer, self._look, rgb(self._theme.ghost))
-        self.show_scene(scene, self._theme.view)
-
-    def _click(self, cursor: QPointF) -> None:
-        camera, pixel = self.shown_camera, (cursor.x(), cursor.y())
-        hit = pick(self.scene, camera, pixel)
+    def click(self, cursor: QPointF) -> None:
+        if self._grid_names:
+            return
+        hit = pick(self.scenes[0], self.shown_camera, (cursor.x(), cursor.y()))
         if hit and hit[0] in self._look.levels:
             self._look.select(hit)
         elif self._look.selected:
             self._look.select(None)
-        elif spot := pick_surface(self._explorer.cloud, camera, pixel):
-            self._explorer.cut_at(spot, on_surface=True)
+        else:
+            super().click(cursor)
 
-    def _shown_hole(self) -> Position | None:
+    def hover(self, cursor: QPointF) -> None:
+        super().hover(cursor)
+        self._cursor = cursor
+        if self._look.colouring.by_part:
+            self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._cursor = None
+        super().mousePressEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._cursor = None
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.legend.keep_in_corner()
+
+    @property
+    def _grid_names(self) -> list[str]:
         outcome = self._explorer.outcome
-        if outcome and outcome.heeds_hole and self._look.shows_hole_marker:
-            return self._explorer.cut.hole or outcome.completion.hole
-        return None
+        return list(outcome.completion.grids) if outcome and self._look.shows_grids else []
 
-    def _grip_at(self, cursor: QPointF) -> Grip | None:
-        """The nearest handle within reach."""
-        if self._explorer.entry is None or self._look.selected:
+    def _rebuild_scenes(self) -> None:
+        explorer, look = self._explorer, self._look
+        # Disabled, Esc is left to the search box.
+        self._show_all.setEnabled(look.selected is not None or look.isolated_part is not None)
+        if explorer.outcome and self._grid_names:
+            self.show_scenes(grid_scenes(explorer.outcome.completion, look.grid_threshold))
+        elif explorer.outcome:
+            self.show_scenes([build_scene(explorer.outcome, look, rgb(self.theme.ghost))])
+        else:
+            self.show_scenes(
+                [bare_cut(explorer.shape, explorer.cut, look)] if explorer.shape else []
+            )
+
+    def _hovered(self) -> tuple[Layer, int] | None:
+        outcome, cursor = self._explorer.outcome, self._cursor
+        if outcome is None or cursor is None or self._grid_names:
             return None
-        move_cut = (
-            self._slide_over_surface if self._explorer.cut.on_surface else self._circle_the_shape
-        )
-        grips = [Grip(cursor, self.handle_pixel(), move_cut)]
-        if hole := self._shown_hole():
-            move_hole = partial(self._move_hole, float(self.shown_camera.project(hole)[1]))
-            grips.append(Grip(cursor, on_screen(self.shown_camera, hole), move_hole))
-        nearest = min(grips, key=lambda grip: grip.gap)
-        return nearest if nearest.gap <= HANDLE_RADIUS else None
+        hit = pick(self.scenes[0], self.shown_camera, (cursor.x(), cursor.y()))
+        return (outcome.layers[hit[0]], hit[1]) if hit else None
 
-    def _slide_over_surface(self, cursor: Pixel) -> Cut:
-        """Off the shape, the handle waits where it last was."""
-        if spot := pick_surface(self._explorer.cloud, self.shown_camera, cursor):
-            return replace(self._explorer.cut, position=spot, hole=None)
-        return self._explorer.cut
+    def _remove_part(self) -> None:
+        """The one under the cursor, or else the isolated one."""
+        hit = self._hovered()
+        part = int(hit[0].true_parts[hit[1]]) if hit else self._look.isolated_part
+        if part is not None and part != UNLABELLED:
+            self._explorer.remove_part(part)
 
-    def _circle_the_shape(self, cursor: Pixel) -> Cut:
-        """On its own side of a globe. From the rim, it comes back on the near side."""
-        camera, cut = self.shown_camera, self._explorer.cut
-        position = np.array(cut.position, dtype=float)
-        radius = float(np.linalg.norm(position))
-        behind = (position - camera.eye) @ position > 1e-6
-        moved = point_on_globe(camera, cursor, radius, far_side=bool(behind))
-        return replace(cut, position=as_position(moved), hole=None)
-
-    def _move_hole(self, depth: float, cursor: Pixel) -> Cut:
-        hole = self.shown_camera.unproject(cursor, depth)
-        return replace(self._explorer.cut, hole=as_position(hole))
+    def _clear_selection(self) -> None:
+        self._look.isolated_part = None
+        self._look.select(None)

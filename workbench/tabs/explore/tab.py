@@ -1,56 +1,48 @@
 """The browser, the view and the controls, side by side."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
-
 from workbench.state.workspace import Workspace
 from workbench.tabs.banner import Banner
-from workbench.tabs.controls import column
+from workbench.tabs.crop_panel import CropPanel
 from workbench.tabs.explore.browser import Browser
-from workbench.tabs.explore.crop_panel import CropPanel
 from workbench.tabs.explore.layer_panel import LayerPanel
 from workbench.tabs.explore.level_bar import LevelBar
 from workbench.tabs.explore.model_panel import ModelPanel
 from workbench.tabs.explore.shape_view import ShapeView
+from workbench.tabs.tab import Menus, Tab, side_panel, stacked
+from workbench.viewer.renderer import Renderer
 
 
-class ExploreTab(QSplitter):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(handleWidth=1, childrenCollapsible=False)
+class ExploreTab(Tab):
+    hints = (
+        "Click the shape to cut  ·  drag the ring to move the cut  ·  click a new point for its "
+        "family  ·  left-drag orbits, right-drag pans, the wheel zooms, F frames"
+    )
+    view: ShapeView
+
+    def __init__(self, workspace: Workspace, renderer: Renderer) -> None:
+        super().__init__()
         self.browser = Browser(workspace.library)
-        self.data_banner, self.model_banner, self.renderer_banner = banners = (
-            Banner(),
-            Banner(),
-            Banner(),
-        )
-        self.view = ShapeView(workspace)
+        self.data_banner, self.model_banner = banners = Banner(), Banner()
+        self.view = ShapeView(workspace, renderer)
         self.level_bar = LevelBar(workspace)
-        self.crop_panel = CropPanel(workspace, self.view)
+        self.crop_panel = CropPanel(workspace.explorer, self.view)
         self.layer_panel = LayerPanel(workspace)
         self.model_panel = ModelPanel(workspace.explorer)
-
-        middle = QWidget()
-        stack = column(middle, *banners, self.view, self.level_bar)
-        stack.setSpacing(0)
-        stack.setStretchFactor(self.view, 1)
-        controls = QWidget()
-        panels = column(controls, self.model_panel, self.crop_panel, self.layer_panel, margin=12)
-        panels.setSpacing(18)
-        panels.addStretch(1)
-        scrolling = QScrollArea(widgetResizable=True)
-        scrolling.setWidget(controls)
-        scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scrolling.setMinimumWidth(controls.minimumSizeHint().width() + 12)
-
-        for pane in (self.browser, middle, scrolling):
-            self.addWidget(pane)
-        self.setStretchFactor(1, 1)
-        self.setSizes([300, 800, 310])
-
+        self.lay_out(
+            self.browser,
+            stacked(*banners, self.view, self.level_bar, stretched=self.view),
+            side_panel(self.model_panel, self.crop_panel, self.layer_panel),
+            widths=(290, 800, 320),
+        )
         workspace.library.failed.connect(self.data_banner.say)
         workspace.library.opening.connect(self.data_banner.hide)
         workspace.explorer.failed.connect(self.model_banner.say)
         workspace.explorer.model_chosen.connect(self.model_banner.hide)
-        self.view.renderer_failed.connect(
-            lambda reason: self.renderer_banner.say(reason, retry=self.view.retry_open3d)
-        )
+
+    def menus(self) -> Menus:
+        return {
+            "&Shape": [self.browser.menu_actions],
+            "&Crop": [*self.crop_panel.menu_groups, [self.view.remove_part]],
+            "&Layers": self.layer_panel.menu_groups,
+            "&View": [self.view.menu_actions, self.level_bar.menu_actions],
+        }

@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pfnet_core.taxonomy import find_category
-from workbench.scene import Spheres, rgb
-from workbench.state.jobs import read_shape
-from workbench.state.palette import PARTS
+from workbench.scene import Spheres
+from workbench.state.palette import part_colours
+from workbench.state.reading import read_shape
 from workbench.viewer.camera import Camera
 from workbench.viewer.splats import draw_splats
 
@@ -17,7 +16,5 @@ def draw_thumbnail(file: Path, index: int, side: int) -> NDArray[np.uint8]:
     """RGBA, in the colours of its parts."""
     shape = read_shape(file, index)
     points = shape.in_unit_sphere()
-    places = shape.parts - find_category(shape.entry.category).parts.start
-    colours = np.array([rgb(colour) for colour in PARTS])[places]
     camera = Camera(side, side).framing(points, margin=0.98)
-    return draw_splats(Spheres.of(points, 0.026, colours), camera)
+    return draw_splats(Spheres.of(points, 0.026, part_colours(shape.parts)), camera)

@@ -7,17 +7,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
+from pfnet_core.datasets import CLOUD_SIZE
 from pfnet_core.datasets.crops import LARGEST_SHARE, SMALLEST_SHARE
 from pfnet_core.geometry import PAPER_VIEWPOINTS
-from workbench.state.workspace import Workspace
+from workbench.state.explorer import Explorer
+from workbench.state.parts import part_name
+from workbench.tabs.candidates import CandidateRow
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
 from workbench.viewer.viewport import Viewport
 
 
 class CropPanel(QWidget):
-    def __init__(self, workspace: Workspace, view: Viewport) -> None:
+    def __init__(self, explorer: Explorer, view: Viewport) -> None:
         super().__init__()
-        explorer, look = workspace.explorer, workspace.look
         self._explorer = explorer
 
         self.size_slider = QSlider(Qt.Orientation.Horizontal)
@@ -56,10 +58,17 @@ class CropPanel(QWidget):
         larger = new_action(self, "Larger crop", "+ =", partial(step, changes.SliderPageStepAdd))
 
         self._marker = QCheckBox("Hole marker")
-        self._marker.setChecked(look.shows_hole_marker)
-        self._marker.setToolTip("Where the model is told the hole is. Drag it to mislead it. (H)")
-        self._marker.toggled.connect(look.show_hole_marker)
-        marker = new_action(self, "Show or hide the hole marker", "H", self._marker.toggle)
+        self._marker.setToolTip(
+            "Where the model is told the hole is. Drag it to mislead the model,\n"
+            "or switch it off to have the hole found. (H)"
+        )
+        self._marker.clicked.connect(
+            lambda on: explorer.set_cut(replace(explorer.cut, blind=not on))
+        )
+        marker = new_action(self, "Switch the hole marker on or off", "H", self._marker.click)
+        self.candidates = CandidateRow(
+            lambda hole: explorer.set_cut(replace(explorer.cut, hole=hole, blind=False))
+        )
         self._recentre = new_action(self, "Put the hole marker back", "Shift+H", self._reset_hole)
 
         self.menu_groups = [
@@ -80,13 +89,16 @@ class CropPanel(QWidget):
             look_row,
             row(new_label("Paper's viewpoints"), *numbered),
             row(self._marker, None, new_button(self._recentre, "Put back")),
+            self.candidates,
         )
         explorer.cut_changed.connect(self._show_cut)
+        explorer.outcome_changed.connect(self._show_candidates)
         self._show_cut()
 
     def _resize_cut(self, percent: int) -> None:
         if percent != self._explorer.cut.percent:
-            self._explorer.preview(replace(self._explorer.cut, percent=percent, hole=None))
+            count = round(CLOUD_SIZE * percent / 100)
+            self._explorer.preview(replace(self._explorer.cut, count=count, part=None, hole=None))
             if not self.size_slider.isSliderDown():
                 self._explorer.commit()
 
@@ -94,12 +106,18 @@ class CropPanel(QWidget):
         self._explorer.preview(replace(self._explorer.cut, hole=None))
         self._explorer.commit()
 
+    def _show_candidates(self) -> None:
+        outcome = self._explorer.outcome
+        self.candidates.offer(outcome.completion.estimate if outcome else None)
+
     def _show_cut(self) -> None:
         cut, history = self._explorer.cut, self._explorer.history
         self.size_slider.setValue(cut.percent)
-        self._size.setText(f"{cut.percent}% · {cut.crop.count:,} pts")
+        size = f"{cut.percent}% · {cut.count:,} pts"
+        self._size.setText(size if cut.part is None else f"the {part_name(cut.part)}")
+        self._marker.setChecked(not cut.blind)
         self._undo.setEnabled(history.can_undo)
         self._redo.setEnabled(history.can_redo)
         self._recentre.setEnabled(cut.hole is not None)
         for action, viewpoint in zip(self._viewpoints, PAPER_VIEWPOINTS, strict=True):
-            action.setChecked(cut.position == viewpoint)
+            action.setChecked(cut.position == viewpoint and cut.part is None)

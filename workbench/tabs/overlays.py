@@ -2,17 +2,19 @@
 
 from itertools import pairwise
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QLinearGradient, QPainter, QPen
 
 from pfnet_core import Completion
 from pfnet_core.geometry import Points, Position
+from pfnet_core.models import HoleEstimate
 from workbench.state.palette import ERROR_STOPS, LARGEST_ERROR
 from workbench.theme import Theme
 from workbench.viewer.camera import Camera
 
 HANDLE_RADIUS = 11
 _MARGIN = 16
+_PADDING = QMarginsF(6, 2, 6, 2)
 
 
 def on_screen(camera: Camera, position: Position | Points) -> QPointF:
@@ -54,6 +56,29 @@ class Overlay:
             self._painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
             for arm in (QPointF(7, 0), QPointF(0, 7)):
                 self._painter.drawLine(centre - arm, centre + arm)
+
+    def candidates(self, estimate: HoleEstimate) -> None:
+        """A dashed ring where the hole was found. When unsure, one for each candidate, numbered."""
+        shown = estimate.candidates if estimate.unsure else estimate.candidates[:1]
+        for number, candidate in enumerate(shown, 1):
+            centre = on_screen(self._camera, candidate.position)
+            self._painter.setBrush(Qt.BrushStyle.NoBrush)
+            self._painter.setPen(QPen(QColor(self._theme.view), 5))
+            self._painter.drawEllipse(centre, 14, 14)
+            self._painter.setPen(QPen(QColor(self._theme.text), 2, Qt.PenStyle.DotLine))
+            self._painter.drawEllipse(centre, 14, 14)
+            name = f"hole {number}?" if estimate.unsure else "hole found"
+            self.tag(centre, f"{name} {candidate.confidence:.0%}")
+
+    def tag(self, beside: QPointF, text: str) -> None:
+        size = QRectF(self._painter.fontMetrics().boundingRect(text)).size().grownBy(_PADDING)
+        plate = QRectF(beside + QPointF(16, 10), size)
+        plate.moveRight(min(plate.right(), self._area.right()))
+        self._painter.setPen(QColor(self._theme.border))
+        self._painter.setBrush(QColor(self._theme.field))
+        self._painter.drawRoundedRect(plate, 4, 4)
+        self._painter.setPen(QColor(self._theme.text))
+        self._painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
 
     def family(self, completion: Completion, level: str, row: int) -> None:
         """Lines from parents to children, a ring on the chosen point, and the same in words."""

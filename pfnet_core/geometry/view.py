@@ -1,0 +1,21 @@
+"""How a network sees a caller's coordinates: in a frame, and turned to ShapeNet's pose."""
+
+from dataclasses import dataclass, field
+
+from numpy.typing import ArrayLike
+
+from pfnet_core.geometry.frame import Frame
+from pfnet_core.geometry.points import Points
+from pfnet_core.geometry.pose import Pose
+
+
+@dataclass(frozen=True)
+class View:
+    frame: Frame
+    pose: Pose = field(default_factory=Pose)
+
+    def normalise(self, points: ArrayLike) -> Points:
+        return self.pose.apply(self.frame.normalise(points))
+
+    def restore(self, points: ArrayLike) -> Points:
+        return self.frame.restore(self.pose.undo(points))

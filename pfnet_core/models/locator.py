@@ -1,0 +1,45 @@
+"""Estimating where points are missing, from the visible points alone."""
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
+
+from pfnet_core.geometry import Frame, Points, Pose, View, as_position
+from pfnet_core.models.completion import MOST_CANDIDATES, Candidate, HoleEstimate
+from pfnet_core.models.preparation import checked_cloud, prepare_input
+from pfnet_core.models.trained import Trained
+
+_CLUSTER_RADIUS = 0.2
+_LEAST_CONFIDENCE = 0.03
+
+
+class Locator(Trained):
+    @torch.inference_mode()
+    def locate(self, points: ArrayLike, *, pose: Pose | None = None, seed: int = 0) -> HoleEstimate:
+        """The likely centres of the region that `points` (N, 3) lack, in their coordinates."""
+        visible = checked_cloud(points)
+        view, rng = View(Frame.of_complete(visible), pose or Pose()), np.random.default_rng(seed)
+        size = self.network.input_size
+        prediction = self._predict(prepare_input(visible, view.frame.centre, view, size, rng))
+        votes = prediction.levels["votes"][0].cpu().numpy()
+        weights = prediction.extras["log_weights"][0].exp().cpu().numpy()
+        return HoleEstimate(
+            tuple(
+                Candidate(as_position(view.restore(centre), "the locator's answer"), weight)
+                for centre, weight in heaviest_clusters(votes, weights)
+            )
+        )
+
+
+def heaviest_clusters(votes: Points, weights: NDArray[np.floating]) -> list[tuple[Points, float]]:
+    """The centres and weights of clusters of `votes`, heaviest first. There is always one."""
+    distances, clusters = cdist(votes, votes), list[tuple[Points, float]]()
+    while len(clusters) < MOST_CANDIDATES:
+        peak = (np.exp(-2 * (distances / _CLUSTER_RADIUS) ** 2) @ weights).argmax()
+        members = weights * (distances[peak] < _CLUSTER_RADIUS)
+        if clusters and members.sum() < _LEAST_CONFIDENCE:
+            break
+        clusters.append((members @ votes / members.sum(), min(float(members.sum()), 1.0)))
+        weights = weights - members
+    return sorted(clusters, key=lambda cluster: -cluster[1])

@@ -1,0 +1,104 @@
+"""The baseline with no learning: reflect the visible points across their best plane of symmetry."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from pfnet_core import ops
+from pfnet_core.models.completion import USUAL_COUNT
+from pfnet_core.models.config import NetworkConfig
+from pfnet_core.models.network import Prediction, Predictor
+
+_DIRECTIONS = 48
+_OFFSETS = 7
+_FINALISTS = 12
+_FITTING_ROUNDS = 6
+_HOLE_MARGIN = 0.3
+"""How far a hole is taken to reach beyond its nearest visible point."""
+_FILLING_BONUS = 1.0
+
+
+class Mirror(Predictor):
+    """A plane is a row (normal, offset). It may have any direction, so the pose does not matter."""
+
+    input_size = 1536
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__(config)
+        self.config = config
+
+    def forward(self, cloud: Tensor, hole: Tensor) -> Prediction:
+        return Prediction({"mirrored": torch.stack(list(map(_fill, cloud, hole)))})
+
+
+def best_plane(cloud: Tensor, hole: Tensor) -> Tensor:
+    """(4,): the plane that best maps `cloud` (N, 3) onto itself and into the hole."""
+    planes = _first_guesses(cloud)
+    planes = planes[_merit(planes, cloud[:48], cloud[:256], hole, 0.12).topk(_FINALISTS).indices]
+    for tolerance in torch.linspace(0.15, 0.05, _FITTING_ROUNDS).tolist():
+        planes = _refit(planes, cloud[:192], cloud[:768], tolerance)
+    return planes[_merit(planes, cloud[:384], cloud, hole, 0.05).argmax()]
+
+
+def _fill(cloud: Tensor, hole: Tensor) -> Tensor:
+    """The reflected points in the hole. Where the plane offers none, those that come closest."""
+    (reflected,) = _reflect(best_plane(cloud, hole)[None], cloud)
+    gaps = (reflected - _nearest(reflected, cloud)).norm(dim=1)
+    distances = (reflected - hole).norm(dim=1)
+    promise = gaps.clamp(max=0.1) - 0.5 * (distances - _reach(cloud, hole)).clamp(min=0)
+    new = int((promise > 0.03).sum())
+    rows = (promise - 0.01 * distances).topk(max(new, USUAL_COUNT // 8)).indices.sort().values
+    return reflected[rows[torch.arange(USUAL_COUNT) % len(rows)]]
+
+
+def _first_guesses(cloud: Tensor) -> Tensor:
+    """Directions over half the globe, the axes and the principal axes, each at several offsets."""
+    steps = torch.arange(_DIRECTIONS) + 0.5
+    height, turn = steps / _DIRECTIONS, steps * math.pi * (3 - math.sqrt(5))
+    ring = (1 - height**2).sqrt()
+    spread = torch.stack([ring * turn.cos(), height, ring * turn.sin()], dim=1)
+    normals = torch.cat([spread, torch.eye(3), torch.linalg.eigh(cloud.T.cov()).eigenvectors.T])
+    offsets = torch.linspace(-0.18, 0.18, _OFFSETS).repeat(len(normals))
+    return torch.cat([normals.repeat_interleave(_OFFSETS, dim=0), offsets[:, None]], dim=1)
+
+
+def _merit(planes: Tensor, probes: Tensor, cloud: Tensor, hole: Tensor, tolerance: float) -> Tensor:
+    """The share of probes that land on the cloud or in the hole, with a bonus for the hole.
+
+    Without the bonus, a plane through the hole would win and add nothing.
+    """
+    reflected = _reflect(planes, probes)
+    on_cloud = (-((reflected - _nearest(reflected, cloud)).norm(dim=2) / tolerance).square()).exp()
+    in_hole = (reflected - hole).norm(dim=2) < _reach(cloud, hole)
+    filling = ((1 - on_cloud).square() * in_hole).mean(dim=1)
+    return on_cloud.mean(dim=1) + (1 + _FILLING_BONUS) * filling.clamp(max=0.25)
+
+
+def _refit(planes: Tensor, probes: Tensor, cloud: Tensor, tolerance: float) -> Tensor:
+    """The least-squares planes between the probes and the points that their images land near."""
+    reflected = _reflect(planes, probes)
+    partners = _nearest(reflected, cloud)
+    weights = (
+        -((reflected - partners).norm(dim=2, keepdim=True) / tolerance).square()
+    ).exp() + 1e-9
+    middles, spans = (probes + partners) / 2, (probes - partners) / 2
+    centres = (weights * middles).sum(dim=1, keepdim=True) / weights.sum(dim=1, keepdim=True)
+    middles = middles - centres
+    scatter = (weights * middles).mT @ middles - (weights * spans).mT @ spans
+    normals = torch.linalg.eigh(scatter).eigenvectors[..., 0]
+    return torch.cat([normals, (normals * centres[:, 0]).sum(dim=1, keepdim=True)], dim=1)
+
+
+def _reflect(planes: Tensor, points: Tensor) -> Tensor:
+    """(planes, N, 3)."""
+    heights = planes[:, :3] @ points.T - planes[:, 3:]
+    return points - 2 * heights[..., None] * planes[:, None, :3]
+
+
+def _nearest(points: Tensor, cloud: Tensor) -> Tensor:
+    return cloud[ops.nearest_indices(points.reshape(1, -1, 3), cloud[None])].view_as(points)
+
+
+def _reach(cloud: Tensor, hole: Tensor) -> Tensor:
+    return (cloud - hole).norm(dim=1).min() + _HOLE_MARGIN

@@ -1,0 +1,54 @@
+"""From a network's last level to the points that the caller asked for."""
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+
+from pfnet_core.geometry import Indices, Points
+from pfnet_core.models.completion import MOST_GENERATED, USUAL_COUNT
+from pfnet_core.ops import farthest_indices
+
+_NEIGHBOURS = 6
+_AREA_SAMPLES = 256
+
+
+def farthest_from(visible: Points, whole: Points, count: int | None) -> Indices:
+    """The rows of a regenerated `whole` shape that lie farthest from the `visible` points.
+
+    More than it has cannot be had that way, so the usual number is left for `resample` to fill.
+    """
+    wanted = count if count and count <= len(whole) else USUAL_COUNT
+    distances, _ = KDTree(visible, balanced_tree=False, compact_nodes=False).query(whole)
+    return np.sort(np.argsort(-distances, kind="stable")[:wanted])
+
+
+def matching_count(region: Points, seen: Points, visible_count: int) -> int:
+    """How many points give `region` the density of the visible ones, of which `seen` is a sample.
+
+    An even sample of both pieces falls on each in proportion to its area.
+    """
+    new = int((_spread(np.concatenate([region, seen]), _AREA_SAMPLES) < len(region)).sum())
+    return int(np.clip(visible_count * new / max(_AREA_SAMPLES - new, 1), 1, MOST_GENERATED))
+
+
+def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
+    """`count` points, and the row that each comes from.
+
+    Fewer by farthest-point sampling; more by filling triangles of neighbours.
+    """
+    rows = _spread(points, count) if count < len(points) else np.arange(len(points))
+    if count <= len(points):
+        return points[rows], rows
+    _, neighbours = KDTree(points).query(points, k=_NEIGHBOURS + 1)
+    anchors = np.resize(rng.permutation(len(points)), count - len(points))
+    others = neighbours[anchors[:, None], rng.integers(1, _NEIGHBOURS + 1, (len(anchors), 2))]
+    corners = points[np.column_stack([anchors, others])]
+    added = np.einsum("nc,ncx->nx", rng.dirichlet(np.ones(3), len(anchors)), corners)
+    return np.concatenate([points, added]), np.concatenate([rows, anchors])
+
+
+def _spread(points: Points, count: int) -> Indices:
+    # Scaled first: float32 would lose a survey's millimetres, and overflow on huge units.
+    centred = points - points.mean(axis=0)
+    scaled = torch.from_numpy(centred / (np.abs(centred).max() or 1)).float()
+    return farthest_indices(scaled[None], count)[0].numpy()

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from numpy.testing import assert_allclose, assert_array_equal
+
+from pfnet_core import Crop, PFNetError, Pose, load_locator, load_model
+from pfnet_core.evaluation.locating import evaluate_locator
+from pfnet_core.evaluation.protocols import make_cases
+from pfnet_core.models.loading import ready_models
+from pfnet_core.models.locator import heaviest_clusters
+from tests.strategies import offsets, rotations, units
+
+
+@pytest.fixture(scope="module")
+def locator():
+    return load_locator(device="cpu")
+
+
+def test_most_holes_in_the_samples_are_found(locator, samples):
+    assert evaluate_locator(locator, make_cases(samples.values(), "blind")).percent_within > 80
+
+
+@pytest.mark.parametrize("name", ready_models())
+def test_every_bundled_model_shares_the_estimate(locator, chair, name):
+    model = load_model(name, "cpu")
+    result = model.complete(chair.visible)
+    assert result.estimate == locator.locate(chair.visible)
+    assert not result.estimate.unsure
+    assert np.linalg.norm(result.hole - chair.removed.mean(axis=0)) < 0.2
+    told = model.complete(chair.visible, result.hole)
+    assert told.estimate is None
+    assert_array_equal(result.points, told.points)
+
+
+@given(units, offsets, rotations)
+def test_the_estimate_is_in_the_callers_coordinates(locator, chair, unit, offset, rotation):
+    pose = Pose(rotation)
+    found = np.array(locator.locate(pose.undo(chair.visible) * unit + offset, pose=pose).position)
+    assert_allclose(
+        pose.apply((found - offset) / unit), locator.locate(chair.visible).position, atol=1e-3
+    )
+
+
+def test_two_holes_make_it_unsure_and_both_are_offered(locator, samples):
+    cloud, holes = samples["sample-airliner"].draw(), []
+    for position in ((1, 0, 0), (0, 0, 1)):
+        cloud, removed = Crop(position, 350).split(cloud)
+        holes.append(removed.mean(axis=0))
+    estimate = locator.locate(cloud)
+    assert estimate.unsure
+    candidates = np.array([candidate.position for candidate in estimate.candidates])
+    assert all(np.linalg.norm(candidates - hole, axis=1).min() < 0.3 for hole in holes)
+
+
+def test_clusters_by_hand():
+    votes = np.array([[0, 0, 0], [0.1, 0, 0], [1, 0, 0], [2, 0, 0]])
+    (first, heavy), (second, light) = heaviest_clusters(votes, np.array([0.2, 0.4, 0.39, 0.01]))
+    assert (first[0], heavy, second[0], light) == pytest.approx((0.2 / 3, 0.6, 1, 0.39))
+
+
+def test_locators_and_models_are_not_confused():
+    with pytest.raises(PFNetError, match="does not complete"):
+        load_model("locator")
+    with pytest.raises(PFNetError, match="does not locate"):
+        load_locator("pfnet")

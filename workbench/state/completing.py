@@ -1,0 +1,114 @@
+"""The model's process's jobs. Imports neither Qt nor, until it runs, torch."""
+
+import time
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pfnet_core import Completion, Frame, load_model
+from pfnet_core.datasets import Shape
+from pfnet_core.evaluation.metrics import Distances, nearest_rows
+from pfnet_core.geometry import Indices, Points
+from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.taxonomy import known_category
+from workbench.state.outcome import (
+    INPUT,
+    REMOVED,
+    RESULT,
+    Layer,
+    ModelChoice,
+    Outcome,
+    Request,
+    scale_layer,
+)
+
+if TYPE_CHECKING:
+    from pfnet_core.models.model import Model
+
+
+def complete(request: Request) -> Outcome:
+    model, shape, cut = ready_model(request.model), request.shape, request.cut
+    gone = cut.removes(shape)
+    visible, removed = shape.points[~gone], shape.points[gone]
+    category = known_category(shape.entry.category)
+    started = time.perf_counter()
+    completion = model.complete(
+        visible,
+        None if cut.blind else cut.hole or removed.mean(axis=0),
+        category=category,
+        count=request.count,
+        frame=Frame() if model.wants_complete_frame else None,
+    )
+    seconds = time.perf_counter() - started
+
+    whole_levels = model.network.regenerates_whole
+    layers = {INPUT: Layer(visible, shape.parts[~gone]), REMOVED: Layer(removed, shape.parts[gone])}
+    for name, level in completion.levels.items():
+        layers[name] = _measured(level, shape, shape.points if whole_levels else removed)
+    if whole_levels or request.count:
+        layers[RESULT] = _measured(completion.points, shape, removed)
+    for number, scale in enumerate(completion.scales):
+        layers[scale_layer(number)] = _measured(scale, shape, None)
+
+    labeller = model if model.segments else None
+    if request.wants_parts and not labeller:
+        labeller = ready_model(ModelChoice(DEFAULT_MODEL, request.model.device))
+    if labeller:
+        layers = _labelled(layers, completion, labeller, category)
+    return Outcome(
+        request=request,
+        completion=completion,
+        layers=layers,
+        whole_levels=whole_levels,
+        seconds=seconds,
+        device=str(model.device),
+        heeds_hole=not model.wants_complete_frame,
+        labelled_by=labeller.name if labeller else None,
+        parameters=model.network.parameter_count,
+    )
+
+
+def warm_up(choice: ModelChoice) -> None:
+    ready_model(choice)
+
+
+@lru_cache(maxsize=5)
+def ready_model(choice: ModelChoice) -> "Model":
+    _share_the_cores()
+    model = load_model(choice.source, choice.device)
+    # The first call compiles the kernels, which should not count as a completion's time.
+    model.complete(np.random.default_rng(0).random((64, 3)), hole=(0, 0, 0))
+    return model
+
+
+@lru_cache(maxsize=1)
+def _share_the_cores() -> None:
+    """Threads gain little on one small cloud, and would fight the renderer for the cores."""
+    import torch
+
+    torch.set_num_threads(max(1, torch.get_num_threads() // 2))
+
+
+def _measured(points: Points, shape: Shape, truth: Points | None) -> Layer:
+    parts = shape.parts[nearest_rows(points, shape.points)]
+    return Layer(points, parts, None, None if truth is None else Distances.between(points, truth))
+
+
+def _labelled(
+    layers: dict[str, Layer], completion: Completion, labeller: "Model", category: str | None
+) -> dict[str, Layer]:
+    """A layer that the model did not label takes the parts of the nearest points that it did."""
+    completed = np.concatenate([layers[INPUT].points, completion.points])
+    own: dict[str, Indices] = dict(completion.level_parts)
+    if completion.input_parts is None or completion.parts is None:
+        parts = labeller.segment(completed, category=category)
+    else:
+        parts = np.concatenate([completion.input_parts, completion.parts])
+    own[INPUT], own[RESULT] = np.split(parts, [len(layers[INPUT].points)])
+
+    def parts_of(name: str) -> Indices:
+        return own[name] if name in own else parts[nearest_rows(layers[name].points, completed)]
+
+    return {name: replace(layer, predicted_parts=parts_of(name)) for name, layer in layers.items()}
