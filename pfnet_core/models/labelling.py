@@ -27,9 +27,8 @@ def label_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return total / (labels != UNLABELLED).sum().clamp(min=1)
 
 
-def part_probabilities(logits: Tensor, category_logits: Tensor | None) -> Tensor:
+def part_probabilities(logits: Tensor, category_logits: Tensor) -> Tensor:
     """(B, n, 50), over the parts of each shape's likeliest category."""
-    if category_logits is not None:
-        owners = torch.tensor(CATEGORY_OF_PART, device=logits.device)
-        logits = logits.masked_fill(owners != category_logits.argmax(dim=1)[:, None, None], -1e4)
-    return logits.softmax(dim=2)
+    owners = torch.tensor(CATEGORY_OF_PART, device=logits.device)
+    foreign = owners != category_logits.argmax(dim=1)[:, None, None]
+    return logits.masked_fill(foreign, -1e4).softmax(dim=2)

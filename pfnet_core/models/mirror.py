@@ -14,9 +14,11 @@ _DIRECTIONS = 48
 _OFFSETS = 7
 _FINALISTS = 12
 _FITTING_ROUNDS = 6
-_HOLE_MARGIN = 0.3
+_HOLE_MARGIN = 0.12
 """How far a hole is taken to reach beyond its nearest visible point."""
-_FILLING_BONUS = 1.0
+_HOLE_DOUBT = 0.1
+"""How far the new points' centroid may well lie from `hole`."""
+_FILLING_WORTH = 1.5
 
 
 class Mirror(Predictor):
@@ -38,6 +40,9 @@ def best_plane(cloud: Tensor, hole: Tensor) -> Tensor:
     planes = planes[_merit(planes, cloud[:48], cloud[:256], hole, 0.12).topk(_FINALISTS).indices]
     for tolerance in torch.linspace(0.15, 0.05, _FITTING_ROUNDS).tolist():
         planes = _refit(planes, cloud[:192], cloud[:768], tolerance)
+    best = planes[_merit(planes, cloud[:384], cloud, hole, 0.05).argmax()]
+    # A fit cannot tell where a plane lies along a straight body, so the hole has to.
+    planes = best + torch.linspace(-0.1, 0.1, 9)[:, None] * torch.tensor([0, 0, 0, 1])
     return planes[_merit(planes, cloud[:384], cloud, hole, 0.05).argmax()]
 
 
@@ -46,9 +51,10 @@ def _fill(cloud: Tensor, hole: Tensor) -> Tensor:
     (reflected,) = _reflect(best_plane(cloud, hole)[None], cloud)
     gaps = (reflected - _nearest(reflected, cloud)).norm(dim=1)
     distances = (reflected - hole).norm(dim=1)
-    promise = gaps.clamp(max=0.1) - 0.5 * (distances - _reach(cloud, hole)).clamp(min=0)
-    new = int((promise > 0.03).sum())
-    rows = (promise - 0.01 * distances).topk(max(new, USUAL_COUNT // 8)).indices.sort().values
+    beyond = (distances - _reach(cloud, hole)).clamp(min=0)
+    promise = (gaps / _spacing(cloud)).clamp(max=3) - 5 * beyond
+    new = int((promise > 1).sum())
+    rows = (promise - 0.3 * distances).topk(max(new, USUAL_COUNT // 8)).indices.sort().values
     return reflected[rows[torch.arange(USUAL_COUNT) % len(rows)]]
 
 
@@ -66,13 +72,16 @@ def _first_guesses(cloud: Tensor) -> Tensor:
 def _merit(planes: Tensor, probes: Tensor, cloud: Tensor, hole: Tensor, tolerance: float) -> Tensor:
     """The share of probes that land on the cloud or in the hole, with a bonus for the hole.
 
-    Without the bonus, a plane through the hole would win and add nothing.
+    Without the bonus, a plane through the hole would win and add nothing. It doubles for
+    points centred on the hole, or a box would grow longer than it was.
     """
     reflected = _reflect(planes, probes)
     on_cloud = (-((reflected - _nearest(reflected, cloud)).norm(dim=2) / tolerance).square()).exp()
     in_hole = (reflected - hole).norm(dim=2) < _reach(cloud, hole)
-    filling = ((1 - on_cloud).square() * in_hole).mean(dim=1)
-    return on_cloud.mean(dim=1) + (1 + _FILLING_BONUS) * filling.clamp(max=0.25)
+    new = (1 - on_cloud).square() * in_hole
+    middle = (new[..., None] * reflected).sum(dim=1) / (new.sum(dim=1, keepdim=True) + 1e-6)
+    centred = (-((middle - hole).norm(dim=1) / _HOLE_DOUBT).square()).exp()
+    return on_cloud.mean(dim=1) + _FILLING_WORTH * (1 + centred) * new.mean(dim=1).clamp(max=0.25)
 
 
 def _refit(planes: Tensor, probes: Tensor, cloud: Tensor, tolerance: float) -> Tensor:
@@ -98,6 +107,14 @@ def _reflect(planes: Tensor, points: Tensor) -> Tensor:
 
 def _nearest(points: Tensor, cloud: Tensor) -> Tensor:
     return cloud[ops.nearest_indices(points.reshape(1, -1, 3), cloud[None])].view_as(points)
+
+
+def _spacing(cloud: Tensor) -> Tensor:
+    """The usual distance to a point's fourth neighbour. A smaller gap is no hole."""
+    cloud = cloud.unique(dim=0)  # a small cloud comes with repeats
+    probes = cloud[:: len(cloud) // 256 + 1]
+    fourth = ops.neighbour_indices(probes[None], cloud[None], min(5, len(cloud)))[0, :, -1]
+    return (cloud[fourth] - probes).norm(dim=1).median().clamp(min=1e-3)
 
 
 def _reach(cloud: Tensor, hole: Tensor) -> Tensor:

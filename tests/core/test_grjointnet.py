@@ -25,7 +25,9 @@ def grjointnet():
 
 def test_the_published_size():
     with torch.device("meta"):
-        assert GRJointNet(replace(PAPER, parts=4, categories=0)).parameter_count == 21_907_602
+        network = GRJointNet(replace(PAPER, parts=4))
+    del network.category  # the paper trains a network for each category
+    assert network.parameter_count == 21_907_602
 
 
 def test_the_published_loss_and_its_schedule(samples):

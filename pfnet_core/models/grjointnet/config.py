@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pfnet_core.models.config import NetworkConfig
-from pfnet_core.taxonomy import CATEGORIES, PART_NAMES
+from pfnet_core.taxonomy import PART_NAMES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,6 @@ class GRJointNetConfig(NetworkConfig):
     labelled_in_training: int
     """How many dense points are labelled in a training step."""
     parts: int = len(PART_NAMES)
-    categories: int = len(CATEGORIES)
 
 
 PAPER = GRJointNetConfig(

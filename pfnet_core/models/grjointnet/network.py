@@ -17,6 +17,7 @@ from pfnet_core.models.labelling import (
 from pfnet_core.models.layers import mlp
 from pfnet_core.models.network import Labelling, Network, Prediction, Truth
 from pfnet_core.ops.gridding import EMPTY, grid_positions, place_in_cell
+from pfnet_core.taxonomy import CATEGORIES
 
 GRID = 32
 _CHILDREN = 4
@@ -40,7 +41,7 @@ class GRJointNet(Network):
         self.offsets = mlp(sampled + config.parts, *config.head_widths, 3 * _CHILDREN)
         self.dense_parts = mlp(sampled, *config.head_widths, config.parts)
         self.mix_parts = mlp(config.part_rank, config.parts) if config.part_rank else nn.Identity()
-        self.category = mlp(config.bottleneck, config.categories) if config.categories else None
+        self.category = mlp(config.bottleneck, len(CATEGORIES))
 
     def forward(self, cloud: Tensor, hole: Tensor) -> Prediction:
         given = ops.gridding(cloud, GRID)
@@ -52,7 +53,7 @@ class GRJointNet(Network):
         def parts_at(points: Tensor) -> Tensor:
             return self.mix_parts(ops.grid_lookup(volumes.parts, points))
 
-        category = self.category(volumes.code) if self.category else None
+        category = self.category(volumes.code)
         sparse_parts = parts_at(sparse)
         fine = torch.stack([given, added.detach()], dim=-1).movedim(-1, 1)
         features = self._sample(volumes, fine, sparse)
