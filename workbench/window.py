@@ -77,7 +77,6 @@ class MainWindow(QMainWindow):
         self._settings.setValue("window/geometry", self.saveGeometry())
         for title, tab in self._tabs.items():
             self._settings.setValue(f"window/{title}", tab.saveState())
-            tab.view.shut_down()
         self.workspace.shut_down()
         self.renderer.shut_down()
         super().closeEvent(event)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, View, as_position
-from pfnet_core.models.completion import MOST_GENERATED, Completion, Grid
+from pfnet_core.models.completion import FEWEST_POINTS, MOST_GENERATED, Completion, Grid
 from pfnet_core.models.loading import load_locator
 from pfnet_core.models.locator import Locator
 from pfnet_core.models.network import Labelling
@@ -110,10 +110,17 @@ class Model(Trained):
     ) -> Indices:
         """(N,) part ids for a whole cloud (N, 3). The options are those of `complete`."""
         cloud = checked_cloud(points)
-        # A hole at the centroid gives the complete shape's own frame.
-        parts = self.complete(cloud, cloud.mean(axis=0), category=category, pose=pose).input_parts
-        if parts is None:
+        if not self.segments:
             raise PFNetError(f"{self.name} does not segment.")
+        # The networks only know shapes with a hole, so each half is labelled with one in the other.
+        end = cloud[np.linalg.norm(cloud - cloud.mean(axis=0), axis=1).argmax()]
+        order = np.argsort(np.linalg.norm(cloud - end, axis=1), kind="stable")
+        cut, half = min(len(cloud) // 8, len(cloud) - FEWEST_POINTS), (len(cloud) + 1) // 2
+        parts = np.empty(len(cloud), np.int64)
+        for rows in (order, order[::-1]):
+            hole = cloud[rows[: cut + 1]].mean(axis=0)
+            result = self.complete(cloud[rows[cut:]], hole, category=category, pose=pose)
+            parts[rows[-half:]], category = np.asarray(result.input_parts)[-half:], result.category
         return parts
 
     def _region(
@@ -129,7 +136,7 @@ class Model(Trained):
             raise PFNetError(f"The weights of {self.name} give points that are not finite.")
         rows: Indices = np.arange(len(level))
         if self.network.regenerates_whole:
-            rows = farthest_from(visible, level, None if count == "match" else count)
+            rows = farthest_from(visible, level, count)
         if count == "match":
             count = matching_count(level[rows], visible[seen], len(visible))
         region, sources = resample(level[rows], count or len(rows), rng)

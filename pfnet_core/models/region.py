@@ -1,24 +1,31 @@
 """From a network's last level to the points that the caller asked for."""
 
+from typing import Literal
+
 import numpy as np
 import torch
 from scipy.spatial import KDTree
 
 from pfnet_core.geometry import Indices, Points
-from pfnet_core.models.completion import MOST_GENERATED, USUAL_COUNT
+from pfnet_core.models.completion import FEWEST_POINTS, MOST_GENERATED, USUAL_COUNT
 from pfnet_core.ops import farthest_indices
 
-_NEIGHBOURS = 6
+_NEIGHBOURS = 9
+_STRAY = 2.5
+_EVEN_POINTS = 3072
 _AREA_SAMPLES = 256
 
 
-def farthest_from(visible: Points, whole: Points, count: int | None) -> Indices:
+def farthest_from(visible: Points, whole: Points, count: int | Literal["match"] | None) -> Indices:
     """The rows of a regenerated `whole` shape that lie farthest from the `visible` points.
 
     More than it has cannot be had that way, so the usual number is left for `resample` to fill.
     """
-    wanted = count if count and count <= len(whole) else USUAL_COUNT
     distances, _ = KDTree(visible, balanced_tree=False, compact_nodes=False).query(whole)
+    if count == "match":  # those that are clear of the input
+        spacing = np.median(KDTree(whole).query(whole, k=_NEIGHBOURS + 1)[0][:, -1])
+        count = max(int((distances > spacing).sum()), FEWEST_POINTS)
+    wanted = count if count and count <= len(whole) else USUAL_COUNT
     return np.sort(np.argsort(-distances, kind="stable")[:wanted])
 
 
@@ -34,17 +41,31 @@ def matching_count(region: Points, seen: Points, visible_count: int) -> int:
 def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
     """`count` points, and the row that each comes from.
 
-    Fewer by farthest-point sampling; more by filling triangles of neighbours.
+    Fewer by farthest-point sampling. More by filling triangles of neighbours: that leaves webs
+    between uneven points, so the first few thousand are an even choice from many.
     """
-    rows = _spread(points, count) if count < len(points) else np.arange(len(points))
-    if count <= len(points):
+    if count == len(points):
+        return points, np.arange(count)
+    rows = np.sort(np.unique(points, axis=0, return_index=True)[1])
+    if count <= len(rows) or len(rows) <= _NEIGHBOURS:
+        rows = rows[_spread(points[rows], count)]
         return points[rows], rows
-    _, neighbours = KDTree(points).query(points, k=_NEIGHBOURS + 1)
-    anchors = np.resize(rng.permutation(len(points)), count - len(points))
+    bed_size = min(count, max(_EVEN_POINTS, len(rows)))
+    pool, origins = _filled(points[rows], 4 * bed_size, rng)
+    chosen = _spread(pool, bed_size)
+    region, bed_rows = _filled(pool[chosen], count, rng)
+    return region, rows[origins[chosen[bed_rows]]]
+
+
+def _filled(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
+    gaps, neighbours = KDTree(points).query(points, k=_NEIGHBOURS + 1)
+    # A stray's neighbours are far, and their triangles would fill the air.
+    on_surface = np.flatnonzero(gaps[:, -1] <= _STRAY * np.median(gaps[:, -1]))
+    anchors = np.resize(rng.permutation(on_surface), count - len(points))
     others = neighbours[anchors[:, None], rng.integers(1, _NEIGHBOURS + 1, (len(anchors), 2))]
     corners = points[np.column_stack([anchors, others])]
     added = np.einsum("nc,ncx->nx", rng.dirichlet(np.ones(3), len(anchors)), corners)
-    return np.concatenate([points, added]), np.concatenate([rows, anchors])
+    return np.concatenate([points, added]), np.concatenate([np.arange(len(points)), anchors])
 
 
 def _spread(points: Points, count: int) -> Indices:

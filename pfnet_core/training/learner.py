@@ -19,7 +19,7 @@ _ADVERSARIAL_WEIGHT = 0.05
 class Learner:
     def __init__(self, network: Network, recipe: Recipe, device: torch.device) -> None:
         self.network = network.to(device)
-        self.device = device
+        self.device, self.recipe = device, recipe
         self.optimizer = _new_optimizer(network, recipe)
         self.adversary = Adversary(recipe, device) if recipe.discriminator else None
 
@@ -28,6 +28,8 @@ class Learner:
         cloud, hole, truth = batch.to(self.device)
         prediction = self.network.train()(cloud, hole)
         terms = self.network.loss(prediction, truth, epoch)
+        if "parts" in terms:
+            terms["loss"] = terms["loss"] + self.recipe.extra_part_weight * terms["parts"]
         if self.adversary:
             *_, last_level = prediction.levels.values()
             region = truth.from_frame(last_level)

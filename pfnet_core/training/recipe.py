@@ -24,6 +24,8 @@ class Recipe:
     """Warm up, hold, then fall to zero over the last 60%; x 0.2 every 40 epochs; or halve at 50."""
     discriminator: bool = False
     """Add the paper's adversarial loss."""
+    extra_part_weight: float = 0.0
+    """Add this much more of the part loss, where a model has one."""
     paper_crop_share: float = 0.25
     """The share of crops that are the paper's five. The rest are of any place and size."""
     part_crop_share: float = 0.0
@@ -43,6 +45,7 @@ class Recipe:
             "batch size must be at least 2, for batch norm": self.batch_size >= 2,
             "learning rate must be above 0": self.learning_rate > 0,
             "weight decay must not be negative": self.weight_decay >= 0,
+            "extra part weight must not be negative": self.extra_part_weight >= 0,
             "paper crop share must be from 0 to 1": 0 <= self.paper_crop_share <= 1,
             "part crop share must be from 0 to 1": 0 <= self.part_crop_share <= 1,
             "hole jitter must not be negative": self.hole_jitter >= 0,

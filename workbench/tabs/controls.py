@@ -6,7 +6,7 @@ from html import escape
 import qtawesome
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QLayout, QToolButton, QVBoxLayout, QWidget
 
 _ICON_COLOUR = "#8490a2"
 """Reads on both themes."""
@@ -72,7 +72,7 @@ def row(*widgets: QWidget | None, spacing: int = 4) -> QHBoxLayout:
     return layout
 
 
-def column(owner: QWidget, *items: QWidget | QHBoxLayout, margin: int = 0) -> QVBoxLayout:
+def column(owner: QWidget, *items: QWidget | QLayout, margin: int = 0) -> QVBoxLayout:
     """Lay `owner` out from top to bottom."""
     layout = QVBoxLayout(owner)
     layout.setContentsMargins(margin, margin, margin, margin)

@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
+    QHideEvent,
     QImage,
     QMouseEvent,
     QPainter,
@@ -86,9 +87,6 @@ class Viewport(QWidget):
         number = next((n for n, pane in enumerate(panes) if pane.contains(cursor)), 0)
         return number, cursor - panes[number].topLeft()
 
-    def shut_down(self) -> None:
-        self._rest.stop()
-
     def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
         """For subclasses: whatever lies over a pane's frame, in that pane's pixels."""
 
@@ -118,6 +116,9 @@ class Viewport(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._redraw()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._rest.stop()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at, self._dragged_to = event.position(), None

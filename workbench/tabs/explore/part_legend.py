@@ -24,14 +24,12 @@ class PartLegend(QFrame):
         # Or a click beside a button would cut the shape behind the card.
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
         self.caption = new_label(role="faint")
-        table = QWidget()
-        grid = QGridLayout(table)
-        grid.setContentsMargins(0, 0, 0, 0)
+        grid = QGridLayout()
         grid.setVerticalSpacing(2)
         for place, heading in enumerate(("IoU of", "input", "new")):
             grid.addWidget(new_label(heading, "faint"), 0, place, Qt.AlignmentFlag.AlignRight)
         self.rows = [PartRow(workspace, grid, line) for line in range(1, _MOST_PARTS + 1)]
-        column(self, self.caption, table, margin=8)
+        column(self, self.caption, grid, margin=8)
         workspace.changed.connect(self._refresh)
         self.hide()
 

@@ -32,7 +32,7 @@ class ExploreTab(Tab):
             self.browser,
             stacked(*banners, self.view, self.level_bar, stretched=self.view),
             side_panel(self.model_panel, self.crop_panel, self.layer_panel),
-            widths=(290, 800, 320),
+            widths=(300, 800, 320),
         )
         workspace.library.failed.connect(self.data_banner.say)
         workspace.library.opening.connect(self.data_banner.hide)
