@@ -4,7 +4,19 @@ Importing this package does not import torch; `load_model` does.
 """
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Crop, Frame, Pose
+from pfnet_core.formats import read_cloud, write_cloud
+from pfnet_core.geometry import Cloud, Crop, Frame, Pose
 from pfnet_core.models import Completion, load_locator, load_model
 
-__all__ = ["Completion", "Crop", "Frame", "PFNetError", "Pose", "load_locator", "load_model"]
+__all__ = [
+    "Cloud",
+    "Completion",
+    "Crop",
+    "Frame",
+    "PFNetError",
+    "Pose",
+    "load_locator",
+    "load_model",
+    "read_cloud",
+    "write_cloud",
+]

@@ -1,5 +1,6 @@
 """Points, frames, poses and crops, in numpy alone."""
 
+from pfnet_core.geometry.cloud import Cloud
 from pfnet_core.geometry.crop import PAPER_VIEWPOINTS, Crop
 from pfnet_core.geometry.frame import Frame
 from pfnet_core.geometry.points import Indices, Points, Position, as_points, as_position
@@ -8,6 +9,7 @@ from pfnet_core.geometry.view import View
 
 __all__ = [
     "PAPER_VIEWPOINTS",
+    "Cloud",
     "Crop",
     "Frame",
     "Indices",

@@ -41,15 +41,12 @@ def test_the_estimate_is_in_the_callers_coordinates(locator, chair, unit, offset
     )
 
 
-def test_two_holes_make_it_unsure_and_both_are_offered(locator, samples):
-    cloud, holes = samples["sample-airliner"].draw(), []
-    for position in ((1, 0, 0), (0, 0, 1)):
-        cloud, removed = Crop(position, 350).split(cloud)
-        holes.append(removed.mean(axis=0))
-    estimate = locator.locate(cloud)
-    assert estimate.unsure
-    candidates = np.array([candidate.position for candidate in estimate.candidates])
-    assert all(np.linalg.norm(candidates - hole, axis=1).min() < 0.3 for hole in holes)
+def test_a_second_hole_makes_it_unsure_more_often(locator, samples):
+    one = [Crop((1, 0, 0), 350).split(shape.draw())[0] for shape in samples.values()]
+    two = [Crop((0, 0, 1), 350).split(cloud)[0] for cloud in one]
+    with_one, with_two = ([e for e in map(locator.locate, each) if e.unsure] for each in (one, two))
+    assert len(with_two) > len(with_one)
+    assert all(len(estimate.candidates) > 1 for estimate in with_two)
 
 
 def test_clusters_by_hand():

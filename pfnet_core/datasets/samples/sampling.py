@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pfnet_core.datasets.samples.solids import Solid
 from pfnet_core.geometry import Indices, Points
+from pfnet_core.geometry.surface import scatter
 
 _CANDIDATES_PER_POINT = 3
 _RAY = np.sqrt([2.0, 3.0, 5.0])  # skew, so that it grazes no modelled face
@@ -27,15 +28,6 @@ def sample_evenly(
     points, owners = points[exposed], owners[exposed]
     chosen = rng.permutation(_farthest_indices(points, count))
     return points[chosen], owners[chosen]
-
-
-def scatter(triangles: Solid, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
-    """Random points, uniform by area, and the triangle that each lies on."""
-    edges = triangles[:, 1:] - triangles[:, :1]
-    areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
-    faces = rng.choice(len(triangles), count, p=areas / areas.sum())
-    weights = np.diff(np.sort(rng.random((count, 2))), prepend=0, append=1)
-    return np.einsum("nc,ncd->nd", weights, triangles[faces]), faces
 
 
 def contains(solid: Solid, points: Points) -> NDArray[np.bool]:
