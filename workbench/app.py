@@ -1,13 +1,15 @@
 """`pfnet-workbench`.
 
-Every worker process imports this module as it starts, so Qt is imported only inside `main`.
+Every worker process imports this module as it starts, so Qt is imported only inside functions.
 """
 
 import argparse
 import os
 import signal
 import sys
+from pathlib import Path
 
+from pfnet_core.errors import PFNetError, explain
 from pfnet_core.models import DEFAULT_MODEL
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -15,12 +17,46 @@ _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 def main() -> int:
     parser = argparse.ArgumentParser("pfnet-workbench", description="See point clouds completed.")
-    parser.add_argument(
-        "path", nargs="?", help='ShapeNet-Part\'s folder or zip, or "samples" (default: the last)'
+    add = parser.add_argument
+    add(
+        "path",
+        nargs="?",
+        help='a scan, a scene, a run, a data set or "samples" (default: the last data set)',
     )
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="a name, weights file or run folder")
-    parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, mps or auto")
+    add("--model", default=DEFAULT_MODEL, help="a name, weights file or run folder")
+    add("--device", default="auto", help="cpu, cuda, cuda:1, mps or auto")
+    add(
+        "--render", type=Path, metavar="OUT.png", help="draw the scene to this file, with no window"
+    )
+    add("--size", type=int, nargs=2, default=(1600, 1200), metavar=("W", "H"), help="for --render")
+    add("--transparent", action="store_true", help="for --render: no white ground")
     options = parser.parse_args()
+    if options.render and not options.path:
+        parser.error("--render needs a scene to draw")
+    return _render(options) if options.render else _show_window(options)
+
+
+def _render(options: argparse.Namespace) -> int:
+    from workbench.figures.export import Figure, Kind, write_figure
+    from workbench.state.saved import read_scene
+
+    try:
+        scene, changes = read_scene(Path(options.path))
+        for change in changes:
+            print(change, file=sys.stderr)
+        width, height = options.size
+        write_figure(
+            scene,
+            Figure(Kind.PICTURE, width, height, options.transparent),
+            options.render,
+            options.device,
+        )
+    except (PFNetError, OSError) as error:
+        sys.exit(f"pfnet-workbench: {explain(error)}")
+    return 0
+
+
+def _show_window(options: argparse.Namespace) -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
         sys.exit("There is no display to open the window on: run this from a desktop, or ssh -X.")
 
@@ -33,8 +69,7 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would otherwise swallow Ctrl+C
     application = QApplication(sys.argv[:1])
     settings = QSettings("pfnet-workbench", "pfnet-workbench")
-    workspace = Workspace(settings, options.model, options.device)
-    window = MainWindow(workspace, settings)
-    workspace.library.open(options.path)
+    window = MainWindow(Workspace(settings, options.model, options.device), settings)
+    window.files.open(options.path)
     window.show()
     return application.exec()

@@ -5,20 +5,33 @@ from functools import partial
 from typing import TypeVar, cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar
 
+from workbench.files import Files
 from workbench.state.workspace import Workspace
 from workbench.tabs.banner import Banner
+from workbench.tabs.compare.tab import CompareTab
 from workbench.tabs.controls import new_action, new_label
+from workbench.tabs.dialogs import confirm_discarding
+from workbench.tabs.evaluate.tab import EvaluateTab
 from workbench.tabs.explore.tab import ExploreTab
+from workbench.tabs.scan.tab import ScanTab
 from workbench.tabs.tab import Menus, Tab, stacked
+from workbench.tabs.train.tab import TrainTab
 from workbench.theme import DARK, LIGHT, Theme
 from workbench.viewer.renderer import Renderer
 
 SomeTab = TypeVar("SomeTab", bound=Tab)
 
-_TABS: dict[Callable[[Workspace, Renderer], Tab], str] = {ExploreTab: "Explore"}
+_TABS: dict[Callable[[Workspace, Renderer], Tab], str] = {
+    ExploreTab: "Explore",
+    ScanTab: "Scan",
+    CompareTab: "Compare",
+    EvaluateTab: "Evaluate",
+    TrainTab: "Train",
+}
+_MESSAGE_MS = 8000
 
 
 class MainWindow(QMainWindow):
@@ -32,13 +45,18 @@ class MainWindow(QMainWindow):
         self.renderer.failed.connect(
             partial(self.renderer_banner.say, retry=self.renderer.retry_opengl)
         )
+        self.banner = Banner()
+        workspace.failed.connect(self._fail)
+        workspace.said.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
+        workspace.explorer_wanted.connect(partial(self.show_tab, ExploreTab))
+        self.setAcceptDrops(True)
         self._tabs: dict[str, Tab] = {}
         self._pages, self.tab_bar = QStackedWidget(), QTabBar(drawBase=False, expanding=False)
         for title in _TABS.values():
             self.tab_bar.addTab(title)
         self.tab_bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tab_bar.currentChanged.connect(lambda number: self.show_tab(list(_TABS)[number]))
-        pieces = self.tab_bar, self.renderer_banner, self._pages
+        pieces = self.tab_bar, self.renderer_banner, self.banner, self._pages
         self.setCentralWidget(stacked(*pieces, stretched=self._pages))
         self._hints = new_label(role="faint")
         self._hints.setMinimumWidth(1)
@@ -46,12 +64,18 @@ class MainWindow(QMainWindow):
         self.statusBar().addWidget(self._hints, 1)
 
         self.explore = self.tab(ExploreTab)
+        self.files = Files(self)
+        self._menus: list[QMenu] = []
         self._own_menus = self._make_menus()
         workspace.look.layers_changed.connect(self._fill_menu_bar)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         if isinstance(geometry := settings.value("window/geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.show_tab(ExploreTab)
+
+    @property
+    def current_tab(self) -> Tab:
+        return cast(Tab, self._pages.currentWidget())
 
     def tab(self, kind: Callable[[Workspace, Renderer], SomeTab]) -> SomeTab:
         """Each is built when first wanted, so that the window opens quickly."""
@@ -73,13 +97,31 @@ class MainWindow(QMainWindow):
         tab.view.setFocus()
         return tab
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.files.open(
+            next(url for url in event.mimeData().urls() if url.isLocalFile()).toLocalFile()
+        )
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        writing = self.workspace.chores.busy or self.workspace.scan.doing.startswith("Saving")
+        question = "A file is still being written. Discard it?"
+        if not (confirm_discarding(self, question) if writing else self.files.may_drop_the_scan()):
+            event.ignore()
+            return
         self._settings.setValue("window/geometry", self.saveGeometry())
         for title, tab in self._tabs.items():
             self._settings.setValue(f"window/{title}", tab.saveState())
         self.workspace.shut_down()
         self.renderer.shut_down()
         super().closeEvent(event)
+
+    def _fail(self, reason: str) -> None:
+        self.statusBar().clearMessage()
+        self.banner.say(reason)
 
     def _make_menus(self) -> Menus:
         card = self.explore.browser.card
@@ -90,23 +132,27 @@ class MainWindow(QMainWindow):
         theme = new_action(self, "Switch between light and dark", "T", self._switch_theme)
         leave = new_action(self, "Quit", "Ctrl+Q", self.close)
         return {
-            "&File": [card.menu_actions, self.explore.model_panel.menu_actions, [leave]],
+            "&File": [
+                self.files.saving,
+                self.files.opening,
+                card.menu_actions,
+                self.explore.model_panel.menu_actions,
+                [leave],
+            ],
             "&View": [tabs, [theme]],
             "&Help": [[card.help_action]],
         }
 
     def _fill_menu_bar(self) -> None:
-        for old in self.menuBar().findChildren(
-            QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly
-        ):
+        for old in self._menus:
             old.clear()  # at once, or its shortcuts would clash with the new menu's
             old.deleteLater()
         self.menuBar().clear()
-        tabs = cast(Tab, self._pages.currentWidget()).menus()
+        tabs, self._menus = self.current_tab.menus(), []
         for title in dict.fromkeys(["&File", *tabs, *self._own_menus]):
-            menu = self.menuBar().addMenu(title)
+            self._menus.append(menu := self.menuBar().addMenu(title))
             menu.setToolTipsVisible(True)
-            for group in tabs.get(title, []) + self._own_menus.get(title, []):
+            for group in (*tabs.get(title, []), *self._own_menus.get(title, [])):
                 menu.addSeparator()
                 menu.addActions(group)
 

@@ -1,17 +1,17 @@
 """`pfnet evaluate`."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import tyro
 
 from pfnet_core.cli.terminal import cases_with_progress, new_table, open_with_progress, show
 from pfnet_core.datasets import Split
 from pfnet_core.evaluation import published
+from pfnet_core.evaluation.export import Evaluation, Setting
 from pfnet_core.evaluation.protocols import Protocol
 from pfnet_core.evaluation.scoring import evaluate
-from pfnet_core.evaluation.table import tabulate
 from pfnet_core.models import DEFAULT_MODEL, load_locator, load_model
 
 
@@ -33,6 +33,8 @@ class Evaluate:
     """For blind: a locator's weights or run folder, in place of the bundled one."""
     json: bool = False
     """Print JSON in place of the table."""
+    format: Literal["csv", "md", "tex"] | None = None
+    """Print the table as CSV, Markdown or LaTeX."""
     device: str = "auto"
     """cpu, cuda, cuda:1, mps, or auto for the best there is."""
 
@@ -45,19 +47,14 @@ def main(argv: Sequence[str]) -> None:
     dataset = open_with_progress(options.data)
     with cases_with_progress(dataset, options.protocol, options.split) as cases:
         report = evaluate(model, cases, give_category=options.give_category)
-    setting = {
-        "model": options.model,
-        "data": dataset.name,
-        "split": options.split,
-        "protocol": options.protocol,
-    }
-    if options.json:
-        print(json.dumps(setting | report.to_dict(), indent=2))
-        return
+    setting = Setting(options.model, dataset.name, options.split, options.protocol)
     comparable = published.applies(dataset, options.protocol, options.split)
-    table = tabulate(report, beside_published=comparable)
+    evaluation = Evaluation(setting, report, comparable)
+    if options.json or options.format:
+        print(evaluation.as_text(f".{options.format or 'json'}"), end="")
+        return
+    table = evaluation.table
     drawn = new_table(table.headings)
     for number, row in enumerate(table.rows, 2):
         drawn.add_row(*row, end_section=number == len(table.rows))
-    title = "{model} on {data}, {split} split, protocol {protocol}".format_map(setting)
-    show([title, drawn, *table.notes])
+    show([str(setting), drawn, *table.notes])

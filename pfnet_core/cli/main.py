@@ -8,6 +8,7 @@ from importlib import import_module
 from pfnet_core.errors import PFNetError, explain
 
 _COMMANDS = {
+    "complete": "complete a file or a folder of files",
     "train": "train a model, or resume a run",
     "evaluate": "score a model beside the published figures",
     "export": "write a run's weights as one small file",

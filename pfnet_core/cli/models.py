@@ -11,8 +11,9 @@ from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Errors
 from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS
 from pfnet_core.evaluation.report import UNITS
-from pfnet_core.models.registry import MODELS, Kind
-from pfnet_core.storage.assets import bundled_weights
+from pfnet_core.models.loading import named_weights
+from pfnet_core.models.registry import all_models
+from pfnet_core.models.spec import Kind
 from pfnet_core.storage.weights import read_info
 
 
@@ -22,11 +23,11 @@ def main(argv: Sequence[str]) -> None:
     headings = ["model", "", "parameters", "weights", *TOLD_PROTOCOLS, "mIoU"]
     table = new_table(headings, text_columns=2)
     notes = [f"Scores are on the hole, on ShapeNet-Part's test split. {UNITS}"]
-    for spec in MODELS.values():
+    for spec in all_models().values():
         with torch.device("meta"):  # counts without allocating
             parameters = spec.build().parameter_count
         cells = ["not needed" if spec.kind is Kind.RULE else "none"]
-        if file := bundled_weights().get(spec.name):
+        if file := named_weights().get(spec.name):
             scores = read_info(file).scores
             cells = [f"{file.stat().st_size / 1e6:.1f} MB", *_score_cells(scores)]
             if "located" in scores:

@@ -1,5 +1,6 @@
 """Tables and progress bars. Progress goes to stderr, so that results can be piped."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -45,9 +46,12 @@ def progress_bar() -> Progress:
 def open_with_progress(path: str) -> Dataset:
     with progress_bar() as bar:
         task = bar.add_task("Converting the data set, once", visible=False)
-        return open_dataset(
+        dataset = open_dataset(
             path, lambda done, total: bar.update(task, completed=done, total=total, visible=True)
         )
+    for note in dataset.notes:
+        print(f"Left out: {note}", file=sys.stderr)
+    return dataset
 
 
 @contextmanager

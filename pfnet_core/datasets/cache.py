@@ -9,14 +9,14 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from pfnet_core.datasets.dataset import Dataset, write_dataset
+from pfnet_core.datasets.own import OwnFolder
 from pfnet_core.datasets.shapenet import ShapeNetSource
 from pfnet_core.errors import PFNetError
 from pfnet_core.storage.assets import SAMPLES_FILE
+from pfnet_core.storage.run_folder import RunFolder
 
 SAMPLES = "samples"
 """Stands for the bundled sample shapes wherever a data set's path is expected."""
-
-SHAPENET = "ShapeNet-Part"
 
 _CACHE_VERSION = 1
 
@@ -29,21 +29,40 @@ def cache_folder() -> Path:
 
 
 def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
-    """Open ShapeNet-Part from its folder or zip, or the bundled "samples".
+    """Open ShapeNet-Part from its folder or zip, a folder of other shapes, or the "samples".
 
     The first call converts it into the cache, and so does any call after its files have changed.
     """
     if path == SAMPLES:
         return Dataset(SAMPLES_FILE, SAMPLES)
-    source = ShapeNetSource(Path(path).expanduser().resolve())
-    location = _short_hash(str(source.path))
-    file = cache_folder() / f"{location}-{_short_hash(f'{_CACHE_VERSION} {source.stamp()}')}.h5"
+    path = Path(path).expanduser().resolve()
+    if not path.exists():
+        raise PFNetError(f"There is no data set at {path}: no such file or folder.")
+    files = _files_at(path)
+    stats = zip(files, map(os.stat, files), strict=True)
+    stamp = "\n".join(f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in stats)
+    location = _short_hash(str(path))
+    file = cache_folder() / f"{location}-{_short_hash(f'{_CACHE_VERSION} {stamp}')}.h5"
     with suppress(PFNetError):  # missing or damaged: convert again
-        return Dataset(file, str(source.path))
-    write_dataset(file, SHAPENET, source.read(progress or (lambda done, total: None)))
+        return Dataset(file, str(path))
+    source = ShapeNetSource(path) if ShapeNetSource.is_at(path) else OwnFolder(path, files)
+    shapes = source.read(progress or (lambda done, total: None))
+    write_dataset(file, source.name, shapes, source.notes)
     for outdated in set(cache_folder().glob(f"{location}-*.h5")) - {file}:
         outdated.unlink(missing_ok=True)
-    return Dataset(file, str(source.path))
+    return Dataset(file, str(path))
+
+
+def _files_at(path: Path) -> list[str]:
+    """All but the hidden ones, dead links, and those of runs that lie among the data."""
+    if not path.is_dir():
+        return [str(path)]
+    files = []
+    for folder, inner, names in os.walk(path, followlinks=True):
+        is_run = RunFolder(Path(folder)).plan_file.name in names
+        inner[:] = [] if is_run else [name for name in inner if name[0] != "."]
+        files += [f"{folder}/{name}" for name in names if name[0] != "." and not is_run]
+    return sorted(filter(os.path.isfile, files))
 
 
 def _short_hash(text: str) -> str:

@@ -21,10 +21,14 @@ def any_viewpoint(rng: np.random.Generator) -> Position:
     return as_position(direction / np.linalg.norm(direction) * rng.uniform(*_VIEWPOINT_DISTANCES))
 
 
-def any_crop(cloud: Points, rng: np.random.Generator) -> Crop:
-    """10% to 50% of `cloud`: half the time from a viewpoint, half around a surface point."""
+def any_crop(
+    cloud: Points,
+    rng: np.random.Generator,
+    shares: tuple[float, float] = (SMALLEST_SHARE, LARGEST_SHARE),
+) -> Crop:
+    """Between two `shares` of `cloud`: as often from a viewpoint as around a surface point."""
     position = any_viewpoint(rng) if rng.random() < 0.5 else cloud[rng.integers(len(cloud))]
-    share = rng.uniform(SMALLEST_SHARE, LARGEST_SHARE)
+    share = rng.uniform(*shares)
     return Crop(as_position(position), round(share * len(cloud)))
 
 

@@ -1,7 +1,7 @@
 """A data set as one HDF5 file: all points end to end, and a table of the shapes."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class Dataset:
             """A hash of the contents, the same wherever the data lies."""
             columns = [stored[column].asstr()[:] for column in _COLUMNS]
             self.entries = [Entry(*row) for row in zip(*columns, strict=True)]
+            self.notes: list[str] = list(stored["notes"].asstr()) if "notes" in stored else []
+            """Each file or set of labels that was left out, and why."""
             self._offsets = stored["offsets"][:]
 
     def __len__(self) -> int:
@@ -61,7 +63,9 @@ class Dataset:
             ) from error
 
 
-def write_dataset(file: Path, name: str, shapes: Iterable[Shape]) -> None:
+def write_dataset(
+    file: Path, name: str, shapes: Iterable[Shape], notes: Sequence[str] = ()
+) -> None:
     ordered = sorted(shapes, key=lambda shape: (shape.entry.category, shape.entry.id))
     points = np.concatenate([shape.points for shape in ordered], dtype=np.float32)
     parts = np.concatenate([shape.parts for shape in ordered]).astype(np.uint8)
@@ -77,4 +81,6 @@ def write_dataset(file: Path, name: str, shapes: Iterable[Shape]) -> None:
             values = [getattr(shape.entry, column) for shape in ordered]
             stored[column] = values
             digest.update("/".join(values).encode())
+        if notes:
+            stored["notes"] = [note.encode(errors="replace").decode() for note in notes]
         stored.attrs.update(name=name, fingerprint=digest.hexdigest()[:16])

@@ -1,6 +1,5 @@
 """Finding ShapeNet-Part in a folder or a zip, and reading all of it."""
 
-import os
 import zipfile
 from collections.abc import Callable
 from importlib.resources.abc import Traversable
@@ -10,25 +9,25 @@ from pfnet_core.datasets.shape import Shape
 from pfnet_core.datasets.shapenet_layouts import is_layout_root, read_layout
 from pfnet_core.errors import PFNetError
 
+SHAPENET = "ShapeNet-Part"
+
 
 class ShapeNetSource:
     """A copy as it was downloaded or unpacked."""
 
-    def __init__(self, path: Path) -> None:
-        if not path.exists():
-            raise PFNetError(f"There is no data set at {path}: no such file or folder.")
-        self.path = path
+    name = SHAPENET
 
-    def stamp(self) -> str:
-        """Text that changes whenever a file of the copy does."""
-        files = [os.fspath(self.path)]
-        if self.path.is_dir():
-            walk = os.walk(str(self._find_root(self.path)), followlinks=True)
-            files = sorted(
-                f"{folder}/{name}" for folder, _, names in walk for name in names if name[0] != "."
-            )
-        stats = zip(files, map(os.stat, files), strict=True)
-        return "\n".join(f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in stats)
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.notes: list[str] = []
+        """Stays empty: a damaged copy is refused whole."""
+
+    @staticmethod
+    def is_at(path: Path) -> bool:
+        """Whether `path` is a file, which can only be the zip, or a folder that holds a copy."""
+        return not path.is_dir() or any(
+            map(is_layout_root, filter(Path.is_dir, [path, *path.iterdir()]))
+        )
 
     def read(self, progress: Callable[[int, int], None]) -> list[Shape]:
         if self.path.is_dir():

@@ -26,14 +26,17 @@ def evaluate(model: "Model", cases: Iterable[Case], *, give_category: bool = Tru
     return Report(dict(scores), give_category)
 
 
-def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Score:
-    known = known_category(case.entry.category)
-    result = model.complete(
+def answer(model: "Model", case: Case, *, give_category: bool = True) -> Completion:
+    return model.complete(
         case.visible,
         case.hole,
-        category=known if give_category else None,
+        category=known_category(case.entry.category) if give_category else None,
         frame=Frame() if model.wants_complete_frame else None,
     )
+
+
+def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Score:
+    result = answer(model, case, give_category=give_category)
     complete = np.concatenate([case.visible, case.removed])
     hole = Distances.between(result.points, case.removed)
     *_, last_level = result.levels.values()
@@ -45,7 +48,7 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
         f_score_02=hole.f_score(0.02),
         density_aware=hole.density_aware,
         regenerated=Distances.between(last_level, complete).errors if regenerates else None,
-        parts=_score_parts(result, case, complete) if known else None,
+        parts=_score_parts(result, case, complete) if known_category(case.entry.category) else None,
         location_error=location_error(result.estimate, case) if result.estimate else None,
     )
 

@@ -78,7 +78,7 @@ def write_cloud(path: str | Path, cloud: Cloud, *, overwrite: bool = False) -> N
 
 def _finite(cloud: Cloud) -> Cloud:
     check_count(len(cloud))
-    finite = np.isfinite(cloud.points).all(axis=1)
+    finite = np.asarray(np.isfinite(cloud.points).all(axis=1))
     if not finite.any():
         raise PFNetError("none of its points is finite" if len(cloud) else "it holds no points")
     return cloud if finite.all() else replace(cloud[finite], dropped=int((~finite).sum()))

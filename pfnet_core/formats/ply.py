@@ -87,7 +87,7 @@ def _read_header(file: BinaryIO) -> tuple[list[_Element], bool]:
     order = "="
 
     def type_of(name: str) -> np.dtype[Any]:
-        return np.dtype(_TYPES.get(name, name)).newbyteorder(order)
+        return np.dtype(order + np.dtype(_TYPES.get(name, name)).str[1:])
 
     for line in file:
         match line.decode(errors="replace").split():

@@ -103,7 +103,7 @@ class _Table:
         return columns
 
     def _find_header(self, lines: list[str], first: list[str]) -> list[str] | None:
-        """The nearest line above the points that names their columns, as a row of units does not."""
+        """The nearest line above the points that names their columns; a row of units does not."""
         widths = range(len(_trimmed(first)), len(first) + 1)
         bare = [line.strip(" ").lstrip("#/%").strip(" \n") for line in lines]
         found = []

@@ -11,10 +11,9 @@ _LEAST_PADDING = 8
 
 
 def strays(points: Points) -> NDArray[np.bool_]:
-    """(N,): true for rows of zeros used as padding, and for a few points far beyond all the rest."""
-    padding = ~points.any(axis=1)
-    if not _LEAST_PADDING <= padding.sum() < len(points):
-        padding[:] = False
+    """(N,): true for rows of zeros used as padding, and for a few points far beyond the rest."""
+    zeros = ~points.any(axis=1)
+    padding = zeros & (_LEAST_PADDING <= zeros.sum() < len(points))
     squares = sum((axis - np.median(axis[~padding])) ** 2 for axis in points.T)
     distances = np.sqrt(np.where(padding, 0, squares))
     suspects = min(max(3, len(points) // _POINTS_PER_STRAY), len(points) - 1)

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.models.registry import MODELS, Kind
+from pfnet_core.models.registry import all_models
+from pfnet_core.models.spec import Kind
 from pfnet_core.storage.assets import bundled_weights
 from pfnet_core.storage.run_folder import RunFolder
 
@@ -24,7 +25,7 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> "Model
         device: "cpu", "cuda", "cuda:1", "mps", or "auto" for the best there is.
     """
     loaded = load_any(source or DEFAULT_MODEL, device)
-    if MODELS[loaded.name].kind is Kind.LOCATOR:
+    if all_models()[loaded.name].kind is Kind.LOCATOR:
         raise PFNetError(f"{source} locates holes, and does not complete them.")
     return cast("Model", loaded)
 
@@ -32,35 +33,45 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> "Model
 def load_locator(source: str | Path | None = None, device: str = "auto") -> "Locator":
     """The same for what finds holes: by default, the bundled locator."""
     loaded = load_any(source or DEFAULT_LOCATOR, device)
-    if MODELS[loaded.name].kind is not Kind.LOCATOR:
+    if all_models()[loaded.name].kind is not Kind.LOCATOR:
         raise PFNetError(f"{source} completes holes, and does not locate them.")
     return cast("Locator", loaded)
 
 
 def load_any(source: str | Path, device: str = "auto") -> "Model | Locator":
-    rule = isinstance(source, str) and source in MODELS and MODELS[source].kind is Kind.RULE
+    rule = (
+        isinstance(source, str)
+        and source in all_models()
+        and all_models()[source].kind is Kind.RULE
+    )
     path = None if rule else find_weights(source)
     from pfnet_core.models.reading import read_model, wrap
     from pfnet_core.ops import choose_device
 
     chosen = choose_device(str(device))
-    loaded = read_model(path) if path else wrap(str(source), MODELS[str(source)].build())
+    loaded = read_model(path) if path else wrap(str(source), all_models()[str(source)].build())
     loaded.network.to(chosen).eval()
     return loaded
 
 
 def ready_models() -> list[str]:
     """The names that `load_model` takes: the bundled models, and those that need no weights."""
-    bundled = bundled_weights()
+    bundled = named_weights()
     return [
         name
-        for name, spec in MODELS.items()
+        for name, spec in all_models().items()
         if spec.kind is Kind.RULE or (spec.kind is Kind.NETWORK and name in bundled)
     ]
 
 
+def named_weights() -> dict[str, Path]:
+    """By a model's name, the file that comes with it."""
+    added = {name: spec.weights for name, spec in all_models().items() if spec.weights}
+    return bundled_weights() | added
+
+
 def find_weights(source: str | Path) -> Path:
-    bundled = bundled_weights()
+    bundled = named_weights()
     if isinstance(source, str) and source in bundled:
         return bundled[source]
     path = Path(source).expanduser()
@@ -73,7 +84,7 @@ def find_weights(source: str | Path) -> Path:
         raise PFNetError(f"The run {path} has not saved any weights yet.")
     if path.is_file():
         return path
-    if source in MODELS:
+    if source in all_models():
         raise PFNetError(
             f"{source} comes without weights: train it, then give the run folder in its place."
         )

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from pfnet_core.geometry import Frame, Points, Pose, View, as_position
 from pfnet_core.models.completion import MOST_CANDIDATES, Candidate, HoleEstimate
-from pfnet_core.models.preparation import checked_cloud, prepare_input
+from pfnet_core.models.preparation import checked_cloud, prepare_input, without_strays
 from pfnet_core.models.trained import Trained
 
 _CLUSTER_RADIUS = 0.2
@@ -18,7 +18,7 @@ class Locator(Trained):
     @torch.inference_mode()
     def locate(self, points: ArrayLike, *, pose: Pose | None = None, seed: int = 0) -> HoleEstimate:
         """The likely centres of the region that `points` (N, 3) lack, in their coordinates."""
-        visible = checked_cloud(points)
+        visible = without_strays(checked_cloud(points))
         view, rng = View(Frame.of_complete(visible), pose or Pose()), np.random.default_rng(seed)
         size = self.network.input_size
         prediction = self._predict(prepare_input(visible, view.frame.centre, view, size, rng))

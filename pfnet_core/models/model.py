@@ -16,7 +16,7 @@ from pfnet_core.models.completion import FEWEST_POINTS, MOST_GENERATED, Completi
 from pfnet_core.models.loading import load_locator
 from pfnet_core.models.locator import Locator
 from pfnet_core.models.network import Labelling
-from pfnet_core.models.preparation import checked_cloud, prepare_input
+from pfnet_core.models.preparation import checked_cloud, prepare_input, without_strays
 from pfnet_core.models.region import farthest_from, matching_count, resample
 from pfnet_core.models.trained import Trained
 from pfnet_core.ops.gridding import grid_positions
@@ -63,13 +63,14 @@ class Model(Trained):
             frame: overrides the frame that `points` and `hole` imply.
             seed: for thinning a large cloud, and for adding points to reach `count`.
         """
-        visible = checked_cloud(points)
+        cloud = checked_cloud(points)
+        visible = without_strays(cloud)
         position = None if hole is None else as_position(hole, "hole")
         chosen = None if category is None else find_category(category)
         _check_options(count, pose, frame)
         estimate = None
         if position is None and not (frame and self.wants_complete_frame):
-            estimate = self.locator.locate(visible, pose=pose, seed=seed)
+            estimate = self.locator.locate(cloud, pose=pose, seed=seed)
             position = estimate.position
         frame = frame or Frame.around_hole(visible, np.array(position))
         view, rng = View(frame, pose or Pose()), np.random.default_rng(seed)
@@ -101,7 +102,7 @@ class Model(Trained):
             category=chosen.name,
             predicted_category=predicted.name,
             parts=level_parts[last][rows],
-            input_parts=self._label(visible, view, labelling, chosen),
+            input_parts=self._label(cloud, view, labelling, chosen),
             level_parts=level_parts,
         )
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Indices, Points, View, as_points
+from pfnet_core.geometry.strays import strays
 from pfnet_core.models.completion import FEWEST_POINTS
 from pfnet_core.ops import farthest_indices
 
@@ -33,6 +34,12 @@ def checked_cloud(points: ArrayLike) -> Points:
     if (cloud == cloud[0]).all():
         raise PFNetError("All the points are the same, so there is no shape to complete.")
     return cloud
+
+
+def without_strays(cloud: Points) -> Points:
+    """What a frame and a network should go by."""
+    stray = strays(cloud)
+    return cloud[~stray] if stray.any() else cloud
 
 
 def prepare_input(

@@ -10,7 +10,8 @@ from pfnet_core.models.locator import Locator
 from pfnet_core.models.model import Model
 from pfnet_core.models.network import Predictor
 from pfnet_core.models.pfnet.authors import read_authors_generator
-from pfnet_core.models.registry import MODELS, Kind
+from pfnet_core.models.registry import all_models
+from pfnet_core.models.spec import Kind
 from pfnet_core.storage.records import from_fields
 from pfnet_core.storage.weights import read_arrays, read_info
 
@@ -18,16 +19,16 @@ _TORCH_SUFFIXES = (".pth", ".pt")
 
 
 def wrap(name: str, network: Predictor, training: dict[str, Any] | None = None) -> Model | Locator:
-    return (Locator if MODELS[name].kind is Kind.LOCATOR else Model)(name, network, training)
+    return (Locator if all_models()[name].kind is Kind.LOCATOR else Model)(name, network, training)
 
 
 def read_model(path: Path) -> Model | Locator:
     if path.suffix.lower() in _TORCH_SUFFIXES:
         return Model("pfnet-paper", read_authors_generator(path))
     info = read_info(path)
-    if info.model not in MODELS:
-        raise PFNetError(f"{path} holds the model {info.model!r}, which this release lacks.")
-    spec = MODELS[info.model]
+    if info.model not in all_models():
+        raise PFNetError(f"{path} holds the model {info.model!r}, which is not installed.")
+    spec = all_models()[info.model]
     config = from_fields(type(spec.config), info.config, path)
     tensors = {name: torch.from_numpy(array) for name, array in read_arrays(path).items()}
     try:

@@ -1,42 +1,17 @@
 """The models that can be built and trained."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+import warnings
+from functools import cache
+from importlib.metadata import entry_points
 
-from pfnet_core.errors import PFNetError
+from pfnet_core.errors import PFNetError, explain
 from pfnet_core.models.attention import config as attention
 from pfnet_core.models.config import NetworkConfig
 from pfnet_core.models.grjointnet import config as grjointnet
 from pfnet_core.models.pfnet import config as pfnet
+from pfnet_core.models.spec import Kind, ModelSpec
 
-if TYPE_CHECKING:
-    from pfnet_core.models.network import Predictor
-
-
-class Kind(Enum):
-    NETWORK = auto()
-    """Learns to complete."""
-    RULE = auto()
-    """Completes without learning."""
-    LOCATOR = auto()
-    """Learns to find the hole."""
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    name: str
-    summary: str
-    network_class: str
-    """As "module:Class", so that listing the models needs no torch."""
-    config: NetworkConfig
-    kind: Kind = Kind.NETWORK
-
-    def build(self, config: NetworkConfig | None = None) -> "Predictor":
-        """An untrained network."""
-        return resolve_name(self.network_class)(config or self.config)
-
+ENTRY_POINTS = "pfnet_workbench.models"
 
 _PYRAMID = "pfnet_core.models.attention.pyramid:AttentionPyramid"
 _PFNET = "pfnet_core.models.pfnet.network:PFNet"
@@ -44,7 +19,7 @@ _GRJOINTNET = "pfnet_core.models.grjointnet.network:GRJointNet"
 _MIRROR = "pfnet_core.models.mirror:Mirror"
 _VOTING = "pfnet_core.models.attention.voting:HoleVoting"
 
-MODELS = {
+_OWN = {
     spec.name: spec
     for spec in (
         ModelSpec("attention-pyramid", "Our own, with parts", _PYRAMID, attention.PYRAMID),
@@ -60,14 +35,30 @@ MODELS = {
 }
 
 
+@cache
+def all_models() -> dict[str, ModelSpec]:
+    """Our own, and those that other packages add."""
+    models = dict(_OWN)
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            spec = entry.load()
+            if not isinstance(spec, ModelSpec) or spec.name in models:
+                raise PFNetError("it is not a ModelSpec with a name of its own")
+        except Exception as error:  # another package's fault should not stop this one
+            warnings.warn(f"The model {entry.value} is left out: {explain(error)}", stacklevel=2)
+        else:
+            models[spec.name] = spec
+    return models
+
+
 def find_model(name: str) -> ModelSpec:
-    if name not in MODELS:
-        raise PFNetError(f"There is no model {name!r}; the models are {', '.join(MODELS)}.")
-    return MODELS[name]
+    if name not in all_models():
+        raise PFNetError(f"There is no model {name!r}; the models are {', '.join(all_models())}.")
+    return all_models()[name]
 
 
 def trainable_models() -> list[str]:
-    return [name for name, spec in MODELS.items() if spec.kind is not Kind.RULE]
+    return [name for name, spec in all_models().items() if spec.kind is not Kind.RULE]
 
 
 def find_trainable(name: str) -> ModelSpec:

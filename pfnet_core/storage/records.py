@@ -1,7 +1,8 @@
 """Dataclasses as JSON with a format version."""
 
 import json
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,9 @@ from pfnet_core.errors import PFNetError
 
 Record = TypeVar("Record")
 
+_LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,e\d\s]+\]")
+"""Kept on one line, so that a point takes one and not five."""
+
 
 @dataclass(frozen=True)
 class _Versioned:
@@ -18,7 +22,9 @@ class _Versioned:
 
 
 def to_json(record: Any, version: int) -> str:
-    return json.dumps({"format_version": version, **asdict(record)}, indent=2) + "\n"
+    fields = TypeAdapter(type(record)).dump_python(record, mode="json", warnings=False)
+    text = json.dumps({"format_version": version, **fields}, indent=2)
+    return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n"
 
 
 def from_json(kind: type[Record], text: str | bytes, source: Path, supported: int) -> Record:

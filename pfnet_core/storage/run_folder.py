@@ -12,6 +12,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.storage.atomic import replacing
 
 FORMAT_VERSION = 1
+_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,28 @@ class RunFolder:
     def log_file(self) -> Path:
         return self.path / "metrics.jsonl"
 
+    @property
+    def messages_file(self) -> Path:
+        return self.path / "log.txt"
+
+    @property
+    def stop_file(self) -> Path:
+        """Making this file asks the trainer to save and stop."""
+        return self.path / "stop"
+
+    def preview_file(self, step: int) -> Path:
+        return self.path / "previews" / f"{step}.npz"
+
+    def preview_steps(self) -> list[int]:
+        names = (file.stem for file in self.path.glob("previews/*.npz"))
+        return sorted(int(name) for name in names if name.isdecimal())
+
     def check_unused(self) -> None:
-        if self.path.exists() and (self.path.is_file() or any(self.path.iterdir())):
+        """Messages alone are what a start leaves that failed, or that is still opening its data."""
+        harmless = (self.messages_file.name, _LOCK)
+        if self.path.is_file() or any(each.name not in harmless for each in self.path.glob("*")):
             raise PFNetError(
-                f"{self.path} is already in use: choose a new folder, or continue a run there "
-                "with --resume."
+                f"{self.path} is already in use: choose a new folder, or resume the run there."
             )
 
     def check_is_run(self) -> None:
@@ -53,11 +71,39 @@ class RunFolder:
     def locked(self) -> Iterator[None]:
         """Keep other trainers out. The system drops the lock if this process dies."""
         try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+            # Not at once, as a window that asks `is_training` holds it for a moment.
+            lock = FileLock(self.path / _LOCK).acquire(timeout=1)
         except Timeout as error:
             raise PFNetError(f"Another process is already training {self.path}.") from error
         with lock:
             yield
+
+    def is_training(self) -> bool:
+        try:
+            with FileLock(self.path / _LOCK).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # a folder that cannot be written, as another user's
+            return False
+
+    def clear_after(self, step: int) -> None:
+        """Remove what an earlier trainer left that no longer holds. Only with the lock."""
+        later = (self.preview_file(each) for each in self.preview_steps() if each > step)
+        for file in (self.stop_file, *later, *self.path.rglob(".*.tmp")):
+            file.unlink(missing_ok=True)
+
+    def read_log(self) -> list[dict[str, float]]:
+        """Its whole lines: a trainer may be writing the last."""
+        text = self.log_file.read_text(encoding="utf-8") if self.log_file.exists() else ""
+        try:
+            return list(map(json.loads, text.split("\n")[:-1]))
+        except ValueError as error:
+            raise PFNetError(f"{self.log_file} is damaged: resume the run to mend it.") from error
+
+    def append_message(self, message: str) -> None:
+        with self.messages_file.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(message + "\n")
 
     def write_log(self, rows: list[dict[str, float]]) -> None:
         with replacing(self.log_file) as temporary:

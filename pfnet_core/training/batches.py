@@ -40,6 +40,9 @@ class Batches:
     shapes: Sequence[Shape]
     network: Network
     recipe: Recipe
+    rank: int = 0
+    processes: int = 1
+    """Each process of a team makes its own share of every batch."""
 
     @property
     def steps_per_epoch(self) -> int:
@@ -47,8 +50,9 @@ class Batches:
 
     def __getitem__(self, step: int) -> Batch:
         epoch, position = divmod(step, self.steps_per_epoch)
-        rng = np.random.default_rng([self.recipe.seed, _EXAMPLE_STREAM, step])
-        examples = [self._example(self.shapes[row], rng) for row in self._order(epoch)[position]]
+        rng = np.random.default_rng([self.recipe.seed, _EXAMPLE_STREAM + self.rank, step])
+        rows = self._order(epoch)[position, self.rank :: self.processes]
+        examples = [self._example(self.shapes[row], rng) for row in rows]
         clouds, holes, truths = zip(*examples, strict=True)
         truth = Truth(*map(torch.stack, zip(*truths, strict=True)))
         return Batch(torch.stack(clouds), torch.stack(holes), truth)
@@ -99,4 +103,5 @@ class Batches:
             return paper_crop(int(rng.integers(len(PAPER_VIEWPOINTS)))).removes(whole.points)
         if chance >= 1 - self.recipe.part_crop_share and (parts := removable_parts(whole)):
             return whole.parts == rng.choice(parts)
-        return any_crop(whole.points, rng).removes(whole.points)
+        shares = self.recipe.smallest_crop, self.recipe.largest_crop
+        return any_crop(whole.points, rng, shares).removes(whole.points)

@@ -10,35 +10,44 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.models.network import Network
 from pfnet_core.models.pfnet.discriminator import Discriminator
 from pfnet_core.training.batches import Batch
+from pfnet_core.training.failures import DIVERGED
 from pfnet_core.training.recipe import Recipe
 from pfnet_core.training.soap import Soap
+from pfnet_core.training.team import Team
 
 _ADVERSARIAL_WEIGHT = 0.05
 
 
 class Learner:
-    def __init__(self, network: Network, recipe: Recipe, device: torch.device) -> None:
-        self.network = network.to(device)
-        self.device, self.recipe = device, recipe
+    def __init__(self, network: Network, recipe: Recipe, team: Team) -> None:
+        on_cuda = recipe.mixed_precision and team.device.type == "cuda"
+        if on_cuda and not torch.cuda.is_bf16_supported():
+            raise PFNetError("This GPU has no bfloat16: train without mixed precision.")
+        self.network, self.recipe, self.team = network.to(team.device), recipe, team
         self.optimizer = _new_optimizer(network, recipe)
-        self.adversary = Adversary(recipe, device) if recipe.discriminator else None
+        self.adversary = Adversary(recipe, team) if recipe.discriminator else None
+        self._objective: nn.Module = _Objective(network, recipe.mixed_precision)
+
+    def join_team(self) -> None:
+        """Every process calls this once, with the same weights, before its first step."""
+        self._objective = self.team.in_step(self._objective)
+        if self.adversary:
+            self.adversary.shared = self.team.in_step(self.adversary.network)
 
     def step(self, batch: Batch, epoch: int, rate: float) -> dict[str, float]:
         """Learn from a batch, and return the loss's terms."""
-        cloud, hole, truth = batch.to(self.device)
-        prediction = self.network.train()(cloud, hole)
-        terms = self.network.loss(prediction, truth, epoch)
+        batch = batch.to(self.team.device)
+        terms, region = self._objective.train()(batch, epoch)
         if "parts" in terms:
             terms["loss"] = terms["loss"] + self.recipe.extra_part_weight * terms["parts"]
         if self.adversary:
-            *_, last_level = prediction.levels.values()
-            region = truth.from_frame(last_level)
-            real = truth.whole if self.network.regenerates_whole else truth.removed
+            real = batch.truth.whole if self.network.regenerates_whole else batch.truth.removed
             terms |= self.adversary.learn(real, region.detach(), rate)
             terms["adversarial"] = self.adversary.penalty(region)
             terms["loss"] = torch.lerp(terms["loss"], terms["adversarial"], _ADVERSARIAL_WEIGHT)
-        _descend(self.optimizer, terms["loss"], rate)
-        return {name: term.item() for name, term in terms.items()}
+        _descend(self.optimizer, terms["loss"], rate, self.team)
+        means = self.team.mean(torch.stack([term.detach().float() for term in terms.values()]))
+        return dict(zip(terms, means.tolist(), strict=True))
 
     def state_dict(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self._parts().items()}
@@ -56,17 +65,34 @@ class Learner:
         return parts
 
 
+class _Objective(nn.Module):
+    """The loss inside `forward`, where DistributedDataParallel sees every weight that it uses."""
+
+    def __init__(self, network: Network, mixed_precision: bool) -> None:
+        super().__init__()
+        self.network, self.mixed_precision = network, mixed_precision
+
+    def forward(self, batch: Batch, epoch: int) -> tuple[dict[str, Tensor], Tensor]:
+        """The loss's terms, and the last level in the true shape's units."""
+        with torch.autocast(batch.cloud.device.type, torch.bfloat16, self.mixed_precision):
+            prediction = self.network(batch.cloud, batch.hole)
+            terms = self.network.loss(prediction, batch.truth, epoch)
+        *_, last_level = prediction.levels.values()
+        return terms, batch.truth.from_frame(last_level)
+
+
 class Adversary:
     """The discriminator's side of the game."""
 
-    def __init__(self, recipe: Recipe, device: torch.device) -> None:
-        self.network = Discriminator().to(device)
-        self.optimizer = _new_optimizer(self.network, recipe)
+    def __init__(self, recipe: Recipe, team: Team) -> None:
+        self.network = Discriminator().to(team.device)
+        self.shared: nn.Module = self.network
+        self.optimizer, self._team = _new_optimizer(self.network, recipe), team
 
     def learn(self, real: Tensor, generated: Tensor, rate: float) -> dict[str, Tensor]:
-        on_real, on_generated = self.network(real), self.network(generated)
+        on_real, on_generated = self.shared(real), self.shared(generated)
         loss = _surprise(on_real, real=True) + _surprise(on_generated, real=False)
-        _descend(self.optimizer, loss, rate)
+        _descend(self.optimizer, loss, rate, self._team)
         return {
             "discriminator": loss,
             "verdict_on_real": on_real.sigmoid().mean(),
@@ -88,13 +114,12 @@ def _new_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     return torch.optim.Adam(network.parameters(), rate, (0.9, 0.999), 1e-5, decay)
 
 
-def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
-    if not loss.isfinite():
-        raise PFNetError(
-            "The loss is no longer finite: start a new run with a lower learning rate."
-        )
+def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, team: Team) -> None:
     (group,) = optimizer.param_groups
     group["lr"] = rate
     optimizer.zero_grad()
     loss.backward(inputs=group["params"])
+    gradients = [weight.grad for weight in group["params"] if weight.grad is not None]
+    if not team.mean(loss.detach() + nn.utils.get_total_norm(gradients)).isfinite():
+        raise PFNetError(DIVERGED)
     optimizer.step()

@@ -7,6 +7,7 @@ import torch
 
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.learner import Learner
+from pfnet_core.training.team import Team
 
 _WARM_UP_STEPS = 2
 _LONGEST_TRIAL_SECONDS = 20
@@ -14,7 +15,7 @@ _LONGEST_TRIAL_SECONDS = 20
 
 def steps_in(minutes: float, batches: Batches, device: torch.device) -> int:
     """How many steps fit, judged by training a copy of the network for a twentieth of the time."""
-    learner = Learner(copy.deepcopy(batches.network), batches.recipe, device)
+    learner = Learner(copy.deepcopy(batches.network), batches.recipe, Team(device))
     for step in range(_WARM_UP_STEPS):
         learner.step(batches[step], epoch=0, rate=0.0)
     trial_seconds = min(60 * minutes / 20, _LONGEST_TRIAL_SECONDS)

@@ -21,6 +21,8 @@ class Plan:
     steps: int
     started_from: dict[str, Any] | None
     """How the first weights had been trained, if they were not random."""
+    threads: int | None = None
+    """Resuming is exact only with as many."""
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Plan":

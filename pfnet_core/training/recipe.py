@@ -3,15 +3,22 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from pydantic import ConfigDict, with_config
+
+from pfnet_core.datasets.crops import LARGEST_SHARE, SMALLEST_SHARE
 from pfnet_core.errors import PFNetError
+from pfnet_core.models.registry import find_model
 
 
+@with_config(ConfigDict(use_attribute_docstrings=True))
 @dataclass(frozen=True)
 class Recipe:
     """How to train."""
 
     epochs: int = 60
-    """Passes over the training split, unless --minutes or --steps is given."""
+    """Passes over the training split, unless minutes or steps are given."""
+    categories: tuple[str, ...] = ()
+    """Train on these alone; by default, on all."""
     batch_size: int = 64
     """Shapes in a step."""
     optimizer: Literal["soap", "adam"] = "soap"
@@ -26,6 +33,10 @@ class Recipe:
     """Add the paper's adversarial loss."""
     extra_part_weight: float = 0.0
     """Add this much more of the part loss, where a model has one."""
+    smallest_crop: float = SMALLEST_SHARE
+    """The least share of a shape that a crop removes."""
+    largest_crop: float = LARGEST_SHARE
+    """The greatest share of a shape that a crop removes."""
     paper_crop_share: float = 0.25
     """The share of crops that are the paper's five. The rest are of any place and size."""
     part_crop_share: float = 0.0
@@ -36,6 +47,8 @@ class Recipe:
     """Stretch each shape by up to 12% along each axis."""
     balance_categories: bool = True
     """Draw categories by the square root of their size, not by their size."""
+    mixed_precision: bool = False
+    """Compute in bfloat16, which is meant for CUDA. The weights stay float32."""
     seed: int = 0
     """Decides the first weights and every batch."""
 
@@ -46,10 +59,13 @@ class Recipe:
             "learning rate must be above 0": self.learning_rate > 0,
             "weight decay must not be negative": self.weight_decay >= 0,
             "extra part weight must not be negative": self.extra_part_weight >= 0,
+            "crops must run from smallest to largest, within 0.02 and 0.9": (
+                0.02 <= self.smallest_crop <= self.largest_crop <= 0.9
+            ),
             "paper crop share must be from 0 to 1": 0 <= self.paper_crop_share <= 1,
             "part crop share must be from 0 to 1": 0 <= self.part_crop_share <= 1,
             "hole jitter must not be negative": self.hole_jitter >= 0,
-            "seed must not be negative": self.seed >= 0,
+            "seed must be from 0 to 2^63": 0 <= self.seed < 2**63,
         }
         for rule, kept in limits.items():
             if not kept:
@@ -98,4 +114,4 @@ _RECIPES = {
 
 
 def default_recipe(model: str) -> Recipe:
-    return _RECIPES.get(model, Recipe())
+    return _RECIPES.get(model) or Recipe(**find_model(model).recipe)

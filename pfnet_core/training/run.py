@@ -1,11 +1,11 @@
 """A training run: steps, validation and checkpoints in a run folder."""
 
+import io
 import math
 import time
-from collections.abc import Generator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Generator
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import cast
 
 import torch
 
@@ -14,24 +14,24 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.models.loading import load_any
 from pfnet_core.models.locator import Locator
 from pfnet_core.models.model import Model
-from pfnet_core.models.network import Network, Predictor
 from pfnet_core.models.reading import wrap
 from pfnet_core.models.registry import find_trainable
 from pfnet_core.models.trained import Trained
 from pfnet_core.storage.atomic import replacing
-from pfnet_core.storage.records import from_fields
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.storage.torch_files import read_torch_file
-from pfnet_core.training.batches import Batches
-from pfnet_core.training.learner import Learner
+from pfnet_core.training.course import Course
+from pfnet_core.training.failures import DIVERGED, explained
 from pfnet_core.training.length import steps_in
+from pfnet_core.training.options import check_length
 from pfnet_core.training.plan import Plan
 from pfnet_core.training.recipe import Recipe, default_recipe
-from pfnet_core.training.validation import validate, validation_shapes
+from pfnet_core.training.team import Team
+from pfnet_core.training.validation import preview, validate
 
-_VALIDATIONS = 10
-_FEWEST_STEPS_BETWEEN_VALIDATIONS = 500
-_SECONDS_BETWEEN_CHECKPOINTS = 300
+_VALIDATIONS, _PREVIEWS = 10, 40
+_FEWEST_STEPS_BETWEEN = 10
+_SECONDS_BETWEEN_CHECKPOINTS = 120
 
 
 @dataclass
@@ -45,28 +45,18 @@ class History:
 class Run:
     """Made by `start` or `resume`; `train` then does the work."""
 
-    def __init__(
-        self,
-        folder: RunFolder,
-        plan: Plan,
-        dataset: Dataset,
-        batches: Batches,
-        device: torch.device,
-    ) -> None:
-        self.folder = folder
-        self.plan = plan
-        self.history = History()
-        self._batches = batches
-        self._validation_shapes = validation_shapes(dataset)
-        self._learner = Learner(batches.network, plan.recipe, device)
+    def __init__(self, folder: RunFolder, course: Course) -> None:
+        self.folder, self.plan, self.history = folder, course.plan, History()
+        self._course, self._learner = course, course.learner
 
     @classmethod
+    @explained()
     def start(
         cls,
         out: Path,
         model: str,
         dataset: Dataset,
-        device: torch.device,
+        team: Team,
         *,
         recipe: Recipe | None = None,
         steps: int | None = None,
@@ -77,13 +67,8 @@ class Run:
         folder, recipe = RunFolder(out), recipe or default_recipe(model)
         folder.check_unused()
         recipe.check()
-        lengths = [length for length in (steps, minutes) if length is not None]
-        if len(lengths) > 1 or not all(0 < length < math.inf for length in lengths):
-            raise PFNetError("Give either steps or minutes, as a number above 0.")
+        check_length(steps, minutes)
         first = _first_model(model, recipe, init)
-        batches = _batches(dataset, first.network, recipe)
-        if minutes:
-            steps = steps_in(minutes, batches, device)
         plan = Plan(
             model=model,
             config=asdict(first.network.config),
@@ -91,29 +76,32 @@ class Run:
             data_name=dataset.name,
             data_fingerprint=dataset.fingerprint,
             recipe=recipe,
-            steps=steps or recipe.epochs * batches.steps_per_epoch,
+            steps=0,
             started_from=first.training if init else None,
+            threads=torch.get_num_threads(),
         )
-        run = cls(folder, plan, dataset, batches, device)
-        folder.check_unused()  # again: the trial above takes a while
+        course = Course(plan, dataset, team, first.network)
+        if minutes:
+            steps = steps_in(minutes, course.batches, team.device)
+        course.plan = replace(plan, steps=steps or recipe.epochs * course.batches.steps_per_epoch)
+        run = cls(folder, course)
         out.mkdir(parents=True, exist_ok=True)
         with folder.locked():
+            folder.check_unused()  # again: the trial above takes a while
             run._save_checkpoint()
-            plan.write(folder)
+            run.plan.write(folder)
         return run
 
     @classmethod
-    def resume(cls, path: Path, dataset: Dataset, device: torch.device) -> "Run":
+    @explained()
+    def resume(cls, path: Path, dataset: Dataset, team: Team) -> "Run":
         """Pick a run up at its checkpoint. `dataset` may have moved, but not changed."""
         folder = RunFolder(path)
-        plan = Plan.read(folder)
-        if dataset.fingerprint != plan.data_fingerprint:
-            raise PFNetError(f"{dataset.source} is not the data that {path} was started on.")
-        spec = find_trainable(plan.model)
-        network = spec.build(from_fields(type(spec.config), plan.config, folder.plan_file))
-        run = cls(folder, plan, dataset, _batches(dataset, network, plan.recipe), device)
+        plan = replace(Plan.read(folder), data=dataset.source)
+        run = cls(folder, Course(plan, dataset, team))
         with folder.locked():  # or a trainer could outdate the checkpoint as it is read
             checkpoint = read_torch_file(folder.checkpoint_file)
+            plan.write(folder)
         try:
             run._learner.load_state_dict(checkpoint["learner"])
             run.history = History(**checkpoint["history"])
@@ -121,50 +109,78 @@ class Run:
             raise PFNetError(f"{folder.checkpoint_file} does not belong to this run.") from error
         return run
 
-    def train(self) -> Generator[dict[str, float], None, None]:
-        """Take the remaining steps, yielding each one's log row. Closing it early saves first."""
-        with self.folder.locked():
-            self.folder.write_log(self.history.log)  # drops the steps that a kill undid
-            saved_at = self.history.seconds
-            while self.history.step < self.plan.steps:
+    def train(
+        self, should_stop: Callable[[], bool] = lambda: False
+    ) -> Generator[dict[str, float], None, None]:
+        """Take the remaining steps, yielding each one's log row.
+
+        It saves and ends early when it is closed, or `should_stop` or the folder says so.
+        """
+        with self.folder.locked(), explained():
+            self._begin()
+            saved_at, stop = self.history.seconds, False
+            while self.history.step < self.plan.steps and not stop:
                 row = self._step()
+                stop = self._learner.team.any(should_stop() or self.folder.stop_file.exists())
                 overdue = self.history.seconds - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
-                if overdue or self._validation_is_due():
+                if stop or overdue or "val_error" in row:
                     self._save()
                     saved_at = self.history.seconds
+                self.folder.append_log(row)  # after the save, so that a full log means finished
                 try:
                     yield row
                 except GeneratorExit:
                     self._save()
                     raise
 
+    def _begin(self) -> None:
+        self.folder.clear_after(self.history.step)
+        if not self.history.log:
+            self._keep_preview()
+            if self.plan.started_from is not None:
+                self.history.log.append({"step": 0, "seconds": 0.0} | self._validate())
+        self.folder.write_log(self.history.log)  # drops the steps that a kill undid
+        learner, step = self._learner, self.history.step
+        learner.team.tell(
+            {"plan": asdict(self.plan), "learner": learner.state_dict(), "step": step}
+        )
+        learner.join_team()
+
     def _step(self) -> dict[str, float]:
-        started, step = time.perf_counter(), self.history.step
-        epoch = step // self._batches.steps_per_epoch
-        rate = self.plan.recipe.rate_at(step, self.plan.steps, epoch)
-        row = {"step": step + 1, "epoch": epoch, "rate": rate}
-        row |= self._learner.step(self._batches[step], epoch, rate)
+        started = time.perf_counter()
+        row = self._course.take_step(self.history.step)
         self.history.step += 1
-        if self._validation_is_due():
-            row |= self._validate()
+        # A validation costs about a step for every ten shapes.
+        fewest = max(_FEWEST_STEPS_BETWEEN, len(self._course.held_out))
+        try:
+            if self._is_due(_PREVIEWS, _FEWEST_STEPS_BETWEEN):
+                self._keep_preview()
+            if self._is_due(_VALIDATIONS, fewest):
+                row |= self._validate()
+        except PFNetError as error:
+            raise PFNetError(DIVERGED) from error
         self.history.seconds += time.perf_counter() - started
         row["seconds"] = round(self.history.seconds, 2)
         self.history.log.append(row)
-        self.folder.append_log(row)
         return row
 
-    def _validation_is_due(self) -> bool:
-        interval = max(math.ceil(self.plan.steps / _VALIDATIONS), _FEWEST_STEPS_BETWEEN_VALIDATIONS)
+    def _is_due(self, times: int, fewest_steps: int) -> bool:
+        interval = max(math.ceil(self.plan.steps / times), fewest_steps)
         return self.history.step % interval == 0 or self.history.step == self.plan.steps
 
     def _validate(self) -> dict[str, float]:
         """Score the weights, and keep them if they are the best so far."""
         model = self._model()
-        verdict = validate(model, self._validation_shapes, self.plan.recipe)
+        verdict = validate(model, self._course.held_out, self.plan.recipe)
         if verdict.error < self.history.best_error:
             self.history.best_error = verdict.error
             model.save(self.folder.best_weights)
-        return verdict.figures
+        return {"val_error": verdict.error} | verdict.figures
+
+    def _keep_preview(self) -> None:
+        preview(self._model(), self._course.held_out).write(
+            self.folder.preview_file(self.history.step)
+        )
 
     def _model(self) -> Model | Locator:
         provenance = self.plan.provenance(self.history.step, self.history.seconds)
@@ -176,8 +192,9 @@ class Run:
 
     def _save_checkpoint(self) -> None:
         state = {"learner": self._learner.state_dict(), "history": vars(self.history)}
-        with replacing(self.folder.checkpoint_file) as temporary, temporary.open("wb") as file:
-            torch.save(state, file)
+        torch.save(state, stream := io.BytesIO())  # torch would hide a full disk's errno
+        with replacing(self.folder.checkpoint_file) as temporary:
+            temporary.write_bytes(stream.getbuffer())
 
 
 def _first_model(name: str, recipe: Recipe, init: str | Path | None) -> Trained:
@@ -189,7 +206,3 @@ def _first_model(name: str, recipe: Recipe, init: str | Path | None) -> Trained:
     if model.name != name:
         raise PFNetError(f"{init} holds weights of {model.name}, not of {name}.")
     return model
-
-
-def _batches(dataset: Dataset, network: Predictor, recipe: Recipe) -> Batches:
-    return Batches(dataset.read(dataset.indices("train")), cast(Network, network), recipe)

@@ -1,19 +1,20 @@
 """Judging weights on the validation split."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pfnet_core.datasets import Dataset, Shape
+import numpy as np
+
+from pfnet_core.datasets import Shape
 from pfnet_core.evaluation.locating import evaluate_locator
-from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS, make_cases
-from pfnet_core.evaluation.scoring import evaluate
+from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS, make_case, make_cases
+from pfnet_core.evaluation.scoring import answer, evaluate
 from pfnet_core.models.locator import Locator
 from pfnet_core.models.model import Model
+from pfnet_core.storage.previews import Preview
 from pfnet_core.training.recipe import Recipe
 
-_MOST_OF_A_CATEGORY = 32
-"""Scores weigh categories equally, so more of the large ones would cost time and add little."""
+_PREVIEWED = 4
 
 
 class Verdict(NamedTuple):
@@ -21,13 +22,6 @@ class Verdict(NamedTuple):
     """What the best weights have least of."""
     figures: dict[str, float]
     """For the log."""
-
-
-def validation_shapes(dataset: Dataset) -> list[Shape]:
-    by_category = defaultdict(list)
-    for index in dataset.indices("val"):
-        by_category[dataset.entries[index].category].append(index)
-    return dataset.read(row for rows in by_category.values() for row in rows[:_MOST_OF_A_CATEGORY])
 
 
 def validate(trained: Model | Locator, shapes: Sequence[Shape], recipe: Recipe) -> Verdict:
@@ -46,3 +40,17 @@ def validate(trained: Model | Locator, shapes: Sequence[Shape], recipe: Recipe) 
     if parts := reports["paper"].instance_parts:
         figures["val_miou"] = parts.input_miou
     return Verdict(error, figures)
+
+
+def preview(trained: Model | Locator, shapes: Sequence[Shape]) -> Preview:
+    """What the weights make of a few of `shapes`, always the same. A locator gives one point."""
+    rows = np.unique(np.linspace(0, len(shapes) - 1, _PREVIEWED).round().astype(int))
+    cases = [make_case(shapes[row], "paper", number) for number, row in enumerate(rows)]
+    generated = [
+        [trained.locate(case.visible).position]
+        if isinstance(trained, Locator)
+        else answer(trained, case).points
+        for case in cases
+    ]
+    visible, removed = [case.visible for case in cases], [case.removed for case in cases]
+    return Preview(np.array(visible), np.array(removed), np.array(generated))

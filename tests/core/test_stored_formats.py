@@ -14,6 +14,7 @@ from pfnet_core import load_model
 from pfnet_core.datasets import SPLITS, Dataset, Entry, Shape
 from pfnet_core.datasets.dataset import write_dataset
 from pfnet_core.training.run import Run
+from pfnet_core.training.team import Team
 
 RUNS = sorted((Path(__file__).parents[1] / "stored").iterdir())
 POINTS = np.random.RandomState(0).rand(3, 100, 3)
@@ -37,6 +38,6 @@ def test_stored_weights_give_what_they_gave(run):
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
 def test_a_stored_run_resumes(run, tmp_path):
     copy = shutil.copytree(run, tmp_path / "run")
-    rows = Run.resume(copy, blobs(tmp_path), torch.device("cpu")).train()
+    rows = Run.resume(copy, blobs(tmp_path), Team(torch.device("cpu"))).train()
     assert [row["step"] for row in rows] == [3]
     assert len((copy / "metrics.jsonl").read_text().splitlines()) == 3

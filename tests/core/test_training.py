@@ -8,14 +8,15 @@ import torch
 
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
-from pfnet_core.models.registry import MODELS, trainable_models
+from pfnet_core.models.registry import all_models, trainable_models
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
 from pfnet_core.training.run import Run
 from pfnet_core.training.soap import Soap
+from pfnet_core.training.team import Team
 
-CPU = torch.device("cpu")
+CPU = Team(torch.device("cpu"))
 QUICK = Recipe(batch_size=4)
 
 
@@ -83,7 +84,7 @@ def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, datase
 
 @pytest.mark.parametrize("name", trainable_models())
 def test_every_model_takes_a_step_by_its_own_recipe(samples, name):
-    recipe, network = replace(default_recipe(name), batch_size=2), MODELS[name].build()
+    recipe, network = replace(default_recipe(name), batch_size=2), all_models()[name].build()
     before = next(network.parameters()).clone()
     batch = Batches(list(samples.values()), network, recipe)[0]
     terms = Learner(network, recipe, CPU).step(batch, epoch=0, rate=1e-4)
@@ -97,7 +98,7 @@ def test_every_model_takes_a_step_by_its_own_recipe(samples, name):
 def test_no_tensor_is_left_behind_on_the_cpu(samples, name):
     """The meta device computes nothing, but refuses to mix with the CPU just as a GPU does."""
     with torch.device("meta"):
-        network = MODELS[name].build()
+        network = all_models()[name].build()
     batch = Batches(list(samples.values()), network, Recipe(batch_size=2))[0]
     cloud, hole, truth = batch.to(torch.device("meta"))
     network.loss(network(cloud, hole), truth, epoch=9)["loss"].backward()
@@ -135,7 +136,7 @@ def test_a_diverging_run_says_so_and_keeps_its_checkpoint(start, dataset):
 
 def test_a_share_of_the_shapes_lose_a_whole_part(samples):
     recipe = Recipe(batch_size=8, paper_crop_share=0, part_crop_share=1)
-    truth = Batches([samples["sample-airliner"]], MODELS["pfnet"].build(), recipe)[0].truth
+    truth = Batches([samples["sample-airliner"]], all_models()["pfnet"].build(), recipe)[0].truth
     assert (truth.removed_parts == truth.removed_parts[:, :1]).all()
     assert len(truth.removed_parts.unique()) > 1
 

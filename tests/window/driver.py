@@ -24,7 +24,7 @@ class Driver:
         )
         self.window = MainWindow(workspace, settings)
         self.tab, self.view = self.window.explore, self.window.explore.view
-        self.library.open(path)
+        self.window.files.open(path and str(path))
         with qtbot.waitExposed(self.window):
             self.window.show()
         self._xdotool("windowfocus", self.window.winId())

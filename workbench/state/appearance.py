@@ -1,11 +1,12 @@
 """How the layers are drawn: their styles, the colouring, the growth and the selection."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 from PySide6.QtCore import QObject, QVariantAnimation, Signal
 
 from workbench.state import palette
@@ -30,9 +31,21 @@ class Colouring(Enum):
 
 @dataclass(frozen=True)
 class Style:
-    colour: str
+    colour: Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
     radius: float
     visible: bool
+
+
+@dataclass(frozen=True)
+class Look:
+    """An `Appearance` as a scene stores it."""
+
+    styles: dict[str, Style] = field(default_factory=dict)
+    colouring: Colouring = Colouring.LAYER
+    selected: tuple[str, int] | None = None
+    isolated_part: int | None = None
+    shows_grids: bool = False
+    grid_threshold: float = 0.05
 
 
 class Appearance(QObject):
@@ -93,6 +106,26 @@ class Appearance(QObject):
             self._show_stage(len(self.stages))
         self.layers_changed.emit()
 
+    def snapshot(self) -> Look:
+        return Look(
+            dict(self.styles),
+            self.colouring,
+            self.selected,
+            self.isolated_part,
+            self.shows_grids,
+            self.grid_threshold,
+        )
+
+    def restore(self, look: Look, outcome: Outcome) -> None:
+        """As far as it fits the declared `outcome`."""
+        self.set_colouring(look.colouring)
+        self.styles = {name: look.styles.get(name, style) for name, style in self.styles.items()}
+        level, row = look.selected or ("", 0)
+        fits = 0 <= row < len(outcome.completion.levels.get(level, ()))
+        self.selected, self.isolated_part = look.selected if fits else None, look.isolated_part
+        self.shows_grids, self.grid_threshold = look.shows_grids, look.grid_threshold
+        self.layers_changed.emit()
+
     def restyle(self, name: str, **fields: Any) -> None:
         self.styles[name] = replace(self.styles[name], **fields)
         self.changed.emit()
@@ -126,11 +159,12 @@ class Appearance(QObject):
         self.grid_threshold = threshold
         self.show_grids(True)
 
-    def go_to_stage(self, stage: int) -> None:
+    def go_to_stage(self, stage: int, *, animated: bool = True) -> None:
         """Show the first `stage` levels, or the result, and grow the levels that are new."""
         before, self.shows_grids = self.stage, False
         self._show_stage(min(max(stage, 0), len(self.stages)))
-        self.grow(start=before)
+        if animated:
+            self.grow(start=before)
 
     def play(self) -> None:
         self.go_to_stage(len(self.stages))

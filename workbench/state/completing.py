@@ -39,6 +39,7 @@ def complete(request: Request) -> Outcome:
         None if cut.blind else cut.hole or removed.mean(axis=0),
         category=category,
         count=request.count,
+        seed=request.seed,
         frame=Frame() if model.wants_complete_frame else None,
     )
     seconds = time.perf_counter() - started
@@ -74,9 +75,9 @@ def warm_up(choice: ModelChoice) -> None:
     ready_model(choice)
 
 
-@lru_cache(maxsize=5)
+@lru_cache(maxsize=6)
 def ready_model(choice: ModelChoice) -> "Model":
-    _share_the_cores()
+    share_the_cores()
     model = load_model(choice.source, choice.device)
     # The first call compiles the kernels, which should not count as a completion's time.
     model.complete(np.random.default_rng(0).random((64, 3)), hole=(0, 0, 0))
@@ -84,7 +85,7 @@ def ready_model(choice: ModelChoice) -> "Model":
 
 
 @lru_cache(maxsize=1)
-def _share_the_cores() -> None:
+def share_the_cores() -> None:
     """Threads gain little on one small cloud, and would fight the renderer for the cores."""
     import torch
 

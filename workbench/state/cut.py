@@ -1,13 +1,14 @@
 """What the user has taken out of a shape, and what the model is told of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core import Crop
 from pfnet_core.datasets import CLOUD_SIZE, Shape
-from pfnet_core.geometry import Position
+from pfnet_core.geometry import Position, as_position
+from pfnet_core.models import FEWEST_POINTS
 
 
 @dataclass(frozen=True)
@@ -31,3 +32,17 @@ class Cut:
         if self.part is not None:
             return shape.parts == self.part
         return Crop(self.position, self.count).removes(shape.points)
+
+    def carried_to(self, shape: Shape) -> "Cut":
+        """The same cut in another shape, as nearly as that allows."""
+        cut = replace(self, hole=None)
+        if cut.part is not None and not can_remove(cut.part, shape):
+            cut = replace(cut, part=None)
+        if cut.on_surface:
+            (nearest,) = Crop(cut.position, 1).removed_indices(shape.points)
+            cut = replace(cut, position=as_position(shape.points[nearest]))
+        return cut
+
+
+def can_remove(part: int, shape: Shape) -> bool:
+    return FEWEST_POINTS <= int((shape.parts != part).sum()) < len(shape.parts)

@@ -1,12 +1,14 @@
 """The open data set, the filter on it, and the chosen shape."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from pfnet_core.datasets import SAMPLES, Dataset, Entry, Shape, open_dataset
+from pfnet_core.errors import PFNetError
 from workbench.processes.worker import Job, Worker
 from workbench.state import reading
 
@@ -40,6 +42,8 @@ class Library(QObject):
     shape_arrived = Signal(Shape)
     converting = Signal(object)
     """The share that is done, or None once the conversion is over."""
+    noted = Signal(list)
+    """With what a folder of the user's own had to leave out."""
     failed = Signal(str)
 
     def __init__(self, settings: QSettings) -> None:
@@ -58,13 +62,18 @@ class Library(QObject):
     def shows_samples(self) -> bool:
         return self.dataset is not None and self.dataset.source == SAMPLES
 
-    def open(self, path: str | None = None) -> None:
-        """Open a data set: by default the last one, and at first the samples."""
+    def open(self, path: str | None = None, find: Callable[[Dataset], int] | None = None) -> None:
+        """Open a data set: by default the last one, and at first the samples.
+
+        `find` says which of its shapes to show.
+        """
         path = path or str(self._settings.value("data/path", SAMPLES))
         self.cancel_opening(fall_back=False)
         self.opening.emit()
         work = partial(reading.open_with_progress, path)
-        self._opener.submit(Job(work, self._opened, self._not_opened, self._progressed))
+        self._opener.submit(
+            Job(work, partial(self._opened, find), self._not_opened, self._progressed)
+        )
 
     def cancel_opening(self, *, fall_back: bool = True) -> None:
         self._opener.stop()
@@ -100,10 +109,17 @@ class Library(QObject):
         self._opener.stop()
         self.reader.stop()
 
-    def _opened(self, dataset: Dataset) -> None:
+    def _opened(self, find: Callable[[Dataset], int] | None, dataset: Dataset) -> None:
         self.cancel_opening(fall_back=False)
         self._settings.setValue("data/path", dataset.source)
         self._adopt(dataset)
+        if dataset.notes:
+            self.noted.emit(dataset.notes)
+        if find:
+            try:
+                self.choose(find(dataset))
+            except PFNetError as error:
+                self.failed.emit(str(error))
 
     def _not_opened(self, reason: str) -> None:
         self.cancel_opening()

@@ -31,6 +31,7 @@ class Request:
     count: Count = None
     wants_parts: bool = False
     """Whether a model that does not segment should have its output labelled by one that does."""
+    seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,8 @@ from workbench.scene import Colours, rgb
 
 INPUT = "#74b3e3"
 REMOVED = "#128a66"
+SELECTED = "#e0369a"
+RUNS = ("#4a9be0", "#e69f00", "#119c7c", "#cc79a7", "#d55e00", "#8c6bd6")
 LEVELS = ("#8a24a8", "#e0561b", "#ffcf3f")
 """Coarse to fine."""
 SCALES = ("#2f6bff", "#c9f2e2", "#9a1030")

@@ -1,27 +1,54 @@
 """The pieces of state, joined up."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from workbench.state.appearance import Appearance
-from workbench.state.explorer import Explorer
+from workbench.processes.worker import Job, Worker
+from workbench.state.appearance import Appearance, Look
+from workbench.state.compare.comparison import Comparison
+from workbench.state.compare.evaluator import Evaluator
+from workbench.state.compare.viewpoints import ViewpointMap
+from workbench.state.explorer import Explorer, Named
 from workbench.state.library import Library
+from workbench.state.scan.session import ScanSession
+from workbench.state.train.runs import Runs
+
+_RECENT_FILES = 8
 
 
 class Workspace(QObject):
     changed = Signal()
-    """The picture is out of date."""
+    """The explorer's picture is out of date."""
+    said = Signal(str)
+    failed = Signal(str)
+    """Of what belongs to no one tab."""
+    explorer_wanted = Signal()
+    recent_files_changed = Signal()
 
     def __init__(self, settings: QSettings, model: str, device: str) -> None:
         super().__init__()
         self.library = Library(settings)
         self.explorer = Explorer(model, device)
         self.look = Appearance()
+        self.comparison = Comparison(self.explorer, self.look)
+        self.viewpoints = ViewpointMap(self.explorer)
+        self.evaluator = Evaluator(self.library, self.explorer)
+        self.scan = ScanSession(device)
+        self.runs = Runs(settings)
+        self.awaited_look: tuple[Named, Look] | None = None
+        """A scene's, until its shape has an outcome with the layers that it styles."""
+        self.chores = Worker("file writing")
         self._settings = settings
         self.library.shape_arrived.connect(self.explorer.show_shape)
         self.explorer.outcome_changed.connect(self._take_outcome)
         self.explorer.fresh_cut_completed.connect(self._animate)
         self.look.colouring_changed.connect(self._ask_for_parts)
         self.look.changed.connect(self.changed)
+        self.scan.opened.connect(self.remember_file)
+        self.scan.said.connect(self.said)
 
     @property
     def animates_cuts(self) -> bool:
@@ -30,17 +57,49 @@ class Workspace(QObject):
     def set_animates_cuts(self, animates: bool) -> None:
         self._settings.setValue("view/animate", animates)
 
+    @property
+    def recent_files(self) -> list[str]:
+        return cast(list[str], self._settings.value("files/recent", [], type=list))
+
+    def remember_file(self, path: str) -> None:
+        files = dict.fromkeys([str(Path(path).resolve()), *self.recent_files])
+        self._settings.setValue("files/recent", list(files)[:_RECENT_FILES])
+        self.recent_files_changed.emit()
+
+    def write(
+        self, target: Path, work: Callable[[], Any], then: Callable[[], None] | None = None
+    ) -> None:
+        """Have `work` write `target` in another process, and say how that went."""
+
+        def done(_: object) -> None:
+            self.said.emit(f"Wrote {target}.")
+            if then:
+                then()
+
+        self.said.emit(f"Writing {target}…")
+        self.chores.submit(Job(work, done, self.failed.emit), key=target)
+
     def shut_down(self) -> None:
         self.look.finish_growing()
-        self.library.shut_down()
-        self.explorer.shut_down()
+        self.evaluator.cancel()
+        self.chores.stop()
+        for part in (self.library, self.explorer, self.scan, self.runs):
+            part.shut_down()
 
     def _take_outcome(self) -> None:
-        self.look.selected = None
-        if self.explorer.outcome is None:  # another shape or model, with other parts
+        outcome, self.look.selected = self.explorer.outcome, None
+        if outcome is None:  # another shape or model, with other parts
             self.look.isolated_part = None
-        if self.explorer.outcome:
-            self.look.declare_layers(self.explorer.outcome)
+        else:
+            self.look.declare_layers(outcome)
+            entry = outcome.request.shape.entry
+            if (
+                self.awaited_look
+                and self.awaited_look[0].id == entry.id
+                and not self.explorer.expecting
+            ):
+                self.look.restore(self.awaited_look[1], outcome)
+                self.awaited_look = None
         self.look.finish_growing()
 
     def _ask_for_parts(self) -> None:

@@ -1,12 +1,21 @@
 """Small widgets and actions, made the same way everywhere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QSlider,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 _ICON_COLOUR = "#8490a2"
 """Reads on both themes."""
@@ -53,6 +62,21 @@ def new_label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label
+
+
+def new_slider(tip: str, low: int, high: int, value: int = 0) -> QSlider:
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setToolTip(tip)
+    slider.setRange(low, high)
+    slider.setValue(value)
+    return slider
+
+
+def new_choice(tip: str, items: Iterable[str] = ()) -> QComboBox:
+    box = QComboBox(maxVisibleItems=20)
+    box.setToolTip(tip)
+    box.addItems(list(items))
+    return box
 
 
 def plain_tooltip(text: str) -> str:

@@ -1,6 +1,6 @@
 """The control for how many points a completion has."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from pfnet_core.models.completion import USUAL_COUNT
@@ -30,9 +30,11 @@ class CountBox(QWidget):
         return None if self.number.value() == USUAL_COUNT else self.number.value()
 
     def set_count(self, count: Count) -> None:
-        self.match.setChecked(count == "match")
-        if count != "match":
-            self.number.setValue(count or USUAL_COUNT)
+        if count != self.count:
+            with QSignalBlocker(self):
+                self.match.setChecked(count == "match")
+                if count != "match":
+                    self.number.setValue(count or USUAL_COUNT)
 
     def _announce(self) -> None:
         self.number.setEnabled(not self.match.isChecked())

@@ -39,7 +39,7 @@ class CropView(Viewport):
         self._grip: Grip | None = None
         self.setMouseTracking(True)
         self.clicked.connect(self.click)
-        explorer.shape_changed.connect(self.frame_shape)
+        explorer.needs_framing.connect(self.frame_shape)
         explorer.cut_changed.connect(self.update)
 
     @property

@@ -1,11 +1,11 @@
 """The list from which a model is chosen."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
+from workbench.state.compare.panes import short_name
 from workbench.tabs.controls import plain_tooltip
 
 
@@ -18,13 +18,10 @@ class ModelBox(QComboBox):
         self.activated.connect(lambda: self.chosen.emit(self.currentData()))
 
     def offer(self, sources: Sequence[str], current: str) -> None:
-        self.clear()
-        for source in filter(None, dict.fromkeys([*sources, current])):
-            self.addItem(short_name(source), source)
+        offered = list(filter(None, dict.fromkeys([*sources, current])))
+        if offered != [self.itemData(number) for number in range(self.count())]:
+            self.clear()
+            for source in offered:
+                self.addItem(short_name(source), source)
         self.setCurrentIndex(self.findData(current))
         self.setToolTip(plain_tooltip(current))
-
-
-def short_name(source: str) -> str:
-    """With its folder, since every run's file has the same name."""
-    return "/".join(Path(source).parts[-2:])

@@ -1,6 +1,7 @@
 """What Qt paints over the rendered frame."""
 
 from itertools import pairwise
+from textwrap import fill
 
 from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QLinearGradient, QPainter, QPen
@@ -38,6 +39,33 @@ class Overlay:
         below = self._area.adjusted(0, self._painter.fontMetrics().height(), 0, 0)
         self._painter.setFont(self._font)
         self._text(below, detail, self._theme.faint)
+
+    def notice(self, text: str) -> None:
+        self._text(self._area, text, self._theme.faint, Qt.AlignmentFlag.AlignCenter)
+
+    def caption(self, text: str) -> float:
+        """Along the bottom. Returns its height."""
+        flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
+        wrapped = "\n".join(
+            fill(line, int(self._area.width() / self._line * 2.2) + 1) for line in text.splitlines()
+        )
+        self._text(self._area.adjusted(0, 0, 0, 8), wrapped, self._theme.text, flags)
+        return self._line * len(wrapped.splitlines())
+
+    def axes(self) -> None:
+        """Which way the networks take up and front to be."""
+        origin = self._area.bottomRight() - QPointF(56, 44)
+        for name, axis in (("front", 0), ("up", 1)):
+            arm = QPointF(*self._camera.axes[:2, axis])
+            self._painter.setPen(QPen(QColor(self._theme.accent), 2))
+            self._painter.drawLine(origin, origin + arm * 30)
+            label = QRectF(origin + arm * 46 - QPointF(30, 10), origin + arm * 46 + QPointF(30, 10))
+            self._painter.drawText(label, Qt.AlignmentFlag.AlignCenter, name)
+
+    def outline(self, corners: list[QPointF]) -> None:
+        self._painter.setPen(QPen(QColor(self._theme.text), 1.5, Qt.PenStyle.DashLine))
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        self._painter.drawPolygon(corners)
 
     def handle(self, centre: QPointF, towards: QPointF | None) -> None:
         """The crop's position: a ring with a dot, and a line to the hole that it makes."""

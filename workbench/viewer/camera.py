@@ -34,6 +34,12 @@ class Camera:
         return min(self.width, self.height) / 2 / math.tan(_HALF_FIELD)
 
     @property
+    def intrinsics(self) -> Points:
+        """From view space to a pixel times its depth, and that depth."""
+        focal = self.focal_length
+        return np.array([[focal, 0, self.width / 2], [0, focal, self.height / 2], [0, 0, 1]])
+
+    @property
     def axes(self) -> Points:
         """Rows: right, down and ahead, in the world."""
         level = math.cos(self.pitch)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pfnet_core.geometry import Points
 from workbench.scene import Colours, Spheres
 from workbench.viewer.camera import Camera
-from workbench.viewer.shading import lighting
+from workbench.viewer.shading import lighting, typical_radius
 
 
 class Mesh(NamedTuple):
@@ -24,7 +24,7 @@ class Mesh(NamedTuple):
 
 def dome_mesh(spheres: Spheres, camera: Camera, *, draft: bool) -> Mesh:
     centres = camera.to_view(spheres.centres)
-    typical_pixels = np.median(spheres.radii * camera.focal_length / centres[:, 2])
+    typical_pixels = typical_radius(spheres, camera)
     rings, segments = (2, 8) if draft else (3, 24) if typical_pixels > 9 else (2, 12)
     corners, triangles = _dome(rings, segments)
     factor, gloss = lighting(corners[:, :2])

@@ -5,10 +5,10 @@ import open3d as o3d
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from workbench.scene import Colours
+from workbench.scene import Colours, Spheres
 from workbench.viewer.camera import Camera, Pixel
 from workbench.viewer.domes import Mesh
-from workbench.viewer.shading import NEAREST_DEPTH
+from workbench.viewer.shading import NEAREST_DEPTH, relief, typical_radius
 
 _SUBPIXELS = ((0.125, 0.375), (0.375, -0.125), (-0.125, -0.375), (-0.375, 0.125))
 """A hidden window has no antialiasing, so a smooth frame is the mean of shifted ones."""
@@ -28,22 +28,32 @@ class Open3DCanvas:
         self._window.add_geometry(bounds)
         self._window.remove_geometry(bounds, reset_bounding_box=False)
         self._mesh = o3d.geometry.TriangleMesh()
-        self._window.add_geometry(self._mesh, reset_bounding_box=False)
+        self._dots = o3d.geometry.PointCloud()
+        for geometry in (self._mesh, self._dots):
+            self._window.add_geometry(geometry, reset_bounding_box=False)
 
     def draw(
-        self, mesh: Mesh, camera: Camera, background: Colours, *, smooth: bool
+        self, mesh: Mesh, dots: Spheres, camera: Camera, background: Colours, *, smooth: bool
     ) -> NDArray[np.uint8]:
-        """(height, width, 3) RGB of a mesh that is already in view space."""
+        """(height, width, 3) RGB of a mesh that is already in view space, and of flat dots."""
         self._mesh.vertices = o3d.utility.Vector3dVector(mesh.vertices)
         self._mesh.triangles = o3d.utility.Vector3iVector(mesh.triangles)
         self._mesh.vertex_colors = o3d.utility.Vector3dVector(mesh.colours)
         self._window.update_geometry(self._mesh)
+        centres, radius = camera.to_view(dots.centres), typical_radius(dots, camera)
+        self._dots.points = o3d.utility.Vector3dVector(centres)
+        self._dots.colors = o3d.utility.Vector3dVector(np.array(dots.colours))
+        self._window.update_geometry(self._dots)
         options = self._window.get_render_option()
         options.background_color, options.light_on = background, False
-        farthest = float(mesh.vertices[:, 2].max()) + 1
+        options.point_size = max(2 * radius, 1.5)
+        farthest = max(each[:, 2].max(initial=0) for each in (mesh.vertices, centres)) + 1
         shifts = _SUBPIXELS if smooth else ((0.0, 0.0),)
         total = np.sum([self._capture(camera, farthest, shift) for shift in shifts], axis=0)
         total *= 255 / len(shifts)
+        if len(centres):
+            depths = np.asarray(self._window.capture_depth_float_buffer(do_render=False))
+            total *= relief(depths, max(1, round(radius)))[..., None]
         return np.rint(total, out=total).astype(np.uint8)
 
     def close(self) -> None:

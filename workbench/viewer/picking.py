@@ -36,6 +36,13 @@ def pick_surface(cloud: Points, camera: Camera, cursor: Pixel) -> Position | Non
     return as_position(cloud[hit[1]]) if hit else None
 
 
+def point_among(cloud: Points, camera: Camera, cursor: Pixel) -> Points:
+    """Under the cursor, as deep as the points around it: in a hole, about level with its rim."""
+    pixels, depths = camera.project(cloud)
+    around = np.argsort(np.linalg.norm(pixels - cursor, axis=1))[: len(cloud) // 10 + 1]
+    return camera.unproject(cursor, float(np.percentile(depths[around], 25)))
+
+
 def point_on_globe(camera: Camera, cursor: Pixel, radius: float, *, far_side: bool) -> Points:
     """Where the cursor meets the sphere around the origin; beside it, the nearest of its rim."""
     ray = camera.unproject(cursor, 1.0) - camera.eye

@@ -19,6 +19,8 @@ from workbench.viewer.splats import draw_splats
 if TYPE_CHECKING:
     from workbench.viewer.open3d_canvas import Open3DCanvas
 
+_MOST_DOMES = 12_000
+
 _canvas: "Open3DCanvas | None" = None
 
 
@@ -41,8 +43,11 @@ def render(shot: Shot) -> NDArray[np.uint8]:
     spheres = hazed(in_sight(shot.spheres, shot.camera), shot.camera, shot.background)
     if not len(spheres.centres):
         return np.rint(255 * shot.background).astype(np.uint8).reshape(1, 1, 3)
-    mesh = dome_mesh(spheres, shot.camera, draft=shot.draft)
-    return canvas.draw(mesh, shot.camera, shot.background, smooth=not shot.draft)
+    # A dense layer is drawn as flat dots, which a scan has too many of to tell from spheres.
+    dense = (spheres.radii <= np.median(spheres.radii)) & (len(spheres.radii) > _MOST_DOMES)
+    dense |= spheres.radii < np.sort(spheres.radii)[-_MOST_DOMES:][0]
+    mesh = dome_mesh(spheres[~dense], shot.camera, draft=shot.draft or bool(dense.any()))
+    return canvas.draw(mesh, spheres[dense], shot.camera, shot.background, smooth=not shot.draft)
 
 
 def render_without_opengl(shot: Shot) -> NDArray[np.uint8]:

@@ -36,3 +36,22 @@ def hazed(spheres: Spheres, camera: Camera, background: Colours) -> Spheres:
     behind = np.clip(camera.to_view(spheres.centres)[:, 2:] - camera.distance, 0, 1)
     colours = spheres.colours + _HAZE * behind * (background - spheres.colours)
     return Spheres(spheres.centres, spheres.radii, colours)
+
+
+def typical_radius(spheres: Spheres, camera: Camera) -> float:
+    """In pixels."""
+    radii = spheres.radii * camera.focal_length / camera.to_view(spheres.centres)[:, 2]
+    return float(np.median(radii)) if len(radii) else 1.0
+
+
+def relief(depths: NDArray[np.floating], reach: int) -> NDArray[np.floating]:
+    """(height, width): darkens what lies behind its neighbours, which gives flat dots a shape.
+
+    `depths` are 0 where nothing is drawn.
+    """
+    drawn = depths > 0
+    padded = np.pad(np.where(drawn, depths, np.float32(1e3)), reach, mode="edge")
+    near, middle, far = slice(-2 * reach), slice(reach, -reach), slice(2 * reach, None)
+    around = (padded[near, middle], padded[far, middle], padded[middle, near], padded[middle, far])
+    behind = sum(np.maximum(depths - each, 0) for each in around)
+    return 0.45 + 0.55 * np.exp(-12 * behind)

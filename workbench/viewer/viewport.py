@@ -32,6 +32,7 @@ _ZOOM_PER_NOTCH = 1.15
 class Viewport(QWidget):
     clicked = Signal(QPointF)
     """A left click that was not the start of a drag."""
+    camera_moved = Signal()
 
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
@@ -63,6 +64,7 @@ class Viewport(QWidget):
 
     def set_camera(self, camera: Camera) -> None:
         self.camera = camera.resized(*self.panes()[0].size().toTuple())
+        self.camera_moved.emit()
         self._redraw()
 
     def set_theme(self, theme: Theme) -> None:

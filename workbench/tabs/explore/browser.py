@@ -10,6 +10,7 @@ from workbench.state.library import Library
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
 from workbench.tabs.explore.data_card import DataCard
 from workbench.tabs.explore.shape_grid import ShapeGrid
+from workbench.tabs.stepping import step_actions
 
 _SPLITS = {"": "All splits", "train": "Train", "val": "Validation", "test": "Test"}
 
@@ -26,11 +27,7 @@ class Browser(QWidget):
             self.splits.addItem(text, split)
         self.grid, self.card = ShapeGrid(library), DataCard(library)
 
-        steps = [
-            new_action(self, "Previous shape", "P", lambda: library.step(-1), icon="chevron-left"),
-            new_action(self, "Next shape", "N", lambda: library.step(1), icon="chevron-right"),
-            new_action(self, "Random shape", "R", library.choose_at_random, icon="dice-5-outline"),
-        ]
+        steps = step_actions(self, library)
         find = new_action(self, "Search", QKeySequence.StandardKey.Find, self._start_search)
         self.menu_actions = [*steps, find]
         column(

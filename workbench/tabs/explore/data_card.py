@@ -1,6 +1,5 @@
 """Getting and opening ShapeNet-Part."""
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog, QFrame, QMessageBox, QProgressBar, QPushButton
 
 from pfnet_core.datasets import SAMPLES
@@ -33,13 +32,13 @@ class DataCard(QFrame):
         super().__init__()
         self._library = library
         self.setProperty("role", "card")
-        folder = new_action(
-            self, "Open ShapeNet-Part folder…", QKeySequence.StandardKey.Open, self._open_folder
+        folder = new_action(self, "Open a data set's folder…", "Ctrl+D", self._open_folder)
+        archive = new_action(self, "Open ShapeNet-Part zip…", "Ctrl+Shift+D", self._open_zip)
+        samples = new_action(
+            self, "Open the sample shapes", "Ctrl+Shift+P", lambda: library.open(SAMPLES)
         )
-        archive = new_action(self, "Open ShapeNet-Part zip…", "Ctrl+Shift+O", self._open_zip)
-        samples = new_action(self, "Open the sample shapes", "", lambda: library.open(SAMPLES))
         self.menu_actions = [folder, archive, samples]
-        self.help_action = new_action(self, "How to get ShapeNet-Part", "", self._explain)
+        self.help_action = new_action(self, "How to get ShapeNet-Part", "F1", self._explain)
 
         self._text, self._progress = new_label(wrap=True), QProgressBar(textVisible=False)
         self._cancel = QPushButton("Cancel")
@@ -63,7 +62,7 @@ class DataCard(QFrame):
             widget.setVisible(converting != (widget in self._offers))
 
     def _open_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Open ShapeNet-Part"):
+        if path := QFileDialog.getExistingDirectory(self, "Open ShapeNet-Part, or your own shapes"):
             self._library.open(path)
 
     def _open_zip(self) -> None:

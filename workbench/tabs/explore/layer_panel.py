@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QActionGroup, QColor
-from PySide6.QtWidgets import QCheckBox, QColorDialog, QSlider, QToolButton, QWidget
+from PySide6.QtGui import QAction, QColor
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QToolButton, QWidget
 
-from workbench.state.appearance import Appearance, Colouring
+from pfnet_core import Cloud, write_cloud
+from pfnet_core.formats import WRITABLE
+from workbench.state.appearance import Appearance
 from workbench.state.outcome import INPUT, REMOVED, RESULT
 from workbench.state.workspace import Workspace
-from workbench.tabs.controls import column, new_action, new_button, new_label, row
+from workbench.tabs.controls import column, new_action, new_label, new_slider, row
+from workbench.tabs.dialogs import ask_where_to_save, ask_which
 
 _RADIUS_UNIT = 0.001
-_COLOURING_KEYS = dict(zip(Colouring, "LSMAEW", strict=True))
 _ABOUT = {
     INPUT: "The points that the crop leaves",
     REMOVED: "The points that the crop took away",
@@ -26,34 +29,30 @@ class LayerPanel(QWidget):
         super().__init__()
         self._workspace, look = workspace, workspace.look
         self.rows: dict[str, LayerRow] = {}
-        self._colourings = {
-            colouring: new_action(
-                self,
-                f"Colour by {colouring.value.lower()}",
-                key,
-                partial(look.set_colouring, colouring),
-                checkable=True,
-            )
-            for colouring, key in _COLOURING_KEYS.items()
-        }
-        group = QActionGroup(self)
-        for action in self._colourings.values():
-            group.addAction(action)
-
+        self._export = new_action(self, "Export a layer…", "Ctrl+Shift+E", self._export_layer)
         table = QWidget()
         self._table = column(table)
         self._table.setSpacing(3)
-        buttons = [new_button(action, each.value) for each, action in self._colourings.items()]
-        headings = new_label("LAYERS", "heading"), new_label("COLOUR BY", "heading")
-        choices = row(*buttons[:3]), row(*buttons[3:])
-        column(self, headings[0], table, headings[1], *choices).insertSpacing(2, 12)
+        column(self, new_label("LAYERS", "heading"), table)
         look.layers_changed.connect(self._rebuild)
         workspace.changed.connect(self._refresh)
         self._rebuild()
 
     @property
     def menu_groups(self) -> list[Sequence[QAction]]:
-        return [list(self._colourings.values()), [each.action for each in self.rows.values()]]
+        return [[each.action for each in self.rows.values()], [self._export]]
+
+    def _export_layer(self) -> None:
+        outcome = self._workspace.explorer.outcome
+        if not (outcome and (name := ask_which(self, "Export a layer", list(outcome.layers)))):
+            return
+        if target := ask_where_to_save(self, "Export a layer", Path(f"{name}.ply"), WRITABLE):
+            layer = outcome.layers[name]
+            parts = {"part": layer.predicted_parts, "true_part": layer.true_parts}
+            cloud = Cloud(
+                layer.points, {n: ids.astype("u1") for n, ids in parts.items() if ids is not None}
+            )
+            self._workspace.write(target, partial(write_cloud, target, cloud, overwrite=True))
 
     def _rebuild(self) -> None:
         for old in self.rows.values():
@@ -69,7 +68,6 @@ class LayerPanel(QWidget):
         outcome = self._workspace.explorer.outcome
         for name, each in self.rows.items():
             each.refresh(len(outcome.layers[name].points) if outcome else None)
-        self._colourings[self._workspace.look.colouring].setChecked(True)
 
 
 class LayerRow(QWidget):
@@ -89,9 +87,7 @@ class LayerRow(QWidget):
         self._swatch.setFixedSize(16, 16)
         self._swatch.clicked.connect(self._choose_colour)
         self._colour = ""
-        self.size_slider = QSlider(Qt.Orientation.Horizontal)
-        self.size_slider.setToolTip(f"Point size of {name}")
-        self.size_slider.setRange(3, 45)
+        self.size_slider = new_slider(f"Point size of {name}", 3, 45)
         self.size_slider.setValue(round(look.styles[name].radius / _RADIUS_UNIT))
         self.size_slider.valueChanged.connect(
             lambda size: look.restyle(name, radius=size * _RADIUS_UNIT)

@@ -1,11 +1,10 @@
 """The strip under the view that steps through the decoder's levels."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QPushButton, QSlider, QWidget
+from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
 from workbench.state.outcome import INPUT
 from workbench.state.workspace import Workspace
-from workbench.tabs.controls import column, new_action, new_button, row
+from workbench.tabs.controls import column, new_action, new_button, new_slider, row
 
 
 class LevelBar(QWidget):
@@ -19,7 +18,7 @@ class LevelBar(QWidget):
         always = new_action(
             self,
             "Animate every new cut",
-            "",
+            "Shift+G",
             lambda: workspace.set_animates_cuts(not workspace.animates_cuts),
             checkable=True,
         )
@@ -34,9 +33,7 @@ class LevelBar(QWidget):
         )
         self.menu_actions = [play, back, on, always, self.grids]
         self._grids_button = new_button(self.grids, "Grids")
-        self.threshold = QSlider(Qt.Orientation.Horizontal)
-        self.threshold.setToolTip("Show the vertices that weigh more than this")
-        self.threshold.setRange(1, 30)
+        self.threshold = new_slider("Show the vertices that weigh more than this", 1, 30)
         self.threshold.setFixedWidth(90)
         self.threshold.setValue(round(100 * look.grid_threshold))
         self.threshold.valueChanged.connect(lambda value: look.set_grid_threshold(value / 100))

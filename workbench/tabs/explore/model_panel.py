@@ -7,6 +7,7 @@ from workbench.state.explorer import Explorer
 from workbench.state.outcome import RESULT
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
 from workbench.tabs.count_box import CountBox
+from workbench.tabs.dialogs import ask_for_weights
 from workbench.tabs.model_box import ModelBox
 
 _PATIENCE_MS = 300
@@ -29,8 +30,11 @@ class ModelPanel(QWidget):
         weights = new_action(
             self, "Open weights…", "Ctrl+M", self._open_file, icon="folder-outline"
         )
-        run = new_action(self, "Open a run folder…", "", self._open_run)
+        run = new_action(self, "Open a run folder…", "Ctrl+Shift+M", self._open_run)
         self.menu_actions = [weights, run]
+        self.next_seed = new_action(
+            self, "Spread added points by another seed", "Shift+R", explorer.next_seed
+        )
 
         self.timing = new_label(role="faint")
         self._table = table = QWidget(toolTip=_ERRORS_EXPLAINED)
@@ -48,6 +52,7 @@ class ModelPanel(QWidget):
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._show_waiting)
         explorer.cut_changed.connect(self._patience.start)
+        explorer.question_changed.connect(lambda: self.count.set_count(explorer.count))
         explorer.model_changed.connect(self._show_model)
         explorer.outcome_changed.connect(self._show_figures)
         self._show_model()
@@ -87,8 +92,7 @@ class ModelPanel(QWidget):
                 self._cell(line, place).setText(f"{error:.2f}")
 
     def _open_file(self) -> None:
-        kinds = "Weights (*.safetensors *.pth *.pt);;All files (*)"
-        if path := QFileDialog.getOpenFileName(self, "Open weights", "", kinds)[0]:
+        if path := ask_for_weights(self):
             self._explorer.choose_model(path)
 
     def _open_run(self) -> None:

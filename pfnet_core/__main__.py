@@ -1,0 +1,3 @@
+from pfnet_core.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,87 @@
+"""Completing a scan of any size, and joining the new points to the measured ones."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from pfnet_core.geometry import Cloud, Indices, Points, Pose
+from pfnet_core.geometry.cloud import COLOUR
+from pfnet_core.geometry.strays import strays
+from pfnet_core.models import load_model
+from pfnet_core.models.completion import MOST_GENERATED
+
+if TYPE_CHECKING:
+    from pfnet_core.models.model import Model
+
+SAMPLE_SIZE = 60_000
+_ROWS_AT_ONCE = 1_000_000
+_HARMLESS_ROUNDING = 1e-5
+"""As a share of the new points' extent."""
+
+
+def sample_rows(count: int, size: int = SAMPLE_SIZE) -> Indices:
+    """A fixed random choice of up to `size` of `count` rows, in order."""
+    if count <= size:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, size, replace=False))
+
+
+def count_for(
+    model: "Model", sample: Points, total: int, count: int | Literal["match"] | None, **options: Any
+) -> int | None:
+    """`count`, with "match" worked out for the `total` points of which `sample` is a sample."""
+    if count != "match":
+        return count
+    matched = len(model.complete(sample, count=count, **options).points)
+    return min(round(matched * total / len(sample)), MOST_GENERATED)
+
+
+def with_new_points(cloud: Cloud, new: Points) -> Cloud:
+    """The measured points as they came, then the new ones, told apart by the field `generated`.
+
+    A new point has the colour of a measured one near it, and zero in every other field.
+    """
+    fields = dict(cloud.fields)
+    if not ("generated" in fields and "part" in fields):  # as they would be in a file of ours
+        for name in {"generated", "part"} & set(fields):
+            fields[f"source_{name}"] = fields.pop(name)
+        fields["generated"] = np.zeros(len(cloud), np.uint8)
+    rows = sample_rows(len(cloud))
+    nearest = rows[KDTree(cloud.points[rows]).query(new)[1]]
+
+    def extended(name: str, values: NDArray[Any]) -> NDArray[Any]:
+        added = np.zeros((len(new), *values.shape[1:]), values.dtype)
+        if name in (*COLOUR, "alpha"):
+            added = values[nearest]
+        elif name == "generated" or (name == "synthetic" and cloud.las_header):
+            added += np.ones_like(added)
+        return np.concatenate([values, added])
+
+    points = np.concatenate([cloud.points, _as_precise_as(cloud.points[rows], new)])
+    return replace(
+        cloud, points=points, fields={n: extended(n, each) for n, each in fields.items()}
+    )
+
+
+def with_parts(cloud: Cloud, model: "Model", pose: Pose, category: str | None) -> Cloud:
+    """With the field `part`, by `model` if it segments, and otherwise by the default one."""
+    labeller = model if model.segments else load_model(device=str(model.device))
+    sample = cloud.points[sample_rows(len(cloud))]
+    sample = sample[~strays(sample)]
+    parts = labeller.segment(sample, category=category, pose=pose).astype(np.uint8)
+    tree, pieces = KDTree(sample), np.array_split(cloud.points, len(cloud) // _ROWS_AT_ONCE + 1)
+    # Approximate, since the exact nearest of a far stray takes long to find.
+    spread = np.concatenate([parts[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
+    return replace(cloud, fields=cloud.fields | {"part": spread})
+
+
+def _as_precise_as(measured: Points, new: Points) -> Points:
+    """Rounded to float32 where the file was, so that it need not become doubles for their sake."""
+    if len(new) and (measured.astype(np.float32) == measured).all():
+        rounded = new.astype(np.float32)
+        if np.abs(rounded - new).max() < _HARMLESS_ROUNDING * np.ptp(new, axis=0).max():
+            return rounded
+    return new

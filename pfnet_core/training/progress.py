@@ -1,0 +1,64 @@
+"""How far a run has come, as its folder tells while it trains. Needs no torch."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfnet_core.storage.run_folder import RunFolder
+from pfnet_core.training.plan import Plan
+
+_RECENT_STEPS = 50
+_BOOKKEEPING = ("step", "epoch", "seconds")
+
+
+class Status(Enum):
+    TRAINING = "training"
+    STOPPING = "stopping"
+    STOPPED = "stopped"
+    FINISHED = "finished"
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    plan: Plan
+    status: Status
+    step: int
+    seconds_a_step: float | None
+    curves: dict[str, NDArray[np.float64]]
+    """By each name in the log, (2, n): steps and values."""
+
+    @classmethod
+    def of(cls, folder: RunFolder) -> "Progress":
+        plan, training = Plan.read(folder), folder.is_training()
+        rows = folder.read_log()
+        step = int(rows[-1]["step"]) if rows else 0
+        if training:
+            status = Status.STOPPING if folder.stop_file.exists() else Status.TRAINING
+        else:
+            status = Status.FINISHED if step == plan.steps else Status.STOPPED
+        recent = [row["seconds"] for row in rows[-_RECENT_STEPS:]]
+        pace = (recent[-1] - recent[0]) / (len(recent) - 1) if len(recent) > 1 else None
+        names = dict.fromkeys(name for row in rows for name in row if name not in _BOOKKEEPING)
+        curves = {
+            name: np.array([(row["step"], row[name]) for row in rows if name in row], float).T
+            for name in names
+        }
+        return cls(plan, status, step, pace, curves)
+
+    @property
+    def held_out(self) -> str:
+        """The validation error of the first weights and of the best, where both were measured."""
+        steps, errors = self.curves.get("val_error", np.empty((2, 0)))
+        if len(steps) < 2 or steps[0] != 0:
+            return ""
+        return f"Held-out error: {errors[0]:.2f} before, {errors.min():.2f} after."
+
+
+def smoothed(values: NDArray[np.float64], share: float) -> NDArray[np.float64]:
+    """The mean over a trailing window that spans `share` of the curve."""
+    window = max(1, round(share * len(values)))
+    sums, ends = np.cumsum([0, *values]), np.arange(1, len(values) + 1)
+    starts = np.maximum(ends - window, 0)
+    return (sums[ends] - sums[starts]) / (ends - starts)

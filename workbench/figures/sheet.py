@@ -1,0 +1,104 @@
+"""Panels, their words and a legend, laid out as one picture."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from workbench.figures.painting import paint_spheres
+from workbench.scene import Scene, Spheres
+from workbench.state.palette import LARGEST_ERROR, error_colours
+from workbench.theme import LIGHT
+from workbench.viewer.camera import Camera
+
+_FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+_LINE = 1.35
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    scene: Scene
+    camera: Camera
+    title: str = ""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Legend:
+    swatches: dict[str, str] = field(default_factory=dict)
+    """Colours by name."""
+    scale: str = ""
+    """What the error colours stand for, where they are used."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    panels: list[Panel]
+    legend: Legend
+    columns: int = 0
+    """By default, as many as show the panels largest."""
+
+    def draw(self, width: int, height: int, *, transparent: bool) -> Image.Image:
+        count = len(self.panels)
+        columns = self.columns or max(
+            range(count, 0, -1), key=lambda n: min(1.2 * width / n, height / math.ceil(count / n))
+        )
+        lines = math.ceil(count / columns)
+        size = max(6, min(width / 55, width / columns / 24, height / lines / 16))
+        legend_height = round(size * (4 if self.legend.scale else 2.5))
+        cell = (width // columns, (height - legend_height) // lines)
+        picture = Image.new("RGBA", (width, height), (255, 255, 255, 0 if transparent else 255))
+        for number, panel in enumerate(self.panels):
+            line, column = divmod(number, columns)
+            picture.alpha_composite(
+                self._panel(panel, *cell, size), (column * cell[0], line * cell[1])
+            )
+        picture.alpha_composite(
+            self._legend(width, legend_height, size), (0, height - legend_height)
+        )
+        return picture
+
+    def _panel(self, panel: Panel, width: int, height: int, size: float) -> Image.Image:
+        top = round(2 * size * bool(panel.title))
+        bottom = round(_LINE * size * max(len(each.caption.splitlines()) for each in self.panels))
+        camera = panel.camera.resized(width, height - top - bottom)
+        picture = Image.new("RGBA", (max(width, 1), max(height, 1)))
+        picture.paste(paint_spheres(Spheres.joined(list(panel.scene.values())), camera), (0, top))
+        pen = ImageDraw.Draw(picture)
+        pen.text((width / 2, size / 2), panel.title, LIGHT.text, _font(1.2 * size), "ma")
+        for number, text in enumerate(panel.caption.splitlines()):
+            place = (width / 2, height - bottom + _LINE * size * number)
+            pen.text(place, text, LIGHT.faint, _font(size), "ma")
+        return picture
+
+    def _legend(self, width: int, height: int, size: float) -> Image.Image:
+        picture, font = Image.new("RGBA", (width, height)), _font(size)
+        pen = ImageDraw.Draw(picture)
+        if self.legend.scale:
+            bar = np.rint(255 * error_colours(np.linspace(0, LARGEST_ERROR, 256))).astype(np.uint8)
+            left, span = round(width / 2 - 7 * size), round(14 * size)
+            strip = Image.fromarray(bar[None]).resize((span, round(0.8 * size)))
+            picture.paste(strip, (left, round(2.5 * size)))
+            pen.text((width / 2, 0.8 * size), self.legend.scale, LIGHT.text, font, "ma")
+            pen.text((left - size / 2, 2.9 * size), "0", LIGHT.faint, font, "rm")
+            pen.text(
+                (left + span + size / 2, 2.9 * size),
+                f"≥ {LARGEST_ERROR:g}",
+                LIGHT.faint,
+                font,
+                "lm",
+            )
+        spans = [font.getlength(name) + 2.6 * size for name in self.legend.swatches]
+        x = (width - sum(spans) + 1.4 * size) / 2
+        for (name, colour), step in zip(self.legend.swatches.items(), spans, strict=True):
+            pen.circle((x + 0.4 * size, height / 2), 0.4 * size, colour)
+            pen.text((x + 1.2 * size, height / 2), name, LIGHT.text, font, "lm")
+            x += step
+        return picture
+
+
+def _font(size: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(_FONT, size)

@@ -1,0 +1,54 @@
+"""What one pane of a comparison holds, and how it is drawn and described."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.scene import Colours, Scene
+from workbench.state.appearance import Appearance, Colouring
+from workbench.state.layers import build_scene
+from workbench.state.outcome import INPUT, Outcome
+
+FEWEST_PANES, MOST_PANES = 2, 4
+
+
+@dataclass(frozen=True)
+class Pane:
+    model: str
+    level: str | None = None
+    """By default, the model's result."""
+
+    @property
+    def title(self) -> str:
+        return short_name(self.model) + (f" · {self.level}" if self.level else "")
+
+
+def short_name(source: str) -> str:
+    """With its folder, since every run's file has the same name."""
+    return "/".join(Path(source).parts[-2:]).removesuffix(".safetensors")
+
+
+def pane_look(outcome: Outcome, level: str | None, colouring: Colouring) -> Appearance:
+    """The input and one generated layer."""
+    look = Appearance()
+    look.declare_layers(outcome)
+    shown = level if level in look.levels else look.stages[-1]
+    for name in look.stages:
+        look.restyle(name, visible=name == shown)
+    look.restyle(INPUT, visible=not (outcome.whole_levels and shown in look.levels))
+    look.set_colouring(colouring)
+    return look
+
+
+def pane_scene(outcome: Outcome, level: str | None, colouring: Colouring, ghost: Colours) -> Scene:
+    return build_scene(outcome, pane_look(outcome, level, colouring), ghost)
+
+
+def pane_caption(outcome: Outcome, level: str | None, *, timed: bool) -> str:
+    layer = outcome.layers.get(level or "", outcome.result)
+    assert layer.distances is not None
+    errors, whole = layer.distances.errors, outcome.whole_levels and layer is not outcome.result
+    size = f"{outcome.parameters / 1e6:.1f} M parameters" if outcome.parameters else "no parameters"
+    cost = f"{1000 * outcome.seconds:.0f} ms · {size}" if timed else size
+    measure = "whole" if whole else "hole"
+    sums = f"stray {errors.to_truth:.2f} + missed {errors.from_truth:.2f} = {errors.total:.2f}"
+    return f"{measure}: {sums}\n{cost}"

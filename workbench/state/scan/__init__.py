@@ -1,0 +1,1 @@
+"""A user's own scan, and what they do to it."""

@@ -1,0 +1,1 @@
+"""Training runs, as the window starts and watches them."""

@@ -1,0 +1,1 @@
+"""The tab that sets models side by side."""

@@ -1,0 +1,41 @@
+"""Questions that several tabs ask."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, suggested: Path, suffixes: Sequence[str]
+) -> Path | None:
+    """The dialog adds the suffix itself, so that it asks before overwriting the right file."""
+    filters = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in suffixes}
+    dialog = QFileDialog(parent, title, str(suggested.parent), ";;".join(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectNameFilter(next(name for name in filters if filters[name] == suggested.suffix))
+    dialog.setDefaultSuffix(suggested.suffix)
+    dialog.selectFile(suggested.name)
+    dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(filters[name]))
+    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def ask_which(parent: QWidget, title: str, choices: Sequence[str]) -> str | None:
+    choice, accepted = QInputDialog.getItem(parent, title, title, choices, editable=False)
+    return choice if accepted else None
+
+
+def ask_for_weights(parent: QWidget) -> str:
+    kinds = "Weights (*.safetensors *.pth *.pt);;All files (*)"
+    return QFileDialog.getOpenFileName(parent, "Open weights", "", kinds)[0]
+
+
+def confirm_discarding(parent: QWidget, text: str) -> bool:
+    buttons = QMessageBox.StandardButton
+    box = QMessageBox(
+        QMessageBox.Icon.Warning, "Unsaved work", text, buttons.Discard | buttons.Cancel, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.Cancel)
+    return box.exec() == buttons.Discard

@@ -1,0 +1,1 @@
+"""The tab that scores a model on a whole split."""

@@ -1,0 +1,153 @@
+"""A model's scores by category and by shape, beside the shape that is chosen among them."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
+
+from pfnet_core.datasets import SPLITS
+from pfnet_core.evaluation.export import TABLE_SUFFIXES
+from pfnet_core.evaluation.protocols import PROTOCOLS
+from workbench.state.compare.jobs import ShapeScore
+from workbench.state.workspace import Workspace
+from workbench.tabs.banner import Banner
+from workbench.tabs.colouring_panel import ColouringPanel
+from workbench.tabs.controls import column, new_action, new_button, new_choice, new_label, row
+from workbench.tabs.dialogs import ask_where_to_save
+from workbench.tabs.evaluate.tables import Cell, TableView
+from workbench.tabs.explore.shape_view import ShapeView
+from workbench.tabs.model_box import ModelBox
+from workbench.tabs.tab import Menus, Tab, stacked
+from workbench.viewer.renderer import Renderer
+
+_PROTOCOLS_EXPLAINED = """paper: the paper's five crops
+click: any crop, with a rough hole
+blind: any viewpoint, with no hole given"""
+_SHAPE_HEADINGS = ("category", "shape", "sum", "stray", "missed", "F@.02", "DCD", "mIoU in")
+
+
+class EvaluateTab(Tab):
+    hints = (
+        "Click a heading to sort the shapes, and a shape to open it with the crop that was scored"
+    )
+    showing = "explore"
+    view: ShapeView
+
+    def __init__(self, workspace: Workspace, renderer: Renderer) -> None:
+        super().__init__()
+        self._workspace, self._evaluator = workspace, workspace.evaluator
+        self.models = ModelBox()
+        self.protocols = new_choice(_PROTOCOLS_EXPLAINED, PROTOCOLS)
+        self.splits = new_choice("Choose on val, and report on test", SPLITS[::-1])
+        self.start = new_action(self, "Evaluate", "Ctrl+Return", self._start, icon="play")
+        self.cancel = new_action(
+            self, "Cancel the evaluation", "Ctrl+.", self._evaluator.cancel, icon="stop"
+        )
+        self._export = new_action(
+            self, "Export the table…", "Ctrl+Shift+E", self._write, icon="export"
+        )
+        self._bar, self.banner = QProgressBar(textVisible=False), Banner()
+        self._title, self._notes = (
+            new_label(role="title", wrap=True),
+            new_label(role="faint", wrap=True),
+        )
+        self.categories, self.shapes, self.tables = TableView(), TableView(), QTabWidget()
+        self.shapes.setSortingEnabled(True)
+        self.shapes.selectionModel().currentRowChanged.connect(self._open)
+        self.tables.addTab(self.categories, "Categories")
+        self.tables.addTab(self.shapes, "Shapes")
+        buttons = map(
+            new_button, (self.start, self.cancel, self._export), ("Evaluate", "Cancel", "Export…")
+        )
+        results = QWidget()
+        column(
+            results,
+            row(self.models, self.protocols, self.splits, *buttons),
+            self._bar,
+            self._title,
+            self.tables,
+            self._notes,
+            margin=12,
+        )
+
+        self.view, self._colourings = ShapeView(workspace, renderer), ColouringPanel(workspace.look)
+        self.view.frame_shape()
+        below = QWidget()
+        column(below, self._colourings, margin=12)
+        self.lay_out(
+            stacked(self.banner, results, stretched=results),
+            stacked(self.view, below, stretched=self.view),
+            widths=(900, 540),
+        )
+        self._evaluator.failed.connect(self.banner.say)
+        self._evaluator.progressed.connect(self._show_progress)
+        self._evaluator.finished.connect(self._show_results)
+        workspace.explorer.model_changed.connect(self._offer_models)
+        self._offer_models()
+        self._show_progress()
+        self._show_results()
+
+    def menus(self) -> Menus:
+        return {
+            "&Evaluate": [[self.start, self.cancel, self._export]],
+            "&View": [self.view.menu_actions, self._colourings.menu_actions],
+        }
+
+    def _offer_models(self) -> None:
+        explorer = self._workspace.explorer
+        self.models.offer(explorer.known_models, explorer.model.source if explorer.model else "")
+
+    def _start(self) -> None:
+        self.banner.hide()
+        self._evaluator.start(
+            self.models.currentData(),
+            SPLITS[::-1][self.splits.currentIndex()],
+            PROTOCOLS[self.protocols.currentIndex()],
+        )
+
+    def _show_progress(self) -> None:
+        done = self._evaluator.share_done
+        self.start.setEnabled(done is None)
+        self.cancel.setEnabled(done is not None)
+        self._bar.setValue(round(100 * (done or 0)))
+
+    def _show_results(self) -> None:
+        evaluation = self._evaluator.evaluation
+        table = evaluation.table if evaluation else None
+        self._export.setEnabled(evaluation is not None)
+        self._title.setText(
+            str(evaluation.setting)
+            if evaluation
+            else "Score a model on the data set that is open in Explore"
+        )
+        self._notes.setText(" ".join(table.notes) if table else "")
+        self.categories.fill(*((table.headings, table.rows) if table else ((), ())))
+        self.shapes.fill(
+            _SHAPE_HEADINGS if table else (), list(map(_cells, self._evaluator.shapes))
+        )
+        self.shapes.sortByColumn(_SHAPE_HEADINGS.index("sum"), Qt.SortOrder.DescendingOrder)
+
+    def _open(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._evaluator.open_case(self._evaluator.shapes[self.shapes.rows.order[index.row()]])
+
+    def _write(self) -> None:
+        evaluation = self._evaluator.evaluation
+        if evaluation and (
+            target := ask_where_to_save(
+                self, "Export the table", Path("scores.csv"), TABLE_SUFFIXES
+            )
+        ):
+            self._workspace.write(target, partial(evaluation.write, target))
+
+
+def _cells(shape: ShapeScore) -> list[Cell]:
+    score, hole = shape.score, shape.score.hole
+    errors = [hole.total, hole.to_truth, hole.from_truth, score.f_score_02, score.density_aware]
+    return [
+        shape.entry.category,
+        shape.entry.id,
+        *errors,
+        score.parts.input_miou if score.parts else None,
+    ]

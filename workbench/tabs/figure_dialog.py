@@ -1,0 +1,70 @@
+"""Asking what figure to make."""
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QSpinBox,
+    QWidget,
+)
+
+from workbench.figures.export import (
+    LARGEST_ANIMATED_SIDE,
+    LARGEST_SIDE,
+    SMALLEST_SIDE,
+    Figure,
+    Kind,
+)
+from workbench.state.library import Library
+
+_MOST_LINES = 16
+_SIZES = {Kind.PICTURE: (1600, 1200), Kind.GRID: (2400, 1600)}
+_ANIMATED_SIZE = (800, 600)
+
+
+class FigureDialog(QDialog):
+    def __init__(self, parent: QWidget, library: Library, *, of_scan: bool) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export a figure")
+        self._library, self.kinds = library, QComboBox()
+        for kind in (Kind.PICTURE, Kind.TURNTABLE) if of_scan else Kind:
+            self.kinds.addItem(kind.value, kind)
+        self.sides = [QSpinBox(minimum=SMALLEST_SIDE, singleStep=100, suffix=" px") for _ in "wh"]
+        self.lines = QSpinBox(minimum=1, maximum=_MOST_LINES, value=4)
+        self.lines.setToolTip(
+            "The open shape and those after it in the browser, by the Compare tab's models"
+        )
+        self.transparent = QCheckBox("Transparent, in place of white")
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
+        )
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        fields = (self.kinds, *self.sides, self.lines, self.transparent)
+        for label, widget in zip(
+            ("Figure", "Width", "Height", "Shapes", "Ground"), fields, strict=True
+        ):
+            form.addRow(label, widget)
+        form.addRow(buttons)
+        self.kinds.currentIndexChanged.connect(self._suit_the_kind)
+        self._suit_the_kind()
+
+    @property
+    def figure(self) -> Figure:
+        listing, index = self._library.listing, self._library.index
+        following = [each for each in listing if each > index] + [
+            each for each in listing if each < index
+        ]
+        width, height = (side.value() for side in self.sides)
+        shapes = (index, *following)[: self.lines.value()]
+        return Figure(self.kinds.currentData(), width, height, self.transparent.isChecked(), shapes)
+
+    def _suit_the_kind(self) -> None:
+        kind = self.kinds.currentData()
+        self.lines.setEnabled(kind is Kind.GRID)
+        for side, pixels in zip(self.sides, _SIZES.get(kind, _ANIMATED_SIZE), strict=True):
+            side.setMaximum(LARGEST_ANIMATED_SIDE if kind.moves else LARGEST_SIDE)
+            side.setValue(pixels)

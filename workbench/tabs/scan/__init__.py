@@ -1,0 +1,1 @@
+"""The tab for a user's own scan."""

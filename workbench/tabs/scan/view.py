@@ -1,0 +1,206 @@
+"""The scan tab's 3D view, in which the left button does what the chosen tool says."""
+
+from dataclasses import replace
+from enum import Enum
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from pfnet_core import PFNetError
+from pfnet_core.geometry import Points, Position, as_position
+from pfnet_core.scans.edits import Select
+from pfnet_core.scans.posing import levelled, turned
+from workbench.scene import rgb
+from workbench.state.scan.layers import MEASURED, scan_scene
+from workbench.state.scan.session import ScanSession
+from workbench.tabs.overlays import HANDLE_RADIUS, Overlay, on_screen
+from workbench.theme import Theme
+from workbench.viewer.picking import pick_surface, point_among
+from workbench.viewer.renderer import Renderer
+from workbench.viewer.viewport import Viewport
+
+_DEGREES_PER_PIXEL = 0.4
+_LASSO_STEP = 6
+_IN_FRAME = 1.5
+"""Beyond this radius lie only strays."""
+
+
+class Tool(Enum):
+    """Each with what the view says of it."""
+
+    MARK = "Click where the hole is, then drag its cross"
+    TEST = "Click an intact area to cut it away and have it completed"
+    BOX = "Drag a box around points"
+    LASSO = "Draw around points"
+    TURN = "Drag to turn the scan"
+    LEVEL = "Click three points, far apart, on top of a flat face"
+
+
+class ScanView(Viewport):
+    tool_changed = Signal()
+
+    def __init__(self, session: ScanSession, renderer: Renderer) -> None:
+        super().__init__(renderer)
+        self._session, self.tool = session, Tool.MARK
+        self._stroke: list[QPointF] = []
+        """The cursor's path, during a drag that belongs to the tool."""
+        self._corners: list[Position] = []
+        self.clicked.connect(self._click)
+        session.changed.connect(self._rebuild)
+        session.reframed.connect(self.frame_shape)
+        self._rebuild()
+
+    def set_tool(self, tool: Tool) -> None:
+        self.tool, self._corners = tool, []
+        self.setCursor(
+            Qt.CursorShape.ArrowCursor if tool is Tool.MARK else Qt.CursorShape.CrossCursor
+        )
+        self._session.select(None)
+        self.tool_changed.emit()
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self._rebuild()
+
+    def frame_shape(self) -> None:
+        if digest := self._session.digest:
+            points = self._session.view.normalise(digest.measured)
+            body = points[np.linalg.norm(points, axis=1) < _IN_FRAME]
+            self.set_camera(self.camera.framing(body) if len(body) > 1 else self.camera)
+
+    def hole(self) -> Points | None:
+        """Where its marker is in the view."""
+        setup, answer = self._session.setup, self._session.answer
+        found = answer.completion.hole if answer else None
+        hole = found if setup.hole == "find" else setup.hole
+        return None if setup.testing or hole is None else self._session.view.normalise(hole)
+
+    def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
+        session, camera = self._session, self.shown_camera
+        overlay = Overlay(painter, camera, area, self.theme)
+        if session.digest is None:
+            overlay.notice(
+                f"{session.doing}…"
+                if session.doing
+                else "Drop a point cloud or mesh here, or press Ctrl+O"
+            )
+            return
+        overlay.title(
+            Path(session.digest.file.path).name,
+            f"{session.doing}…" if session.doing else self.tool.value,
+        )
+        overlay.axes()
+        if (hole := self.hole()) is not None:
+            overlay.hole_marker(on_screen(camera, hole))
+        estimate = session.answer.completion.estimate if session.answer else None
+        if estimate and session.setup.hole == "find":
+            placed = (
+                replace(each, position=as_position(session.view.normalise(each.position)))
+                for each in estimate.candidates
+            )
+            overlay.candidates(replace(estimate, candidates=tuple(placed)))
+        if session.answer and session.answer.trial:
+            overlay.error_legend("Distance to the nearest removed point")
+        for corner in self._corners:
+            overlay.handle(on_screen(camera, session.view.normalise(corner)), towards=None)
+        if self.tool in (Tool.BOX, Tool.LASSO) and self._stroke:
+            overlay.outline(self._outline())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        hole, cursor = self.hole(), event.position()
+        on_marker = (
+            hole is not None
+            and QLineF(cursor, on_screen(self.shown_camera, hole)).length() <= HANDLE_RADIUS
+        )
+        drags = self.tool in (Tool.BOX, Tool.LASSO, Tool.TURN) or (
+            self.tool is Tool.MARK and on_marker
+        )
+        if drags and event.button() == Qt.MouseButton.LeftButton and self._session.digest:
+            self._stroke = [cursor]
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._stroke:
+            super().mouseMoveEvent(event)
+            return
+        cursor, session = event.position(), self._session
+        move = cursor - self._stroke[-1]
+        if self.tool is Tool.LASSO and move.manhattanLength() < _LASSO_STEP:
+            return
+        self._stroke.append(cursor)
+        if self.tool is Tool.TURN:
+            right, down, _ = self.camera.axes
+            axis = move.y() * right - move.x() * down
+            session.set_pose(turned(session.setup.pose, axis, _DEGREES_PER_PIXEL), final=False)
+        elif self.tool is Tool.MARK and (hole := self.hole()) is not None:
+            moved = self.shown_camera.unproject(
+                (cursor.x(), cursor.y()), float(self.shown_camera.project(hole)[1])
+            )
+            session.change(hole=as_position(session.view.restore(moved)), final=False)
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self._stroke:
+            super().mouseReleaseEvent(event)
+            return
+        if self.tool in (Tool.BOX, Tool.LASSO):
+            self._session.select(self._selection() if len(self._stroke) > 1 else None)
+        else:
+            self._session.change()
+        self._stroke = []
+
+    def _outline(self) -> list[QPointF]:
+        if self.tool is Tool.LASSO:
+            return self._stroke
+        box = QRectF(self._stroke[0], self._stroke[-1])
+        return [box.topLeft(), box.topRight(), box.bottomRight(), box.bottomLeft()]
+
+    def _selection(self) -> Select:
+        camera, view = self.shown_camera, self._session.view
+        first, second, third = map(
+            as_position, camera.intrinsics @ camera.axes @ view.pose.rotation
+        )
+        outline = tuple((point.x(), point.y()) for point in self._outline())
+        return Select(
+            outline, as_position(view.restore(camera.eye)), (first, second, third), keep=False
+        )
+
+    def _click(self, cursor: QPointF) -> None:
+        session, pixel = self._session, (cursor.x(), cursor.y())
+        if session.digest is None or MEASURED not in self.scenes[0]:
+            return
+        points = session.view.normalise(session.digest.measured)
+        if self.tool is Tool.MARK:
+            hole = session.view.restore(point_among(points, self.shown_camera, pixel))
+            session.change(hole=as_position(hole), testing=False)
+        elif spot := pick_surface(points, self.shown_camera, pixel):
+            position = as_position(session.view.restore(spot))
+            if self.tool is Tool.TEST:
+                session.change(hole=position, testing=True)
+            elif self.tool is Tool.LEVEL:
+                self._add_corner(position)
+
+    def _add_corner(self, position: Position) -> None:
+        session = self._session
+        self._corners.append(position)
+        if len(self._corners) == 3:
+            eye = session.view.restore(self.shown_camera.eye)
+            try:
+                session.set_pose(levelled(session.setup.pose, np.array(self._corners), eye))
+                self.set_tool(Tool.MARK)
+            except PFNetError as error:
+                self._corners = []
+                session.failed.emit(str(error))
+        self.update()
+
+    def _rebuild(self) -> None:
+        session, ghost = self._session, rgb(self.theme.ghost)
+        if session.digest:
+            shown = session.digest, session.view, session.choices, session.answer
+            self.show_scenes([scan_scene(*shown, ghost, session.guide, session.selection)])
+        else:
+            self.show_scenes([])
+        self.update()

@@ -1,0 +1,1 @@
+"""The tab that starts, watches and uses training runs."""
