@@ -19,7 +19,7 @@ def qapp_args():
             return
         ours, theirs = os.pipe()
         # It ends by itself when the application disconnects. Ending it sooner would abort Qt.
-        command = ["Xvfb", "-displayfd", str(theirs), "-terminate", "-screen", "0", "1280x800x24"]
+        command = ["Xvfb", "-displayfd", str(theirs), "-terminate", "-screen", "0", "1280x720x24"]
         subprocess.Popen(
             command, pass_fds=[theirs], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
@@ -39,10 +39,12 @@ def launch(qtbot, tmp_path):
 
     def launch(*args, **options):
         settings = QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat)
+        settings.setValue("train/parent", str(tmp_path / "runs"))
         drivers.append(Driver(qtbot, settings, *args, **options))
         return drivers[-1]
 
     yield launch
     for driver in drivers:
+        driver.workspace.scan.saved_edits = driver.workspace.scan.setup.edits
         driver.window.close()
     assert not multiprocessing.active_children()

@@ -16,19 +16,26 @@ PATIENCE_MS = 120_000
 class Driver:
     def __init__(self, qtbot, settings, path=None, model="pfnet"):
         self._qtbot = qtbot
-        workspace = Workspace(settings, model, "cpu")
+        self.workspace = workspace = Workspace(settings, model, "cpu")
         self.library, self.explorer, self.look = (
             workspace.library,
             workspace.explorer,
             workspace.look,
         )
         self.window = MainWindow(workspace, settings)
-        self.tab, self.view = self.window.explore, self.window.explore.view
         self.window.files.open(path and str(path))
         with qtbot.waitExposed(self.window):
             self.window.show()
         self._xdotool("windowfocus", self.window.winId())
         self.settle()
+
+    @property
+    def tab(self):
+        return self.window.current_tab
+
+    @property
+    def view(self):
+        return self.tab.view
 
     def wait_until(self, condition):
         self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
@@ -41,6 +48,7 @@ class Driver:
                 self.explorer.outcome
                 and not (self.library.reader.busy or self.explorer.busy)
                 and self.look.growth == np.inf
+                and not (self.workspace.scan.busy or self.workspace.chores.busy)
                 and self.view.at_rest
             )
         )

@@ -12,7 +12,7 @@ from workbench.figures.painting import paint_spheres
 from workbench.scene import Scene, Spheres
 from workbench.state.palette import LARGEST_ERROR, error_colours
 from workbench.theme import LIGHT
-from workbench.viewer.camera import Camera
+from workbench.viewer.camera import Camera, best_columns
 
 _FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
 _LINE = 1.35
@@ -43,9 +43,7 @@ class Sheet:
 
     def draw(self, width: int, height: int, *, transparent: bool) -> Image.Image:
         count = len(self.panels)
-        columns = self.columns or max(
-            range(count, 0, -1), key=lambda n: min(1.2 * width / n, height / math.ceil(count / n))
-        )
+        columns = self.columns or best_columns(count, width, height)
         lines = math.ceil(count / columns)
         size = max(6, min(width / 55, width / columns / 24, height / lines / 16))
         legend_height = round(size * (4 if self.legend.scale else 2.5))

@@ -86,3 +86,13 @@ class Camera:
         return (
             self.eye + np.array([x, y, self.focal_length]) @ self.axes * depth / self.focal_length
         )
+
+
+def best_columns(count: int, width: float, height: float) -> int:
+    """For `count` panes: the arrangement that shows a shape largest, and leaves the fewest gaps."""
+
+    def merit(columns: int) -> tuple[float, int]:
+        lines = math.ceil(count / columns)
+        return min(1.2 * width / columns, height / lines), -columns * lines
+
+    return max(range(1, count + 1), key=merit)

@@ -52,7 +52,7 @@ class Open3DCanvas:
         total = np.sum([self._capture(camera, farthest, shift) for shift in shifts], axis=0)
         total *= 255 / len(shifts)
         if len(centres):
-            depths = np.asarray(self._window.capture_depth_float_buffer(do_render=False))
+            depths = np.asarray(self._window.capture_depth_float_buffer(do_render=True))
             total *= relief(depths, max(1, round(radius)))[..., None]
         return np.rint(total, out=total).astype(np.uint8)
 

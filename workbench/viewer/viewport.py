@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.scene import Scene, Spheres, rgb
 from workbench.theme import DARK, Theme
-from workbench.viewer.camera import Camera
+from workbench.viewer.camera import Camera, best_columns
 from workbench.viewer.images import to_image
 from workbench.viewer.renderer import Frames, Renderer
 from workbench.viewer.rendering import Shot
@@ -72,14 +72,10 @@ class Viewport(QWidget):
         self._redraw()
 
     def panes(self, count: int = 0) -> list[QRectF]:
-        """In the arrangement that shows a round shape largest."""
         count = count or len(self.scenes)
 
-        def size(columns: int) -> tuple[float, float]:
-            return self.width() / columns, self.height() / math.ceil(count / columns)
-
-        columns = max(range(count, 0, -1), key=lambda n: min(size(n)[0] * 1.3, size(n)[1]))
-        width, height = size(columns)
+        columns = best_columns(count, self.width(), self.height())
+        width, height = self.width() / columns, self.height() / math.ceil(count / columns)
         places = (divmod(number, columns) for number in range(count))
         return [QRectF(column * width, line * height, width, height) for line, column in places]
 

@@ -33,7 +33,7 @@ class Globe(QWidget):
             signal.connect(self.update)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, errors = self._view.theme, np.array(self._map.errors)
+        theme, errors = self._view.theme, np.log(self._map.errors)
         colours = np.tile(rgb(theme.field), (len(DIRECTIONS), 1))
         if len(errors):
             colours[: len(errors)] = error_colours(
@@ -105,7 +105,8 @@ class GlobePanel(QWidget):
             label.setText(f"{end(errors):.2f}" if errors else "")
         if request:
             self.caption.setText(
-                f"Hole error of {short_name(request.model.source)}, from {len(errors)} viewpoints"
+                f"Hole error of {short_name(request.model.source)}, from {len(errors)} viewpoints, "
+"on a log scale"
             )
         else:
             self.caption.setText("Tries the first pane's model from all around.")
