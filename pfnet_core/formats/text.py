@@ -97,7 +97,7 @@ class _Table:
         columns = [_narrowed(np.concatenate(pieces)) for pieces in zip(*chunks, strict=True)]
         check_count(self._promised, len(columns[0]))
         named = self.header or [""] * self._width
-        while not named[len(columns) - 1] and _is_blank(columns[-1]):
+        while len(columns) > 3 and not named[len(columns) - 1] and _is_blank(columns[-1]):
             columns.pop()
         self.header = self.header and self.header[: len(columns)]
         return columns

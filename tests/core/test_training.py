@@ -84,12 +84,18 @@ def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, datase
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[pytest.mark.slow] * ("paper" in name)) for name in trainable_models()],
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * ("paper" in name))
+        for name in trainable_models()
+    ],
 )
 def test_every_model_takes_steps_by_its_own_recipe(samples, name):
     recipe, network = replace(default_recipe(name), batch_size=2), all_models()[name].build()
     before = next(network.parameters()).clone()
-    batches, learner = Batches(list(samples.values()), network, recipe), Learner(network, recipe, CPU)
+    batches, learner = (
+        Batches(list(samples.values()), network, recipe),
+        Learner(network, recipe, CPU),
+    )
     *_, terms = (learner.step(batches[step], epoch=0, rate=1e-4) for step in range(3))
     assert not torch.equal(next(network.parameters()), before)
     if recipe.discriminator:

@@ -106,7 +106,7 @@ class GlobePanel(QWidget):
         if request:
             self.caption.setText(
                 f"Hole error of {short_name(request.model.source)}, from {len(errors)} viewpoints, "
-"on a log scale"
+                "on a log scale"
             )
         else:
             self.caption.setText("Tries the first pane's model from all around.")

@@ -1,0 +1,124 @@
+import laspy
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.transform import Rotation
+
+from pfnet_core import Cloud, PFNetError, Pose, read_cloud, write_cloud
+from pfnet_core.cli.main import main
+from pfnet_core.evaluation.metrics import Distances
+from pfnet_core.geometry.strays import strays
+from pfnet_core.scans.edits import Accept, Edited, RemoveOutliers, Select
+from pfnet_core.scans.filling import count_for, with_new_points
+from pfnet_core.scans.posing import levelled, suggest_pose
+from pfnet_core.scans.trial import try_at
+from tests.strategies import offsets, rotations, units
+
+SURVEY = np.array([500_000, 4_500_000, 100])
+
+
+def test_a_survey_in_millimetres_comes_back_as_well_as_the_plain_shape(model, chair, tmp_path):
+    def surveyed(points):
+        return Pose.with_up("z").undo(points) * 1000 + SURVEY
+
+    write_cloud(source := tmp_path / "in.las", Cloud(surveyed(chair.visible)))
+    hole = map(str, surveyed(chair.hole))
+    assert (
+        main(
+            ["complete", str(source), "-o", str(tmp_path / "out.las"), "--up", "z", "--hole", *hole]
+        )
+        == 0
+    )
+    before, after = laspy.read(source), laspy.read(tmp_path / "out.las")
+    new = np.array(after.generated) == 1
+    assert_array_equal(after.xyz[~new], before.xyz)
+    assert_array_equal(after.synthetic, new)
+    plain = Distances.between(model.complete(chair.visible, chair.hole).points, chair.removed)
+    error = Distances.between(after.xyz[new], surveyed(chair.removed)).errors.total / 1000**2
+    assert error == pytest.approx(plain.errors.total, rel=0.05)
+    assert (np.array(after.part)[~new] == chair.visible_parts).mean() > 0.8
+
+
+def test_one_bad_file_does_not_stop_a_folder(chair, tmp_path, capsys):
+    for name in ("a.xyz", "deep/c.pcd"):
+        write_cloud(tmp_path / name, Cloud(chair.visible))
+    np.save(tmp_path / "d.npy", chair.visible)
+    (tmp_path / "b.ply").write_text("ply\n")
+    line = ["complete", str(tmp_path), "-o", str(out := tmp_path / "out"), "--points", "100"]
+    assert main(line) == 1
+    assert "b.ply: it is cut short" in capsys.readouterr().err
+    assert [len(read_cloud(out / name)) for name in ("a.xyz", "deep/c.pcd", "d.ply")] == [1636] * 3
+    assert main(line) == 1
+    assert "4 of 4 files" in capsys.readouterr().err  # nothing is overwritten, or taken for a scan
+
+
+@given(st.floats(3, 1e6), rotations)
+def test_one_stray_point_changes_nothing(model, chair, distance, rotation):
+    result = model.complete([*chair.visible, rotation[0] * distance], chair.hole)
+    assert_array_equal(result.points, model.complete(chair.visible, chair.hole).points)
+    assert len(result.input_parts) == len(chair.visible) + 1
+
+
+@given(units, offsets)
+def test_padding_is_stray_and_a_clean_shape_has_none(chair, unit, offset):
+    cloud = np.concatenate([chair.visible * unit + offset, np.zeros((512, 3))])
+    assert_array_equal(np.flatnonzero(strays(cloud)), np.arange(1536, 2048))
+
+
+def test_new_points_join_without_disturbing_the_fields():
+    fields = {"red": np.array([5, 9], np.uint8), "part": np.array([7.5, 8.5])}
+    merged = with_new_points(
+        Cloud(np.array([[0.0, 0, 0], [1, 0, 0]]), fields), np.array([[0.9, 0, 0]])
+    )
+    assert {name: values.tolist() for name, values in merged.fields.items()} == {
+        "red": [5, 9, 9],
+        "source_part": [7.5, 8.5, 0],
+        "generated": [0, 0, 1],
+    }
+
+
+def test_a_match_is_for_the_whole_that_a_sample_stands_for(model, chair):
+    once, tenfold = (
+        count_for(model, chair.visible, n * 1536, "match", hole=chair.hole) for n in (1, 10)
+    )
+    assert tenfold == 10 * once
+
+
+def test_edits_select_clean_and_accept(chair):
+    scan = Edited.of(Cloud(np.array([*chair.visible, [0.9, 0.9, 0.9]])))
+    assert_array_equal(scan.after(RemoveOutliers()).rows, np.arange(1536))
+    scan = scan.after(Accept(tuple(map(tuple, chair.removed)), 2000))
+    right = {
+        "outline": ((0, -9), (9, -9), (9, 9), (0, 9)),
+        "origin": (0, 0, -5),
+        "projection": np.eye(3),
+    }
+    kept, rest = (scan.after(Select(**right, keep=keep)).merged() for keep in (True, False))
+    assert rest.points[:, 0].max() <= 0 <= kept.points[:, 0].min()
+    assert len(kept) + len(rest) == 1537 + 2000
+    with pytest.raises(PFNetError, match="leave 0 points"):
+        scan.after(Select(**right | {"origin": (0, 0, 5)}, keep=True))
+
+
+@given(rotations, rotations, st.sampled_from([1, -1]))
+def test_levelling_turns_the_side_that_is_seen_up(tilt, start, side):
+    corners = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1]]) @ tilt + SURVEY
+    pose = levelled(Pose(start), corners, eye=corners[0] + side * tilt[1])
+    assert_allclose(pose.apply(side * tilt[1]), [0, 1, 0], atol=1e-6)
+
+
+def test_the_suggested_pose_stands_a_tilted_chair_up(model, samples):
+    tilt = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
+    pose = suggest_pose(model, samples["sample-dining-chair"].points @ tilt.T * 1000 + SURVEY)
+    assert_allclose(pose.rotation @ tilt, np.eye(3), atol=0.1)
+
+
+def test_a_trial_answers_in_the_scans_units(model, samples):
+    cloud = samples["sample-dining-chair"].draw()
+    metres, millimetres = (
+        try_at(model, cloud * unit, tuple(cloud[0] * unit)) for unit in (1, 1000)
+    )
+    assert 0 < metres.stray < 0.1
+    assert millimetres.missed == pytest.approx(1000 * metres.missed, rel=0.01)

@@ -1,0 +1,68 @@
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from PySide6.QtCore import QPointF
+
+from pfnet_core import Cloud, Pose, read_cloud, write_cloud
+from workbench import files
+from workbench.state import palette
+
+SURVEY = np.array([500_000, 4_500_000, 100])
+
+
+def test_a_scan_is_posed_cleaned_completed_saved_and_reopened(launch, chair, tmp_path, monkeypatch):
+    dense = chair.visible.repeat(10, axis=0) + np.random.default_rng(0).normal(
+        0, 0.004, (15_360, 3)
+    )
+    points = Pose.with_up("z").undo([*dense, [40, 0, 0]]) + SURVEY
+    write_cloud(tmp_path / "scan.ply", Cloud(points))
+    user = launch(tmp_path / "scan.ply")
+    scan = user.workspace.scan
+    assert len(user.pixels_in(palette.INPUT)) > 10_000  # the stray has not shrunk it to a dot
+
+    user.press("z")
+    truth = Pose.with_up("z").undo(chair.removed.mean(axis=0)) + SURVEY
+    assert np.linalg.norm(scan.answer.completion.hole - truth) < 0.2
+    marker = user.pixel_of(user.view.hole())
+    user.drag(marker, marker + QPointF(12, 0))
+    assert (user.pixel_of(user.view.hole()) - marker - QPointF(12, 0)).manhattanLength() < 3
+    assert len(user.pixels_in(palette.LEVELS[-1])) > 1000
+
+    user.press("b")
+    user.drag(QPointF(5, 5), QPointF(user.view.width() - 5, user.view.height() * 0.3))
+    assert len(user.pixels_in(palette.SELECTED)) > 500
+    user.press("Delete")
+    assert scan.digest.measured_count < 15_000
+    assert user.pixels_in(palette.INPUT)[:, 1].min() > user.view.height() * 0.28
+    user.press("ctrl+z")
+    user.press("o")
+    assert scan.digest.measured_count == 15_360
+
+    added = scan.answer.accept.count
+    user.press("Return")
+    assert (scan.digest.accepted_count, scan.answer) == (added, None)
+    user.press("e")
+    user.click(user.view, user.pixel_of(dense[dense[:, 1].argmax()]))
+    assert "in the file's units" in user.tab.complete_panel.verdict.text()
+
+    monkeypatch.setattr(files, "confirm_discarding", lambda *_: False)
+    assert not user.window.close()
+    scan.save(tmp_path / "done.ply")
+    user.window.files.save_scene(tmp_path / "scene.json")
+    user.settle()
+    saved = read_cloud(tmp_path / "done.ply")
+    assert_array_equal(saved.points[saved.fields["generated"] == 0], points[:-1])
+    assert saved.fields["generated"].sum() == added
+    assert user.window.close()
+
+    again = launch(tmp_path / "scene.json")
+    assert again.workspace.scan.setup == scan.setup
+    assert_allclose(again.workspace.scan.digest.accepted, scan.digest.accepted, rtol=0)
+
+
+def test_ambiguous_columns_are_asked_for(launch, chair, tmp_path):
+    table = np.column_stack([np.zeros(1536), chair.visible])
+    np.savetxt(tmp_path / "table.csv", table, delimiter=",", header="a,b,c,d", comments="")
+    user = launch(tmp_path / "table.csv")
+    assert "which columns" in user.tab.banner.message.text()
+    user.type("b c d\n")
+    assert_array_equal(user.workspace.scan.digest.measured, chair.visible)

@@ -1,0 +1,54 @@
+import shlex
+
+from PySide6.QtGui import QGuiApplication
+
+from workbench.state import palette
+
+
+def test_a_run_starts_learns_outlives_the_window_stops_and_is_used(launch, tmp_path):
+    user = launch()
+    user.press("F9")
+    form = user.tab.form
+
+    def fill(name, text):
+        user.click(form.fields[name].editor)
+        user.press("ctrl+a")
+        user.type(text)
+
+    fill("steps", "many")
+    user.wait_until(lambda: form.verdict.text().startswith("Steps:"))
+    assert not form.start.isEnabled()
+    fill("steps", "900")
+    user.wait_until(form.start.isEnabled)
+    user.press("ctrl+shift+c")
+    assert shlex.split(QGuiApplication.clipboard().text())[:4] == [
+        "pfnet",
+        "train",
+        "--model",
+        "attention-pyramid",
+    ]
+    user.click(form.start_button)
+    run = tmp_path / "runs" / "run-1"
+    try:
+        user.wait_until(lambda: "loss" in user.tab.curves.plots)
+        user.window.close()
+
+        user = launch()
+        user.press("F9")
+        runs, panel = user.workspace.runs, user.tab.run_panel
+        user.wait_until(lambda: runs.view and runs.view.progress.step >= 40)
+        assert panel.listing.item(0).text() == "run-1 · training"
+        user.click(panel.buttons["Stop"])
+        user.wait_until(panel.resume.isEnabled)
+    finally:
+        (run / "stop").touch()
+    (line,) = user.tab.curves.plots["loss"].listDataItems()
+    losses = line.getData()[1]
+    assert losses[-5:].mean() < 0.9 * losses[:10].mean()
+    assert panel.listing.item(0).text() == "run-1 · stopped"
+    user.settle()
+    assert len(user.pixels_in(palette.LEVELS[-1])) > 100
+
+    user.click(panel.buttons["Use latest"])
+    assert user.tab is user.window.explore
+    assert user.explorer.outcome.request.model.source == str(run / "latest.safetensors")
