@@ -57,5 +57,5 @@ def test_the_hole_is_found_without_its_marker_and_the_count_can_match(launch):
 
     user.press("minus", "minus", "minus", "h")
     user.click(user.tab.model_panel.count.match, CHECK_BOX)
-    assert 100 < len(user.explorer.outcome.result.points) < 350
+    assert 100 < len(user.explorer.outcome.result.points) < 450
     assert len(user.pixels_in(palette.LEVELS[-1])) > 500

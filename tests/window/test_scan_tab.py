@@ -38,10 +38,10 @@ def test_a_scan_is_posed_cleaned_completed_saved_and_reopened(launch, chair, tmp
     assert scan.digest.measured_count == 15_360
 
     added = scan.answer.accept.count
-    user.press("Return")
+    user.press("a")
     assert (scan.digest.accepted_count, scan.answer) == (added, None)
     user.press("e")
-    user.click(user.view, user.pixel_of(dense[dense[:, 1].argmax()]))
+    user.click(user.view, user.pixel_of(scan.view.normalise(points[0])))
     assert "in the file's units" in user.tab.complete_panel.verdict.text()
 
     monkeypatch.setattr(files, "confirm_discarding", lambda *_: False)
@@ -64,5 +64,6 @@ def test_ambiguous_columns_are_asked_for(launch, chair, tmp_path):
     np.savetxt(tmp_path / "table.csv", table, delimiter=",", header="a,b,c,d", comments="")
     user = launch(tmp_path / "table.csv")
     assert "which columns" in user.tab.banner.message.text()
-    user.type("b c d\n")
+    user.type("b c d")
+    user.press("Return")
     assert_array_equal(user.workspace.scan.digest.measured, chair.visible)

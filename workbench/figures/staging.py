@@ -159,7 +159,12 @@ class Stage:
             answer = scan_jobs.complete(file, scan.setup, model, choices.category, choices.count)
         digest, view = scan_jobs.digest(file, scan.setup.edits), View(scan.frame, scan.setup.pose)
         scene = scan_scene(
-            digest, view, choices, answer, _GHOST, scan_jobs.guide_shape(choices.category)
+            digest,
+            view,
+            choices,
+            answer,
+            _GHOST,
+            scan_jobs.guide_shape(answer.completion.category if answer else choices.category),
         )
         plain = {
             name: each.colours[0]

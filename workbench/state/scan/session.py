@@ -97,7 +97,8 @@ class ScanSession(QObject):
     def choose(self, **fields: Any) -> None:
         before, self.choices = self.choices, replace(self.choices, **fields)
         if self.choices.shows_guide and {"shows_guide", "category"} & set(fields):
-            work = partial(jobs.guide_shape, self.choices.category)
+            guess = self.answer.completion.category if self.answer else None
+            work = partial(jobs.guide_shape, self.choices.category or guess)
             self._worker.submit(Job(work, self._take_guide, self.failed.emit), "guide")
         if any(
             getattr(before, name) != getattr(self.choices, name)

@@ -43,9 +43,7 @@ class CompletePanel(QWidget):
             partial(session.change, hole="find", testing=False),
             icon="magnify",
         )
-        self.accept = new_action(
-            self, "Accept the completion", "Return Enter", session.accept, icon="check"
-        )
+        self.accept = new_action(self, "Accept the completion", "A", session.accept, icon="check")
         test = tool_action(view, Tool.TEST, "Test here", "E", "flask-outline")
         seen, show_seen = choice_box(session, "shows_seen", "What the network sees", "N")
         self.menu_groups = [[mark, find, self.accept], [test, show_seen]]
