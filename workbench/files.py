@@ -12,6 +12,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.formats import READABLE
 from pfnet_core.storage.run_folder import RunFolder
 from workbench.figures.export import write_figure
+from workbench.processes.child import report_progress
 from workbench.processes.worker import Job
 from workbench.state.restoring import capture, restore
 from workbench.state.saved import Orbit, SavedScene, read_scene, write_scene
@@ -53,12 +54,10 @@ class Files(QObject):
         """A scene, a scan, weights, a run or a data set. Without a name, the last data set."""
         workspace, path = self._workspace, Path(name or "").expanduser()
         suffix = "" if path.is_dir() else path.suffix.lower()
+        self._window.banner.hide()
         if suffix == ".json":
-            if self.may_drop_the_scan():
-                job = Job(
-                    partial(read_scene, path), partial(self._show_scene, path), self._not_opened
-                )
-                workspace.chores.submit(job, key="scene")
+            job = Job(partial(read_scene, path), partial(self._show_scene, path), self._not_opened)
+            workspace.chores.submit(job, key="scene")
             return
         if suffix in READABLE:
             if self.may_drop_the_scan():
@@ -107,6 +106,8 @@ class Files(QObject):
 
     def _show_scene(self, path: Path, result: tuple[SavedScene, list[str]]) -> None:
         scene, changes = result
+        if scene.scan and not self.may_drop_the_scan():
+            return
         tabs = {"explore": ExploreTab, "compare": CompareTab, "scan": ScanTab}
         restore(self._workspace, scene)
         self._window.show_tab(tabs[scene.showing]).view.set_camera(Camera(**vars(scene.camera)))
@@ -152,10 +153,9 @@ class Files(QObject):
         figure = dialog.figure
         suggested = Path("figure").with_suffix(figure.suffixes[0])
         if target := ask_where_to_save(self._window, "Export a figure", suggested, figure.suffixes):
-            self._workspace.write(
-                target,
-                partial(write_figure, scene, figure, target, self._workspace.explorer.device),
-            )
+            device = self._workspace.explorer.device
+            work = partial(write_figure, scene, figure, target, device, report_progress)
+            self._workspace.draw_figure(target, work)
 
     def _list_recent(self) -> None:
         self._recent.clear()

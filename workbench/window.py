@@ -16,6 +16,7 @@ from workbench.tabs.controls import new_action, new_label
 from workbench.tabs.dialogs import confirm_discarding
 from workbench.tabs.evaluate.tab import EvaluateTab
 from workbench.tabs.explore.tab import ExploreTab
+from workbench.tabs.figure_progress import FigureProgress
 from workbench.tabs.scan.tab import ScanTab
 from workbench.tabs.tab import Menus, Tab, stacked
 from workbench.tabs.train.tab import TrainTab
@@ -62,6 +63,7 @@ class MainWindow(QMainWindow):
         self._hints.setMinimumWidth(1)
         self._hints.setIndent(8)
         self.statusBar().addWidget(self._hints, 1)
+        self.statusBar().addPermanentWidget(FigureProgress(workspace))
 
         self.explore = self.tab(ExploreTab)
         self.files = Files(self)
@@ -107,9 +109,15 @@ class MainWindow(QMainWindow):
         )
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        writing = self.workspace.chores.busy or self.workspace.scan.doing.startswith("Saving")
-        question = "A file is still being written. Discard it?"
-        if not (confirm_discarding(self, question) if writing else self.files.may_drop_the_scan()):
+        workspace, question = self.workspace, "A file is still being written. Discard it?"
+        writing = (
+            workspace.chores.busy
+            or workspace.figures.busy
+            or workspace.scan.doing.startswith("Saving")
+        )
+        if (
+            writing and not confirm_discarding(self, question)
+        ) or not self.files.may_drop_the_scan():
             event.ignore()
             return
         self._settings.setValue("window/geometry", self.saveGeometry())

@@ -99,7 +99,7 @@ def _lead(run: Run) -> None:
             run.folder.append_message(message)
 
     with _stop_requests() as stop, progress_bar() as bar, closing(run.train(stop)) as rows:
-        say(f"{run.plan.model}: {run.history.step:,} of {run.plan.steps:,} steps done.")
+        say(f"Training {run.plan.model}: {run.history.step:,} of {run.plan.steps:,} steps done.")
         task = bar.add_task("", total=run.plan.steps, completed=run.history.step)
         for row in rows:
             bar.update(task, completed=row["step"], description=f"loss {row['loss']:.3f}")

@@ -68,7 +68,8 @@ def _named_axes(header: list[str]) -> list[int] | None:
 def _guessed_axes(columns: list[Column], header: list[str] | None) -> list[int]:
     """The first three numeric columns, past one that counts the rows."""
     numeric = [number for number, column in enumerate(columns) if column.dtype.kind in "iuf"]
-    if len(numeric) == 3:
+    names_some_axes = bool({name.lower() for name in header or ()} & set(AXES))
+    if len(numeric) == 3 and not names_some_axes:
         return numeric
     if not header and len(numeric) > 3:
         first, *others = (columns[number] for number in numeric[:4])

@@ -131,8 +131,8 @@ class _Table:
             elif (cells := _trimmed(row)) and self._is_meant_as_point(number, cells):
                 if not len(cells) <= self._width <= len(row):
                     raise PFNetError(
-                        f"line {number:,} has {len(cells)} values where others have "
-                        f"{self._width}; the file may be cut short"
+                        f"line {number:,} has {len(cells)} of the usual {self._width} "
+                        "values; the file may be cut short"
                     )
                 yield number, row
             elif len(cells) == 1 and cells[0].strip().isdecimal():

@@ -34,6 +34,12 @@ class Cloud:
         return replace(self, points=self.points[rows], fields=fields)
 
     @property
+    def generated(self) -> NDArray[np.bool_]:
+        """(N,): true for the points that a completion added, in a cloud that has been saved so."""
+        ours = "generated" in self.fields and "part" in self.fields
+        return self.fields["generated"] == 1 if ours else np.zeros(len(self), bool)
+
+    @property
     def colours(self) -> NDArray[np.floating] | None:
         """(N, 3) from 0 to 1, whether the file has fractions, 8 bits or 16."""
         if not all(

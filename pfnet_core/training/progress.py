@@ -49,11 +49,15 @@ class Progress:
 
     @property
     def held_out(self) -> str:
-        """The validation error of the first weights and of the best, where both were measured."""
+        """The validation error of the weights that it started from, and the lowest since."""
         steps, errors = self.curves.get("val_error", np.empty((2, 0)))
         if len(steps) < 2 or steps[0] != 0:
             return ""
-        return f"Held-out error: {errors[0]:.2f} before, {errors.min():.2f} after."
+        before, after = errors[0], errors[1:].min()
+        figures = f"Held-out error: {before:.2f} before, {after:.2f} after."
+        return figures + " That is no better, so the best weights are the first." * bool(
+            after >= before
+        )
 
 
 def smoothed(values: NDArray[np.float64], share: float) -> NDArray[np.float64]:

@@ -35,6 +35,8 @@ def select(dataset: Dataset, categories: Sequence[str]) -> Selection:
         train = [row for row in rows if row not in val]
     else:
         train, val = among_wanted(dataset.indices("train")), among_wanted(dataset.indices("val"))
+    if not val and len(train) > 1:  # the data set's own are all of other categories
+        val = [train.pop()]
     if not (train and val):
         raise PFNetError("Those categories have too few shapes to train and validate on: add more.")
     by_category = defaultdict(list)

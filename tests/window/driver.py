@@ -10,7 +10,7 @@ from workbench.scene import rgb
 from workbench.state.workspace import Workspace
 from workbench.window import MainWindow
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 90_000
 
 
 class Driver:

@@ -5,6 +5,8 @@ from PySide6.QtCore import QPointF
 from pfnet_core import Cloud, Pose, read_cloud, write_cloud
 from workbench import files
 from workbench.state import palette
+from workbench.state.scan.session import ScanSession
+from workbench.state.scan.setup import ScanFile
 
 SURVEY = np.array([500_000, 4_500_000, 100])
 
@@ -67,3 +69,34 @@ def test_ambiguous_columns_are_asked_for(launch, chair, tmp_path):
     user.type("b c d")
     user.press("Return")
     assert_array_equal(user.workspace.scan.digest.measured, chair.visible)
+
+
+def test_accept_waits_for_the_latest_hole_and_a_reopened_result_knows_its_new_points(
+    qtbot, chair, tmp_path
+):
+    write_cloud(source := tmp_path / "scan.ply", Cloud(chair.visible))
+    scan = ScanSession("cpu")
+
+    def settle():
+        qtbot.waitUntil(lambda: not scan.busy, timeout=120_000)
+
+    try:
+        scan.open(ScanFile(str(source)))
+        settle()
+        scan.change(hole=(-0.3, 0.8, 0))
+        scan.accept()
+        settle()
+        assert scan.digest.accepted[:, 1].mean() > 0.4
+        added = scan.digest.accepted_count
+        scan.save(source)
+        settle()
+        assert (scan.setup.edits, scan.digest.measured_count, scan.digest.accepted_count) == (
+            (),
+            1536,
+            added,
+        )
+        scan.save(tmp_path / "new.xyz", "generated")
+        settle()
+        assert len(read_cloud(tmp_path / "new.xyz")) == added
+    finally:
+        scan.shut_down()

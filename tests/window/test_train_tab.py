@@ -15,17 +15,22 @@ def test_a_run_starts_learns_outlives_the_window_stops_and_is_used(launch, tmp_p
         user.press("ctrl+a")
         user.type(text)
 
+    fill("categories", "Chair, Table, Airplane, Lamp")
+    user.wait_until(lambda: form.verdict.text().startswith("10 shapes"))
+    form.fields["model"].set_value("pfnet")
+    form.fields["model"].edited.emit()
+    assert form.fields["categories"].value == ["Chair", "Table", "Airplane", "Lamp"]
     fill("steps", "many")
     user.wait_until(lambda: form.verdict.text().startswith("Steps:"))
     assert not form.start.isEnabled()
-    fill("steps", "900")
+    fill("steps", "2000")
     user.wait_until(form.start.isEnabled)
     user.press("ctrl+shift+c")
     assert shlex.split(QGuiApplication.clipboard().text())[:4] == [
         "pfnet",
         "train",
         "--model",
-        "attention-pyramid",
+        "pfnet",
     ]
     user.click(form.start_button)
     run = tmp_path / "runs" / "run-1"
@@ -36,8 +41,9 @@ def test_a_run_starts_learns_outlives_the_window_stops_and_is_used(launch, tmp_p
         user = launch()
         user.press("F9")
         runs, panel = user.workspace.runs, user.tab.run_panel
-        user.wait_until(lambda: runs.view and runs.view.progress.step >= 40)
+        user.wait_until(lambda: runs.view and runs.view.progress.step >= 100)
         assert panel.listing.item(0).text() == "run-1 · training"
+        user.settle()
         user.click(panel.buttons["Stop"])
         user.wait_until(panel.resume.isEnabled)
     finally:

@@ -1,5 +1,6 @@
 """Writing a scene's figure to a file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -44,7 +45,13 @@ class Figure:
             raise PFNetError(f"The name {target} should end in {' or '.join(self.suffixes)}.")
 
 
-def write_figure(scene: SavedScene, figure: Figure, target: Path, device: str) -> None:
+def write_figure(
+    scene: SavedScene,
+    figure: Figure,
+    target: Path,
+    device: str,
+    progress: Callable[[int], None] = lambda frames: None,
+) -> None:
     from workbench.figures.staging import Stage  # which the window's process has no use for
 
     figure.check(target)
@@ -55,9 +62,11 @@ def write_figure(scene: SavedScene, figure: Figure, target: Path, device: str) -
         Kind.TURNTABLE: stage.turntable,
         Kind.GROWTH: stage.growth,
     }[figure.kind]()
-    first, *rest = (
-        sheet.draw(figure.width, figure.height, transparent=figure.transparent) for sheet in sheets
-    )
+    frames = []
+    for sheet in sheets:
+        progress(len(frames))
+        frames.append(sheet.draw(figure.width, figure.height, transparent=figure.transparent))
+    first, *rest = frames
     options = {"append_images": rest, "duration": _MS_A_FRAME, "loop": 0, "disposal": 2}
     with replacing(target) as temporary:
         first.save(temporary, target.suffix[1:], **({"save_all": True} | options if rest else {}))

@@ -136,8 +136,14 @@ def read_scene(file: Path) -> tuple[SavedScene, list[str]]:
         for model, digest in scene.hashes.items()
         if _hash_of(model) != digest
     ]
-    if scene.scan and fingerprint(scene.scan.file.path) != scene.scan.file.fingerprint:
-        changes.append(f"{scene.scan.file.path} has changed since the scene was saved.")
+    if scan := scene.scan:
+        path = scan.file.path
+        if scene.showing != "scan" and not Path(path).exists():
+            scene = replace(scene, scan=None)
+            changes.append(f"The scan {path} is gone, so the scene opens without it.")
+        elif fingerprint(path) != scan.file.fingerprint:
+            scene = replace(scene, scan=replace(scan, setup=replace(scan.setup, edits=())))
+            changes.append(f"{path} has changed, so it opens without the scene's edits.")
     return scene, changes
 
 

@@ -1,10 +1,11 @@
 """The pieces of state, joined up."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, Signal, SignalInstance
 
 from workbench.processes.worker import Job, Worker
 from workbench.state.appearance import Appearance, Look
@@ -25,6 +26,8 @@ class Workspace(QObject):
     said = Signal(str)
     failed = Signal(str)
     """Of what belongs to no one tab."""
+    drawing = Signal(str)
+    """How far a figure has come, or nothing once none is being drawn."""
     explorer_wanted = Signal()
     recent_files_changed = Signal()
 
@@ -41,6 +44,7 @@ class Workspace(QObject):
         self.awaited_look: tuple[Named, Look] | None = None
         """A scene's, until its shape has an outcome with the layers that it styles."""
         self.chores = Worker("file writing")
+        self.figures = Worker("figure drawing")
         self._settings = settings
         self.library.shape_arrived.connect(self.explorer.show_shape)
         self.explorer.outcome_changed.connect(self._take_outcome)
@@ -79,10 +83,31 @@ class Workspace(QObject):
         self.said.emit(f"Writing {target}…")
         self.chores.submit(Job(work, done, self.failed.emit), key=target)
 
+    def draw_figure(self, target: Path, work: Callable[[], Any]) -> None:
+        """As `write`, for work that is slow and reports the frames that it has drawn."""
+
+        def end(tell: SignalInstance, text: str) -> None:
+            self.drawing.emit("Drawing…" * self.figures.busy)
+            tell.emit(text)
+
+        def progress(frames: int) -> None:
+            self.drawing.emit(f"Drawing {target.name}, frame {frames + 1}…")
+
+        job = Job(
+            work, lambda _: end(self.said, f"Wrote {target}."), partial(end, self.failed), progress
+        )
+        self.figures.submit(job, key=target)
+        progress(0)
+
+    def cancel_figures(self) -> None:
+        self.figures.stop()
+        self.drawing.emit("")
+
     def shut_down(self) -> None:
         self.look.finish_growing()
         self.evaluator.cancel()
         self.chores.stop()
+        self.figures.stop()
         for part in (self.library, self.explorer, self.scan, self.runs):
             part.shut_down()
 

@@ -1,6 +1,7 @@
 """Scoring a model on the open data set, in a process of its own."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -26,11 +27,12 @@ class Evaluator(QObject):
         self.share_done: float | None = None
         """None unless it is at work."""
         self._library, self._explorer, self._worker = library, explorer, Worker("evaluation")
-        library.dataset_changed.connect(partial(self._finish, (None, [])))
+        self._scored_file: Path | None = None
+        library.dataset_changed.connect(self._drop_if_outdated)
 
     def start(self, model: str, split: Split, protocol: Protocol) -> None:
         if dataset := self._library.dataset:
-            choice = ModelChoice(model, self._explorer.device)
+            self._scored_file, choice = dataset.file, ModelChoice(model, self._explorer.device)
             work = partial(evaluate_split, choice, dataset.file, split, protocol)
             self._worker.submit(Job(work, self._finish, self._fail, self._progress))
             self._progress(0.0)
@@ -48,6 +50,10 @@ class Evaluator(QObject):
         explorer.set_count(None)
         explorer.expect(shape.entry, shape.cut)
         self._library.choose(shape.index)
+
+    def _drop_if_outdated(self) -> None:
+        if self._library.dataset and self._library.dataset.file != self._scored_file:
+            self._finish((None, []))
 
     def _progress(self, share: float | None) -> None:
         self.share_done = share

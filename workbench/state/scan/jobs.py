@@ -45,17 +45,20 @@ def digest(file: ScanFile, edits: tuple[Edit, ...]) -> Digest:
     edited = _edited(file, edits)
     shown = edited.source[edited.rows[sample_rows(len(edited.rows))]]
     body = shown.points[~strays(shown.points)]
+    has_size = np.ptp(body, axis=0).any()
+    # A file of new points alone is shown as if it were measured.
+    earlier = shown.generated & ~shown.generated.all()
+    earlier_count = int(edited.source.generated[edited.rows].sum()) if earlier.any() else 0
+    accepted = edited.new[sample_rows(len(edited.new), _MOST_NEW_DRAWN)]
     return Digest(
         file=file,
         edits=edits,
-        measured=shown.points,
-        colours=shown.colours,
-        accepted=edited.new[sample_rows(len(edited.new), _MOST_NEW_DRAWN)],
-        frame=Frame.of_complete(body)
-        if np.ptp(body, axis=0).any()
-        else Frame(as_position(body[0])),
-        measured_count=len(edited.rows),
-        accepted_count=len(edited.new),
+        measured=shown.points[~earlier],
+        colours=shown[~earlier].colours,
+        accepted=np.concatenate([shown.points[earlier], accepted]),
+        frame=Frame.of_complete(body) if has_size else Frame(as_position(body[0])),
+        measured_count=len(edited.rows) - earlier_count,
+        accepted_count=len(edited.new) + earlier_count,
         dropped=shown.dropped,
         from_mesh=shown.from_mesh,
     )
@@ -69,7 +72,8 @@ def complete(
     model, (sample, total) = ready_model(choice), _sample(file, setup.edits)
     hole = None if setup.hole == "find" else setup.hole
     if setup.testing and hole:
-        trial = try_at(model, sample, hole, pose=setup.pose, category=category)
+        measured = digest(file, setup.edits).measured  # new points are no truth
+        trial = try_at(model, measured, hole, pose=setup.pose, category=category)
         return Answer(setup, trial.completion, trial=trial)
     told: dict[str, Any] = {"hole": hole, "pose": setup.pose, "category": category}
     result = model.complete(sample, **told)
@@ -98,10 +102,10 @@ def save(
     """`rows` is "all", "measured" or "generated". Returns how many points were written."""
     edited = _edited(file, setup.edits)
     cloud = with_parts(edited.merged(), ready_model(choice), setup.pose, category)
-    measured = len(edited.rows)
-    cloud = cloud[
-        {"measured": slice(measured), "generated": slice(measured, None)}.get(rows, slice(None))
-    ]
+    if rows != "all":
+        cloud = cloud[cloud.generated == (rows == "generated")]
+    if not len(cloud):
+        raise PFNetError(f"There are no {rows} points to write.")
     write_cloud(target, cloud, overwrite=True)
     return len(cloud)
 

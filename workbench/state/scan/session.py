@@ -43,6 +43,9 @@ class ScanSession(QObject):
         self.doing = ""
         """The slow thing under way, during which the scan cannot be changed."""
         self.saved_edits: tuple[Edit, ...] = ()
+        self.completing: Job[Answer] | None = None
+        """The latest question, until it is answered. Meanwhile `answer` is out of date."""
+        self._once_answered: Callable[[], None] | None = None
         self._device = device
         self._worker = Worker("scan")
 
@@ -93,6 +96,8 @@ class ScanSession(QObject):
 
     def set_pose(self, pose: Pose, *, final: bool = True) -> None:
         self.change(rotation=rotation_of(pose), final=final)
+        if final:
+            self.reframed.emit()
 
     def choose(self, **fields: Any) -> None:
         before, self.choices = self.choices, replace(self.choices, **fields)
@@ -108,7 +113,15 @@ class ScanSession(QObject):
         self.changed.emit()
 
     def select(self, selection: Select | None) -> None:
-        self.selection = selection
+        holds_points = (
+            selection
+            and self.digest
+            and any(
+                selection.contains(each).any()
+                for each in (self.digest.measured, self.digest.accepted)
+            )
+        )
+        self.selection = selection if holds_points else None
         self.changed.emit()
 
     def edit(self, edit: Edit, **fields: Any) -> None:
@@ -122,7 +135,9 @@ class ScanSession(QObject):
         self._show_edits(setup.edits, commit)
 
     def accept(self) -> None:
-        if self.answer and self.answer.accept:
+        if self.completing:
+            self._once_answered = self.accept
+        elif self.answer and self.answer.accept:
             self.edit(self.answer.accept, hole=None)
 
     def undo(self) -> None:
@@ -141,6 +156,15 @@ class ScanSession(QObject):
         if self.digest is None or self.doing:
             return
         file, setup = self.digest.file, self.setup
+        over_source = target.resolve() == Path(file.path).resolve()
+        if over_source and rows != "all":
+            self.failed.emit(
+                f"One layer cannot replace the open scan: choose another name than {target}."
+            )
+            return
+        if self.completing:
+            self._once_answered = partial(self.save, target, rows)
+            return
         pending = (self.answer.accept,) if self.answer and self.answer.accept else ()
         whole = replace(setup, edits=setup.edits + pending)
 
@@ -148,7 +172,7 @@ class ScanSession(QObject):
             self.said.emit(f"Wrote {count:,} points to {target}.")
             if rows == "all":
                 self.saved_edits = setup.edits
-            if target.resolve() == Path(file.path).resolve():  # the edits are now in the file
+            if over_source:  # the edits are now in the file
                 self.open(ScanFile(file.path), Setup(rotation=setup.rotation, hole=None))
 
         work = partial(jobs.save, file, whole, self._model, self.choices.category, target, rows)
@@ -192,24 +216,32 @@ class ScanSession(QObject):
         self.changed.emit()
 
     def _complete(self) -> None:
-        if self.digest is None or self.setup.hole is None:
+        self.completing = None
+        if (digest := self.digest) is None or self.setup.hole is None:
             self.answer = None
         else:
-            file, choices = self.digest.file, self.choices
-            work = partial(
-                jobs.complete, file, self.setup, self._model, choices.category, choices.count
-            )
-            self._worker.submit(Job(work, partial(self._take_answer, self.digest), self._no_answer))
+
+            def take(answer: Answer | None) -> None:
+                if digest is self.digest and self.completing:
+                    self._take_answer(answer, latest=job is self.completing)
+
+            def fail(reason: str) -> None:
+                self._once_answered = None
+                self.failed.emit(reason)
+                take(None)
+
+            asked = self.setup, self._model, self.choices.category, self.choices.count
+            job: Job[Answer] = Job(partial(jobs.complete, digest.file, *asked), take, fail)
+            self.completing = job
+            self._worker.submit(job)
         self.changed.emit()
 
-    def _take_answer(self, asked_of: Digest, answer: Answer) -> None:
-        if asked_of is self.digest and self.setup.hole is not None:
-            self.answer = answer
-            self.changed.emit()
-
-    def _no_answer(self, reason: str) -> None:
-        self.answer = None
-        self.failed.emit(reason)
+    def _take_answer(self, answer: Answer | None, *, latest: bool) -> None:
+        self.answer = answer
+        if latest:
+            waiting, self.completing, self._once_answered = self._once_answered, None, None
+            if waiting:
+                waiting()
         self.changed.emit()
 
     def _take_guide(self, points: Points) -> None:

@@ -74,7 +74,9 @@ class CompletePanel(QWidget):
         self._count.set_count(choices.count)
         self._candidates.offer(answer.completion.estimate if answer else None)
         self.accept.setEnabled(bool(answer and answer.accept))
-        self.result.setText("No completion is waiting.")
+        self.result.setText(
+            "Completing…" if self._session.completing else "No completion is waiting."
+        )
         self.verdict.setText("Cuts an intact area away, and measures how well it comes back.")
         if answer and answer.accept:
             guess = answer.completion.predicted_category

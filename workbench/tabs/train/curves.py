@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from pfnet_core.training.progress import smoothed
 from workbench.figures.curves import Line, write_curves
+from workbench.state.compare.panes import short_name
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import (
     column,
@@ -75,13 +76,15 @@ class Curves(QWidget):
     def lines(self) -> dict[str, list[Line]]:
         """By the name of each plot."""
         wanted, lines = _GROUPS[self.groups.currentText()], dict[str, list[Line]]()
+        names = [path.name for path in self._runs.views]
         for path, view in self._runs.views.items():
+            run = path.name if names.count(path.name) == 1 else short_name(str(path))
             if view.progress and (path == self._runs.current or path in self._runs.overlaid):
                 for name in filter(wanted, view.progress.curves):
                     steps, values = view.progress.curves[name]
                     if not name.startswith("val_"):
                         values = smoothed(values, _SMOOTHING_UNIT * self.smoothing.value())
-                    line = Line(path.name, self._runs.colour_of(path), np.array([steps, values]))
+                    line = Line(run, self._runs.colour_of(path), np.array([steps, values]))
                     lines.setdefault(name, []).append(line)
         return dict(sorted(lines.items(), key=lambda item: item[0] != "loss"))
 

@@ -21,7 +21,7 @@ from workbench.processes.worker import Job
 from workbench.state.train import jobs
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
-from workbench.tabs.tab import side_panel
+from workbench.tabs.tab import side_panel, stacked
 from workbench.tabs.train.fields import Field
 
 _LABELS = {"out": "Run folder", "init": "Start from"}
@@ -67,7 +67,8 @@ class TrainForm(QWidget):
             row(self.start_button, new_button(self.copy, "Copy command")),
             margin=12,
         )
-        column(self, head, side_panel(table), foot).setSpacing(0)
+        scrolling = side_panel(table)
+        column(self, stacked(head, scrolling, foot, stretched=scrolling))
 
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._check)
@@ -84,6 +85,7 @@ class TrainForm(QWidget):
         self._show(PRESETS[name](options))
         self.presets.setCurrentText(name)
         self._about.setText(PRESETS[name].__doc__ or "")
+        self._about.setEnabled(True)
 
     def _show(self, options: Options) -> None:
         for name, value in options.flat().items():
@@ -93,28 +95,28 @@ class TrainForm(QWidget):
     def _edited(self, name: str) -> None:
         self._checked = None
         self.start.setEnabled(False)
-        if name == "model":
-            model, recipe = self.fields[name].value, self._good.recipe
-            preset = PRESETS.get(self.presets.currentText())
-            changed = replace(
-                self._good,
-                model=model,
-                init=None,
-                recipe=replace(default_recipe(model), categories=recipe.categories),
-            )
-            if preset and preset(changed).model == model:
-                self._show(preset(changed))
-                return
-            self._show(changed)
+        if name == "model" and self._suit_the_model():
+            return
         if name not in ("data", "out", "device", "threads", "categories"):
             self.presets.setCurrentIndex(-1)
-            self._about.clear()
+            self._about.setEnabled(False)  # it keeps its place, so that the fields hold still
         if other := {"minutes": "steps", "steps": "minutes"}.get(name):
             self.fields[other].set_value(None)
         elif name == "epochs":
             for length in ("minutes", "steps"):
                 self.fields[length].set_value(None)
         self._typing.start()
+
+    def _suit_the_model(self) -> bool:
+        """Take its recipe, and keep the user's data and seed. Returns whether the preset holds."""
+        model, old = self.fields["model"].value, self._good
+        options = replace(old, model=model, init=None, recipe=default_recipe(model))
+        preset = PRESETS.get(self.presets.currentText())
+        if holds := preset is not None and preset(options).model == model:
+            options = PRESETS[self.presets.currentText()](options)
+        recipe = replace(options.recipe, categories=old.recipe.categories, seed=old.recipe.seed)
+        self._show(replace(options, data=old.data, recipe=recipe))
+        return holds
 
     def _check(self) -> None:
         self._checked = None
