@@ -1,5 +1,6 @@
 """Choosing a file's reader or writer, and the checks that all of them share."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -23,6 +24,8 @@ _MODULES = {
 }
 READABLE = tuple(_MODULES)
 WRITABLE = (".ply", ".pcd", ".las", ".laz", ".xyz", ".csv", ".txt", ".npz")
+_LAST_NUMBER = re.compile(rb"[\s,;]-?\d+(?:\.(\d*))?\s*$")
+_LINES_TO_COMPARE = 10
 
 
 def read_cloud(path: str | Path, columns: Sequence[str | int] | None = None) -> Cloud:
@@ -42,6 +45,7 @@ def read_cloud(path: str | Path, columns: Sequence[str | int] | None = None) -> 
             raise PFNetError("the file is empty")
         if start.startswith(b"version https://git-lfs"):
             raise PFNetError("it is a Git LFS pointer, not the data; fetch that with git lfs pull")
+        _check_last_number(path)
         if module == "text":
             return _finite(text.read(path, columns))
         return _finite(import_module(f"{__package__}.{module}").read(path))
@@ -74,6 +78,18 @@ def write_cloud(path: str | Path, cloud: Cloud, *, overwrite: bool = False) -> N
         raise PFNetError(f"Cannot write {path}: {error}.") from error
     except OSError as error:
         raise PFNetError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _check_last_number(path: Path) -> None:
+    """Text that is cut off inside its last number has as many points as it should."""
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, 2) - 4096, 0))
+        lines = file.read().split(b"\n")[-_LINES_TO_COMPARE:]
+    endings = [_LAST_NUMBER.search(line) for line in lines]
+    *others, last = (len(found[1] or "") if found else None for found in endings)
+    usual = others[0] if len(others) == _LINES_TO_COMPARE - 1 and len(set(others)) == 1 else None
+    if usual and last is not None and last < usual and not lines[-1][-1:].isspace():
+        raise PFNetError("it seems cut short in its last number; if not, end it with a line break")
 
 
 def _finite(cloud: Cloud) -> Cloud:

@@ -41,6 +41,7 @@ def read(tmp_path_factory):
 
 TYPED = {
     "plain.xyz": lines(),
+    "unended.xyz": lines("{x} {y} {z:.3f}\n")[:-1],
     "blank.XYZ": "\n\n" + lines("  {x}   {y}\t{z} \n\n"),
     "order.csv": "Z,x,Y\n" + lines("{z},{x},{y}\n"),
     "id.txt": lines("{n} {x} {y} {z}\n"),
@@ -94,6 +95,7 @@ def test_any_dialect_gives_the_same_points(read, delimiter, encoding, end, comma
         ("a.off", f"OFF\n5 2 0\n{CORNER_LINES}4 0 1 2 3\n", "cut short"),
         ("a.stl", "solid\nfacet normal 0 0 1\n", "cut short"),
         ("a.csv", "id,x,y\n" + lines("{n},{x},{y}\n"), "which columns"),
+        ("a.xyz", lines("{x} {y} {z:.3f}\n")[:-3], "last number"),
         ("a.e57", "x", "known kinds"),
     ],
     ids=lambda value: str(value)[-20:],

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Any
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.storage.atomic import replacing
@@ -62,7 +63,7 @@ def write_figure(
         Kind.TURNTABLE: stage.turntable,
         Kind.GROWTH: stage.growth,
     }[figure.kind]()
-    frames = []
+    frames: list[Any] = []
     for sheet in sheets:
         progress(len(frames))
         frames.append(sheet.draw(figure.width, figure.height, transparent=figure.transparent))
