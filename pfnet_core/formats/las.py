@@ -14,6 +14,7 @@ from pfnet_core.geometry import Cloud
 from pfnet_core.geometry.cloud import COLOUR, Fields
 
 _LONGEST_NAME = 32
+_ROWS_AT_ONCE = 500_000
 _STEPS = 2e9
 """About how far a stored integer reaches from the offset."""
 
@@ -36,14 +37,21 @@ def write(file: BinaryIO, cloud: Cloud, suffix: str) -> None:
     header.add_extra_dims(
         [laspy.ExtraBytesParams(name, fields[name].dtype) for name in fields if name not in known]
     )
-    data = laspy.LasData(header, laspy.ScaleAwarePointRecord.zeros(len(cloud), header=header))
-    try:
-        data.x, data.y, data.z = cloud.points.T
-    except OverflowError as error:
-        raise PFNetError("a point lies beyond what the file's scale and offset reach") from error
-    for name, values in fields.items():
-        data[name] = values
-    data.write(file, do_compress=suffix == ".laz")
+    with laspy.open(
+        file, "w", closefd=False, header=header, do_compress=suffix == ".laz"
+    ) as writer:
+        for start in range(0, len(cloud), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            record = laspy.ScaleAwarePointRecord.zeros(len(cloud.points[rows]), header=header)
+            try:
+                record.x, record.y, record.z = cloud.points[rows].T
+            except OverflowError as error:
+                raise PFNetError("a point lies beyond what its scale and offset reach") from error
+            for name, values in fields.items():
+                record[name] = values[rows]
+            writer.write_points(record)
+        if header.evlrs:
+            writer.write_evlrs(header.evlrs)
 
 
 def _old_header(cloud: Cloud) -> laspy.LasHeader:

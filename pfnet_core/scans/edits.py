@@ -1,5 +1,6 @@
 """Changes to a scan, as small records that can be undone, stored and done again."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -88,13 +89,10 @@ class Edited:
             )
         return replace(self, rows=rows, new=new)
 
-    def measured(self) -> Cloud:
-        return self.source if len(self.rows) == len(self.source) else self.source[self.rows]
-
     def merged(self) -> Cloud:
-        return with_new_points(self.measured(), self.new)
+        return with_new_points(self.source, self.new, self.rows)
 
-    def _measured_slices(self) -> "map[Points]":
+    def _measured_slices(self) -> Iterator[Points]:
         pieces = np.array_split(self.rows, len(self.rows) // _ROWS_AT_ONCE + 1)
         return map(self.source.points.__getitem__, pieces)
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pfnet_core.models.model import Model
 
 SAMPLE_SIZE = 60_000
+_ALL = slice(None)
 _ROWS_AT_ONCE = 1_000_000
 _HARMLESS_ROUNDING = 1e-5
 """As a share of the new points' extent."""
@@ -39,17 +40,19 @@ def count_for(
     return min(round(matched * total / len(sample)), MOST_GENERATED)
 
 
-def with_new_points(cloud: Cloud, new: Points) -> Cloud:
+def with_new_points(cloud: Cloud, new: Points, kept: Indices | slice = _ALL) -> Cloud:
     """The measured points as they came, then the new ones, told apart by the field `generated`.
 
     A new point has the colour of a measured one near it, and zero in every other field.
+    `kept` does what `cloud[kept]` would, without a second copy of a large cloud.
     """
     fields = dict(cloud.fields)
     if not ("generated" in fields and "part" in fields):  # as they would be in a file of ours
         for name in {"generated", "part"} & set(fields):
             fields[f"source_{name}"] = fields.pop(name)
         fields["generated"] = np.zeros(len(cloud), np.uint8)
-    rows = sample_rows(len(cloud))
+    rows = np.arange(len(cloud))[kept]
+    rows = rows[sample_rows(len(rows))]
     nearest = rows[KDTree(cloud.points[rows]).query(new)[1]]
 
     def extended(name: str, values: NDArray[Any]) -> NDArray[Any]:
@@ -58,9 +61,9 @@ def with_new_points(cloud: Cloud, new: Points) -> Cloud:
             added = values[nearest]
         elif name == "generated" or (name == "synthetic" and cloud.las_header):
             added += np.ones_like(added)
-        return np.concatenate([values, added])
+        return np.concatenate([values[kept], added])
 
-    points = np.concatenate([cloud.points, _as_precise_as(cloud.points[rows], new)])
+    points = np.concatenate([cloud.points[kept], _as_precise_as(cloud.points[rows], new)])
     return replace(
         cloud, points=points, fields={n: extended(n, each) for n, each in fields.items()}
     )
