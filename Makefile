@@ -9,7 +9,7 @@ run: display packages-run $(INSTALLED)
 	$(BIN)/pfnet-workbench $(ARGS)
 
 test: packages-test $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 $(ARGS)
 
 check: $(INSTALLED)
 	$(BIN)/ruff check .
