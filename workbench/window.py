@@ -153,7 +153,9 @@ class MainWindow(QMainWindow):
 
     def _fill_menu_bar(self) -> None:
         for old in self._menus:
-            old.clear()  # at once, or its shortcuts would clash with the new menu's
+            # At once, or its shortcuts would clash. Not by clear(), which loses the recent files.
+            for action in old.actions():
+                old.removeAction(action)
             old.deleteLater()
         self.menuBar().clear()
         tabs, self._menus = self.current_tab.menus(), []

@@ -8,6 +8,9 @@ from torch import Tensor
 
 _MOMENTUM, _VARIANCE_MEMORY, _BASIS_MEMORY = 0.95, 0.99, 0.99
 _STEPS_BETWEEN_BASES = 20
+_LONGEST_STEP = 2.0
+"""More than Adam itself ever takes. A new basis can turn momentum onto an axis that has seen
+almost no variance, and the unbounded step would wreck the weights."""
 _LONGEST_ROTATED_SIDE = 512
 """A basis costs the cube of its side, so longer sides keep their own axes."""
 
@@ -55,6 +58,7 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
     state["variance"].lerp_(rotated_gradient.square(), 1 - _VARIANCE_MEMORY)
     correction = (1 - _VARIANCE_MEMORY**count) ** 0.5 / (1 - _MOMENTUM**count)
     direction = (state["mean"] / state["variance"].sqrt().add_(1e-8)).mul_(correction)
+    direction.clamp_(-_LONGEST_STEP, _LONGEST_STEP)
     return _rotate(direction, {axis: basis.T for axis, basis in state["bases"].items()})
 
 

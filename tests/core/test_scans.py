@@ -117,6 +117,12 @@ def test_the_suggested_pose_stands_a_tilted_chair_up(model, samples):
     assert_allclose(np.abs(pose.rotation @ tilt), np.eye(3), atol=0.1)
 
 
+def test_the_suggested_pose_faces_an_armchair_forward(model, samples):
+    tilt = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
+    pose = suggest_pose(model, samples["sample-armchair"].points @ tilt.T * 1000 + SURVEY)
+    assert_allclose(pose.rotation @ tilt, np.eye(3), atol=0.1)
+
+
 def test_a_trial_answers_in_the_scans_units(model, samples):
     cloud = samples["sample-dining-chair"].draw()
     metres, millimetres = (

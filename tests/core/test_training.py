@@ -173,3 +173,13 @@ def test_soap_beats_adam_on_a_skewed_problem():
         return loss.item()
 
     assert final_loss(Soap) < final_loss(torch.optim.Adam) / 10
+
+
+def test_soap_does_not_leap_where_momentum_meets_no_variance():
+    weight = torch.zeros(4, 4, requires_grad=True)
+    optimizer, weight.grad = Soap([weight], lr=1, weight_decay=0), torch.eye(4)
+    optimizer.step()
+    optimizer.state[weight]["variance"].zero_()  # as a new basis can leave it
+    weight.grad, before = torch.zeros(4, 4), weight.detach().clone()
+    optimizer.step()
+    assert 0 < (weight - before).square().mean().sqrt() <= 2

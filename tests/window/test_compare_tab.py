@@ -44,8 +44,10 @@ def test_the_window_scores_as_the_command_does_and_opens_the_worst_case(launch, 
     user = launch()
     user.press("F8")
     user.tab.protocols.setCurrentText("click")
-    user.press("ctrl+Return")
     evaluator = user.workspace.evaluator
+    user.press("ctrl+Return", "ctrl+period")
+    assert (evaluator.share_done, evaluator.evaluation) == (None, None)
+    user.press("ctrl+Return")
     user.wait_until(lambda: evaluator.evaluation)
     main(
         [

@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
 
 from pfnet_core import Cloud, Pose, read_cloud, write_cloud
 from workbench import files
@@ -100,3 +102,17 @@ def test_accept_waits_for_the_latest_hole_and_a_reopened_result_knows_its_new_po
         assert len(read_cloud(tmp_path / "new.xyz")) == added
     finally:
         scan.shut_down()
+
+
+def test_a_dropped_file_opens_and_is_recent(launch, chair, tmp_path):
+    write_cloud(file := tmp_path / "scan.pcd", Cloud(chair.visible))
+    user, data = launch(), QMimeData()
+    data.setUrls([QUrl.fromLocalFile(file)])
+    drag = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(user.window, kind(QPointF(600, 300), *drag))
+    user.settle()
+    assert (user.tab.showing, user.workspace.scan.digest.measured_count) == ("scan", 1536)
+    assert [action.text() for action in user.window.files.opening[1].menu().actions()] == [
+        str(file)
+    ]

@@ -9,16 +9,16 @@ import numpy as np
 from pfnet_core.datasets import Shape, open_dataset
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import View
+from workbench.figures.legends import scan_legend, shape_legend
 from workbench.figures.sheet import Legend, Panel, Sheet
 from workbench.scene import Spheres, rgb
 from workbench.state import palette
-from workbench.state.appearance import Appearance, Colouring
-from workbench.state.compare.panes import Pane, pane_caption, pane_look, pane_scene
+from workbench.state.appearance import Appearance
+from workbench.state.compare.panes import Pane, pane_caption, pane_errors, pane_look, pane_scene
 from workbench.state.completing import complete
 from workbench.state.cut import Cut
 from workbench.state.layers import build_scene, grid_scenes
 from workbench.state.outcome import INPUT, REMOVED, ModelChoice, Outcome, Request
-from workbench.state.parts import part_name, summarise_parts
 from workbench.state.saved import SavedScan, SavedScene
 from workbench.state.scan import jobs as scan_jobs
 from workbench.state.scan.layers import scan_scene
@@ -27,10 +27,6 @@ from workbench.viewer.camera import Camera
 
 _GHOST = rgb(LIGHT.ghost)
 _TURNTABLE_FRAMES, _FRAMES_A_LEVEL, _PAUSE_FRAMES = 48, 10, 4
-_SCALES = {
-    Colouring.STRAY: "Distance to the nearest true point, in radii of the shape",
-    Colouring.MISSED: "Distance to the nearest generated point, in radii of the shape",
-}
 
 
 class Stage:
@@ -103,12 +99,12 @@ class Stage:
             )
             row = [Panel(given, camera, "input", shape.entry.category)]
             for pane, outcome in outcomes:
-                errors = pane_caption(outcome, pane.level, timed=False).splitlines()[0]
+                errors = pane_errors(outcome, pane.level)
                 scene = pane_scene(outcome, pane.level, colouring, _GHOST)
-                row.append(Panel(scene, camera, pane.title, errors.rpartition("= ")[2]))
+                row.append(Panel(scene, camera, pane.title, f"{errors.total:.2f}"))
             row.append(Panel(given | removed, camera, "truth"))
             panels += [replace(panel, title=panel.title * (line == 0)) for panel in row]
-        legend = _legend(shown, generic=True)
+        legend = shape_legend(shown, generic=True)
         if not legend.scale:
             legend.swatches["removed"] = palette.REMOVED
         return Sheet(panels, legend, columns=len(self._scene.panes) + 2)
@@ -149,7 +145,7 @@ class Stage:
             )
             for pane, outcome, look in shown
         ]
-        return Sheet(panels, _legend(shown, generic=len(shown) > 1))
+        return Sheet(panels, shape_legend(shown, generic=len(shown) > 1))
 
     def _scan(self, scan: SavedScan) -> Sheet:
         file = replace(scan.file, fingerprint=scan_jobs.fingerprint(scan.file.path))
@@ -166,38 +162,5 @@ class Stage:
             _GHOST,
             scan_jobs.guide_shape(answer.completion.category if answer else choices.category),
         )
-        plain = {
-            name: each.colours[0]
-            for name, each in scene.items()
-            if not np.ptp(each.colours, axis=0).any()
-        }
-        swatches = {
-            name: "#" + np.rint(255 * each).astype(np.uint8).tobytes().hex()
-            for name, each in plain.items()
-        }
-        legend = (
-            Legend(scale=_SCALES[Colouring.STRAY]) if answer and answer.trial else Legend(swatches)
-        )
+        legend = scan_legend(scene, of_trial=bool(answer and answer.trial))
         return Sheet([Panel(scene, self._camera)], legend)
-
-
-def _legend(shown: list[tuple[Pane, Outcome, Appearance]], *, generic: bool) -> Legend:
-    """`generic` calls every model's result "generated", as they share its colour."""
-    colouring = shown[0][2].colouring
-    if colouring in _SCALES:
-        return Legend(scale=_SCALES[colouring])
-    names: dict[str, dict[str, None]] = {}
-    for pane, outcome, look in shown:
-        if colouring.by_part:
-            parts = [summary.part for summary in summarise_parts(outcome)]
-            entries = {part_name(part): palette.part_colour(part) for part in parts}
-        else:
-            result = look.stages[-1] if generic and not pane.level else None
-            entries = {
-                "generated" if name == result else name: style.colour
-                for name, style in look.styles.items()
-                if style.visible
-            }
-        for name, colour in entries.items():
-            names.setdefault(colour, {})[name] = None
-    return Legend({" / ".join(words): colour for colour, words in names.items()})

@@ -1,11 +1,12 @@
 """What one pane of a comparison holds, and how it is drawn and described."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
+from pfnet_core.evaluation.metrics import Errors
 from workbench.scene import Colours, Scene
 from workbench.state.appearance import Appearance, Colouring
 from workbench.state.layers import build_scene
+from workbench.state.names import short_name
 from workbench.state.outcome import INPUT, Outcome
 
 FEWEST_PANES, MOST_PANES = 2, 4
@@ -20,11 +21,6 @@ class Pane:
     @property
     def title(self) -> str:
         return short_name(self.model) + (f" · {self.level}" if self.level else "")
-
-
-def short_name(source: str) -> str:
-    """With its folder, since every run's file has the same name."""
-    return "/".join(Path(source).parts[-2:]).removesuffix(".safetensors")
 
 
 def pane_look(outcome: Outcome, level: str | None, colouring: Colouring) -> Appearance:
@@ -43,10 +39,15 @@ def pane_scene(outcome: Outcome, level: str | None, colouring: Colouring, ghost:
     return build_scene(outcome, pane_look(outcome, level, colouring), ghost)
 
 
+def pane_errors(outcome: Outcome, level: str | None) -> Errors:
+    distances = outcome.layers.get(level or "", outcome.result).distances
+    assert distances is not None
+    return distances.errors
+
+
 def pane_caption(outcome: Outcome, level: str | None, *, timed: bool) -> str:
-    layer = outcome.layers.get(level or "", outcome.result)
-    assert layer.distances is not None
-    errors, whole = layer.distances.errors, outcome.whole_levels and layer is not outcome.result
+    errors = pane_errors(outcome, level)
+    whole = outcome.whole_levels and level in outcome.completion.levels
     size = f"{outcome.parameters / 1e6:.1f} M parameters" if outcome.parameters else "no parameters"
     cost = f"{1000 * outcome.seconds:.0f} ms · {size}" if timed else size
     measure = "whole" if whole else "hole"

@@ -74,13 +74,13 @@ def complete(
     if setup.testing and hole:
         measured = digest(file, setup.edits).measured  # new points are no truth
         trial = try_at(model, measured, hole, pose=setup.pose, category=category)
-        return Answer(setup, trial.completion, trial=trial)
+        return Answer(trial.completion, trial=trial)
     told: dict[str, Any] = {"hole": hole, "pose": setup.pose, "category": category}
     result = model.complete(sample, **told)
     wanted = count_for(model, sample, total, count, **told) or len(result.points)
     drawn, _ = resample(result.points, min(wanted, _MOST_NEW_DRAWN), np.random.default_rng(0))
     accept = Accept(tuple(map(as_position, result.points)), wanted)
-    return Answer(setup, replace(result, points=drawn, parts=None, input_parts=None), accept)
+    return Answer(replace(result, points=drawn, parts=None, input_parts=None), accept)
 
 
 def suggest_pose(file: ScanFile, edits: tuple[Edit, ...], choice: ModelChoice) -> Pose:

@@ -74,7 +74,6 @@ class Digest:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    setup: Setup
     completion: Completion
     """With no more points than are drawn."""
     accept: Accept | None = None

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from pfnet_core.geometry import Indices, Points
 from workbench.scene import rgb
-from workbench.state.compare.panes import short_name
 from workbench.state.compare.viewpoints import DIRECTIONS
+from workbench.state.names import short_name
 from workbench.state.palette import ERROR_STOPS, LARGEST_ERROR, error_colours
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_label, row

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from pfnet_core.training.progress import smoothed
 from workbench.figures.curves import Line, write_curves
-from workbench.state.compare.panes import short_name
+from workbench.state.names import short_name
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import (
     column,
