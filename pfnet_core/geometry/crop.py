@@ -26,7 +26,9 @@ class Crop:
         if not 0 < self.count < len(points):
             raise PFNetError(f"Cannot crop {self.count} of {len(points)} points.")
         offsets = points - self.position
-        return np.argsort(np.einsum("ij,ij->i", offsets, offsets), kind="stable")[: self.count]
+        distances = np.einsum("ij,ij->i", offsets, offsets)
+        near = np.flatnonzero(distances <= np.partition(distances, self.count)[self.count])
+        return near[np.argsort(distances[near], kind="stable")[: self.count]]
 
     def removes(self, points: Points) -> NDArray[np.bool_]:
         """(N,): true for the rows that go."""

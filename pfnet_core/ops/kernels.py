@@ -3,62 +3,188 @@
 Clouds come as (B, 3, N): with x, y and z each contiguous, the inner loops vectorise. A float
 that is not negative sorts like the integer with the same bits, and integer minima and maxima
 vectorise where float ones do not, so the searches run on an integer view of the distances.
-Ties go to the lowest index.
+
+A cloud is cut into blocks of nearby points, and a block is skipped where its bounding box shows
+that nothing in it can change. The answers are exact, and ties go to the lowest index.
+
+They share a file because numba's cache does not notice a change to a callee in another.
 """
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Planes = NDArray[np.float32]
+Floats, Rows = NDArray[np.float32], NDArray[np.int32]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_NO_ROW = np.int32(2**31 - 1)
+_LANES = 32
+"""What one turn of a vectorised loop takes. A remainder would be done one at a time."""
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def farthest(clouds: Planes, starts: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    batch, _, size = clouds.shape
-    chosen = np.empty((batch, count), np.int64)
-    distances = np.empty(size, np.float32)
-    bits = distances.view(np.int32)
-    for b in range(batch):
-        xs, ys, zs = clouds[b, 0], clouds[b, 1], clouds[b, 2]
-        distances[:] = np.inf
-        latest = starts[b]
+def _compiled(function: _Function) -> _Function:
+    return cast(_Function, njit(cache=True, nogil=True)(function))
+
+
+def _inlined(function: _Function) -> _Function:
+    # By LLVM: numba's own inlining counts references inside the loops, which then run half as fast.
+    return cast(_Function, njit(forceinline=True)(function))
+
+
+class _Blocks(NamedTuple):
+    rows: Rows
+    """(blocks, size): where each point came from. The last point repeats to fill its block."""
+    points: Floats
+    """(3, blocks, size)."""
+    low: Floats
+    """(3, blocks and more): the boxes' corners, padded to whole lanes."""
+    high: Floats
+
+
+@_compiled
+def _along_z_curve(cloud: Floats) -> Rows:
+    """The rows in an order that keeps neighbours together: a counting sort of Morton cells."""
+    count = cloud.shape[1]
+    depth = 3 if count < 1024 else 4 if count < 8192 else 5
+    side = 1 << depth
+    interleaved = np.zeros(side, np.int32)
+    for bit in range(depth):
+        for value in range(side):
+            interleaved[value] |= (value >> bit & 1) << 3 * bit
+    extent = max([cloud[axis].max() - cloud[axis].min() for axis in range(3)])
+    scale = side / extent if extent > 0 else 0.0
+    cells, starts = np.zeros(count, np.int32), np.zeros(side**3 + 1, np.int32)
+    for axis in range(3):
+        low = cloud[axis].min()
+        for i in range(count):
+            place = (cloud[axis, i] - low) * scale
+            cells[i] |= interleaved[int(place) if 0 <= place < side else side - 1] << axis
+    for cell in cells:
+        starts[cell + 1] += 1
+    slots, rows = starts.cumsum(), np.empty(count, np.int32)
+    for i, cell in enumerate(cells):
+        rows[slots[cell]] = i
+        slots[cell] += 1
+    return rows
+
+
+@_compiled
+def _in_blocks(cloud: Floats) -> _Blocks:
+    order = _along_z_curve(cloud)
+    size = _LANES if len(order) < 4096 else 2 * _LANES
+    count = -(-len(order) // size)
+    rows, points = np.empty((count, size), np.int32), np.empty((3, count, size), np.float32)
+    low = np.full((3, -(-count // _LANES) * _LANES), np.inf, np.float32)
+    high = -low
+    for block in range(count):
+        for i in range(size):
+            row = rows[block, i] = order[min(block * size + i, len(order) - 1)]
+            for axis in range(3):
+                value = points[axis, block, i] = cloud[axis, row]
+                low[axis, block] = min(low[axis, block], value)
+                high[axis, block] = max(high[axis, block], value)
+    return _Blocks(rows, points, low, high)
+
+
+@_inlined
+def _to_box(low: Floats, high: Floats, box: int, x: float, y: float, z: float) -> float:
+    """The squared distance. Rounding is monotonic, so no point in the box comes out nearer."""
+    return (
+        (min(max(x, low[0, box]), high[0, box]) - x) ** 2
+        + (min(max(y, low[1, box]), high[1, box]) - y) ** 2
+        + (min(max(z, low[2, box]), high[2, box]) - z) ** 2
+    )
+
+
+@_inlined
+def _to_point(points: Floats, block: int, i: int, x: float, y: float, z: float) -> float:
+    return (
+        (points[0, block, i] - x) ** 2
+        + (points[1, block, i] - y) ** 2
+        + (points[2, block, i] - z) ** 2
+    )
+
+
+@_inlined
+def _largest(bits: Rows, rows: Rows, line: int) -> tuple[np.int32, np.int32]:
+    """The largest of a line of `bits`, and the lowest of the `rows` that have it."""
+    largest, lowest = bits[line, 0], _NO_ROW
+    for i in range(bits.shape[1]):
+        largest = max(largest, bits[line, i])
+    for i in range(bits.shape[1]):
+        lowest = min(lowest, rows[line, i] if bits[line, i] == largest else _NO_ROW)
+    return largest, lowest
+
+
+@_compiled
+def farthest(clouds: Floats, starts: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    chosen = np.empty((len(clouds), count), np.int64)
+    for b, cloud in enumerate(clouds):
+        rows, points, low, high = _in_blocks(cloud)
+        distances = np.full(rows.shape, np.inf, np.float32)
+        # Of each block: its farthest point's distance and row.
+        peaks = np.zeros((1, low.shape[1]), np.float32)
+        peak_rows = np.full(peaks.shape, rows.max(), np.int32)
+        peaks[0, : len(rows)], peak_rows[0, : len(rows)] = np.inf, rows[:, 0]
+        bits, peak_bits = distances.view(np.int32), peaks.view(np.int32)
+        reached, queue = np.empty(peaks.size, np.uint8), np.empty(peaks.size, np.uint32)
+        eights, latest = reached.view(np.uint64), starts[b]
         for step in range(count):
             chosen[b, step] = latest
-            x, y, z = xs[latest], ys[latest], zs[latest]
-            for i in range(size):
-                distance = (xs[i] - x) ** 2 + (ys[i] - y) ** 2 + (zs[i] - z) ** 2
-                distances[i] = distance if distance < distances[i] else distances[i]
-            largest = bits[0]
-            for i in range(size):
-                largest = max(largest, bits[i])
-            latest = 0
-            while bits[latest] != largest:
-                latest += 1
+            x, y, z = cloud[0, latest], cloud[1, latest], cloud[2, latest]
+            for block in range(len(reached)):
+                reached[block] = _to_box(low, high, block, x, y, z) < peaks[0, block]
+            queued = 0
+            for eight in range(len(eights)):
+                if eights[eight]:
+                    for block in range(8 * eight, 8 * eight + 8):
+                        queue[queued] = block  # kept by counting, since a branch would mispredict
+                        queued += reached[block]
+            for turn in range(queued):
+                block = queue[turn]
+                for i in range(rows.shape[1]):
+                    distance = _to_point(points, block, i, x, y, z)
+                    distances[block, i] = min(distances[block, i], distance)
+                peak_bits[0, block], peak_rows[0, block] = _largest(bits, rows, block)
+            latest = _largest(peak_bits, peak_rows, 0)[1]
     return chosen
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def nearest(queries: Planes, targets: Planes) -> NDArray[np.int32]:
-    batch, _, size = queries.shape
-    found = np.zeros((batch, size), np.int32)
-    distances = np.empty(size, np.float32)
-    for b in range(batch):
-        xs, ys, zs, best = queries[b, 0], queries[b, 1], queries[b, 2], found[b]
-        distances[:] = np.inf
-        # Targets outermost: the inner loop then needs no reduction.
-        for target in range(targets.shape[2]):
-            x, y, z = targets[b, 0, target], targets[b, 1, target], targets[b, 2, target]
-            index = np.int32(target)
-            for i in range(size):
-                distance = (xs[i] - x) ** 2 + (ys[i] - y) ** 2 + (zs[i] - z) ** 2
-                best[i] = index if distance < distances[i] else best[i]
-                distances[i] = min(distances[i], distance)
+@_compiled
+def nearest(queries: Floats, targets: Floats) -> NDArray[np.int64]:
+    found = np.empty((len(queries), queries.shape[2]), np.int64)
+    gaps = np.empty(targets.shape[2], np.float32)
+    gap_bits = gaps.view(np.int32)
+    for b in range(len(queries)):
+        rows, points, low, high = _in_blocks(queries[b])
+        xs, ys, zs = targets[b, 0], targets[b, 1], targets[b, 2]
+        distances, best = np.empty(rows.shape[1], np.float32), np.empty(rows.shape[1], np.int32)
+        bits = distances.view(np.int32)
+        for block in range(len(rows)):
+            for target in range(len(gaps)):
+                gaps[target] = _to_box(low, high, block, xs[target], ys[target], zs[target])
+            distances[:], best[:] = np.inf, 0
+            worst = bits[0]
+            for target in range(len(gaps)):
+                if gap_bits[target] < worst:
+                    x, y, z, index = xs[target], ys[target], zs[target], np.int32(target)
+                    for i in range(len(best)):
+                        distance = _to_point(points, block, i, x, y, z)
+                        best[i] = index if distance < distances[i] else best[i]
+                        distances[i] = min(distances[i], distance)
+                    worst = np.int32(0)
+                    for i in range(len(best)):
+                        worst = max(worst, bits[i])
+            for i in range(len(best)):
+                found[b, rows[block, i]] = best[i]
     return found
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def neighbours(queries: Planes, targets: Planes, count: int) -> NDArray[np.int64]:
+@_compiled
+def neighbours(queries: Floats, targets: Floats, count: int) -> NDArray[np.int64]:
     batch, _, size = queries.shape
     found = np.zeros((batch, size, count), np.int64)
     distances, kept = np.empty(targets.shape[2], np.float32), np.empty(count, np.float32)

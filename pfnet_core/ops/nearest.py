@@ -17,7 +17,7 @@ def nearest_indices(queries: Tensor, targets: Tensor) -> Tensor:
     """(B, N): for each of `queries` (B, N, 3), the row of the nearest of `targets` (B, M, 3)."""
     check_clouds(queries, targets)
     if has_kernel(queries, targets):
-        return torch.from_numpy(kernels.nearest(as_planes(queries), as_planes(targets))).long()
+        return torch.from_numpy(kernels.nearest(as_planes(queries), as_planes(targets)))
     return nearest_indices_plain(queries, targets)
 
 

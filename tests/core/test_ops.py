@@ -53,6 +53,15 @@ def test_the_compiled_and_the_plain_paths_agree_even_on_ties(seed, size, count):
     assert torch.equal(ops.nearest_indices(first, second), plain)
 
 
+@pytest.mark.parametrize("size", [1500, 9000])
+def test_skipping_blocks_of_a_large_cloud_changes_no_answer(size):
+    first, second = torch.randint(40, (2, 1, size, 3), generator=torch.manual_seed(0)).float()
+    plain = farthest_indices_plain(first, torch.tensor([7]), 600)
+    assert torch.equal(ops.farthest_indices(first, 600, start=7), plain)
+    plain = nearest.nearest_indices_plain(first, second[:, :700])
+    assert torch.equal(ops.nearest_indices(first, second[:, :700]), plain)
+
+
 @given(clouds(), clouds())
 def test_nearest_distances_match_a_kd_tree(queries, targets):
     found = ops.nearest_distances(*(torch.tensor(c).float()[None] for c in (queries, targets)))
@@ -79,8 +88,9 @@ def test_gradients_match_finite_differences():
     assert torch.autograd.gradcheck(lambda both: ops.farthest_points(both[0], 4), pair)
 
 
-def test_points_that_are_not_finite_stay_within_bounds():
-    cloud = on_a_line(0, torch.nan, torch.inf, 2)
+@given(st.tuples(*[st.floats(width=32)] * 4))
+def test_points_that_are_not_finite_stay_within_bounds(xs):
+    cloud = on_a_line(*xs)
     assert set(ops.farthest_indices(cloud, 6)[0].tolist()) <= {0, 1, 2, 3}
     assert set(ops.nearest_indices(cloud, cloud)[0].tolist()) <= {0, 1, 2, 3}
 
