@@ -1,14 +1,21 @@
 """How far a completion is from the truth. Needs no torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from pfnet_core.geometry import Indices, Points
 
 _DENSITY_SHARPNESS = 1000
+
+Search = Callable[[Points, Points], Indices]
+
+
+def nearest_rows(points: Points, targets: Points) -> Indices:
+    return scipy.spatial.KDTree(targets).query(points)[1]
 
 
 @dataclass(frozen=True)
@@ -39,9 +46,12 @@ class Distances:
     nearest_predicted: Indices
 
     @classmethod
-    def between(cls, predicted: Points, truth: Points) -> "Distances":
-        to_truth, nearest_true = KDTree(truth).query(predicted)
-        from_truth, nearest_predicted = KDTree(predicted).query(truth)
+    def between(
+        cls, predicted: Points, truth: Points, search: Search = nearest_rows
+    ) -> "Distances":
+        nearest_true, nearest_predicted = search(predicted, truth), search(truth, predicted)
+        to_truth = np.linalg.norm(predicted - truth[nearest_true], axis=1)
+        from_truth = np.linalg.norm(truth - predicted[nearest_predicted], axis=1)
         return cls(to_truth, from_truth, nearest_true, nearest_predicted)
 
     @property
@@ -71,10 +81,6 @@ class Distances:
 def _unmatched(distances: NDArray[np.float64], nearest: Indices, targets: int) -> float:
     sharing = np.maximum(np.bincount(nearest)[nearest] * targets / len(nearest), 1)
     return float(np.mean(1 - np.exp(-_DENSITY_SHARPNESS * distances**2) / sharing))
-
-
-def nearest_rows(points: Points, targets: Points) -> Indices:
-    return KDTree(targets).query(points)[1]
 
 
 def part_ious(predicted: Indices, truth: Indices, parts: range) -> dict[int, float]:

@@ -12,6 +12,11 @@ def mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
+def max_pool(features: Tensor, dim: int) -> Tensor:
+    """`amax` is several times faster forwards, but slower backwards."""
+    return features.max(dim).values if features.requires_grad else features.amax(dim)
+
+
 def towards_plus_z(hole: Tensor) -> Tensor:
     """(B, 1, 3) signs that mirror holes (B, 3) at -Z to +Z, so one side's lessons serve both."""
     signs = torch.ones_like(hole)

@@ -1,9 +1,9 @@
 """Estimating where points are missing, from the visible points alone."""
 
 import numpy as np
+import scipy
 import torch
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.distance import cdist
 
 from pfnet_core.geometry import Frame, Points, Pose, View, as_position
 from pfnet_core.models.completion import MOST_CANDIDATES, Candidate, HoleEstimate
@@ -34,7 +34,7 @@ class Locator(Trained):
 
 def heaviest_clusters(votes: Points, weights: NDArray[np.floating]) -> list[tuple[Points, float]]:
     """The centres and weights of clusters of `votes`, heaviest first. There is always one."""
-    distances, clusters = cdist(votes, votes), list[tuple[Points, float]]()
+    distances, clusters = scipy.spatial.distance.cdist(votes, votes), list[tuple[Points, float]]()
     while len(clusters) < MOST_CANDIDATES:
         peak = (np.exp(-2 * (distances / _CLUSTER_RADIUS) ** 2) @ weights).argmax()
         members = weights * (distances[peak] < _CLUSTER_RADIUS)

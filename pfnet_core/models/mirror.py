@@ -111,7 +111,8 @@ def _nearest(points: Tensor, cloud: Tensor) -> Tensor:
 
 def _spacing(cloud: Tensor) -> Tensor:
     """The usual distance to a point's fourth neighbour. A smaller gap is no hole."""
-    cloud = cloud.unique(dim=0)  # a small cloud comes with repeats
+    firsts = ops.nearest_indices(cloud[None], cloud[None])[0]
+    cloud = cloud[firsts == torch.arange(len(cloud))]  # a small cloud comes with repeats
     probes = cloud[:: len(cloud) // 256 + 1]
     fourth = ops.neighbour_indices(probes[None], cloud[None], min(5, len(cloud)))[0, :, -1]
     return (cloud[fourth] - probes).norm(dim=1).median().clamp(min=1e-3)

@@ -3,8 +3,8 @@
 from typing import Literal
 
 import numpy as np
+import scipy
 import torch
-from scipy.spatial import KDTree
 
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.models.completion import FEWEST_POINTS, MOST_GENERATED, USUAL_COUNT
@@ -21,9 +21,11 @@ def farthest_from(visible: Points, whole: Points, count: int | Literal["match"] 
 
     More than it has cannot be had that way, so the usual number is left for `resample` to fill.
     """
-    distances, _ = KDTree(visible, balanced_tree=False, compact_nodes=False).query(whole)
+    distances, _ = scipy.spatial.KDTree(visible, balanced_tree=False, compact_nodes=False).query(
+        whole
+    )
     if count == "match":  # those that are clear of the input
-        spacing = np.median(KDTree(whole).query(whole, k=_NEIGHBOURS + 1)[0][:, -1])
+        spacing = np.median(scipy.spatial.KDTree(whole).query(whole, k=_NEIGHBOURS + 1)[0][:, -1])
         count = max(int((distances > spacing).sum()), FEWEST_POINTS)
     wanted = count if count and count <= len(whole) else USUAL_COUNT
     return np.sort(np.argsort(-distances, kind="stable")[:wanted])
@@ -58,7 +60,7 @@ def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Poin
 
 
 def _filled(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
-    gaps, neighbours = KDTree(points).query(points, k=_NEIGHBOURS + 1)
+    gaps, neighbours = scipy.spatial.KDTree(points).query(points, k=_NEIGHBOURS + 1)
     # A stray's neighbours are far, and their triangles would fill the air.
     on_surface = np.flatnonzero(gaps[:, -1] <= _STRAY * np.median(gaps[:, -1]))
     anchors = np.resize(rng.permutation(on_surface), count - len(points))

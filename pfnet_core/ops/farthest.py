@@ -46,4 +46,7 @@ def farthest_points(clouds: Tensor, count: int, start: int | None = None) -> Ten
 
 def gather_points(clouds: Tensor, indices: Tensor) -> Tensor:
     """(B, K, C): the rows `indices` (B, K) of each of `clouds` (B, N, C)."""
-    return clouds.gather(1, indices[..., None].expand(-1, -1, clouds.shape[2]))
+    # Whole rows at once: `gather` copies one number at a time.
+    firsts = torch.arange(len(clouds), device=indices.device)[:, None] * clouds.shape[1]
+    rows = clouds.flatten(0, 1).index_select(0, (firsts + indices).flatten())
+    return rows.unflatten(0, indices.shape)

@@ -17,7 +17,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats, Rows = NDArray[np.float32], NDArray[np.int32]
+Floats = NDArray[np.float32]
+Rows = NDArray[np.int32]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _NO_ROW = np.int32(2**31 - 1)

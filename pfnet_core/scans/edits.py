@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Indices, Points, Position
@@ -98,7 +98,7 @@ class Edited:
 
     def _outliers(self) -> NDArray[np.bool_]:
         sample = self.source.points[self.rows[sample_rows(len(self.rows), _OUTLIER_SAMPLE)]]
-        tree = KDTree(np.unique(sample[~strays(sample)], axis=0))
+        tree = scipy.spatial.KDTree(np.unique(sample[~strays(sample)], axis=0))
         kth = [min(_OUTLIER_NEIGHBOURS, tree.n)]
         limit = _OUTLIER_FACTOR * np.median(tree.query(tree.data[::8], kth)[0])
         gaps = (

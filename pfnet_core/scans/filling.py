@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from pfnet_core.geometry import Cloud, Indices, Points, Pose
 from pfnet_core.geometry.cloud import COLOUR
@@ -53,7 +53,7 @@ def with_new_points(cloud: Cloud, new: Points, kept: Indices | slice = _ALL) -> 
         fields["generated"] = np.zeros(len(cloud), np.uint8)
     rows = np.arange(len(cloud))[kept]
     rows = rows[sample_rows(len(rows))]
-    nearest = rows[KDTree(cloud.points[rows]).query(new)[1]]
+    nearest = rows[scipy.spatial.KDTree(cloud.points[rows]).query(new)[1]]
 
     def extended(name: str, values: NDArray[Any]) -> NDArray[Any]:
         added = np.zeros((len(new), *values.shape[1:]), values.dtype)
@@ -75,7 +75,10 @@ def with_parts(cloud: Cloud, model: "Model", pose: Pose, category: str | None) -
     sample = cloud.points[sample_rows(len(cloud))]
     sample = sample[~strays(sample)]
     parts = labeller.segment(sample, category=category, pose=pose).astype(np.uint8)
-    tree, pieces = KDTree(sample), np.array_split(cloud.points, len(cloud) // _ROWS_AT_ONCE + 1)
+    tree, pieces = (
+        scipy.spatial.KDTree(sample),
+        np.array_split(cloud.points, len(cloud) // _ROWS_AT_ONCE + 1),
+    )
     # Approximate, since the exact nearest of a far stray takes long to find.
     spread = np.concatenate([parts[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
     return replace(cloud, fields=cloud.fields | {"part": spread})

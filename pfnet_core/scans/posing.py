@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Points, Pose, as_position
@@ -25,7 +24,7 @@ _UP = np.array([0.0, 1.0, 0.0])
 
 def turned(pose: Pose, axis: ArrayLike, degrees: float) -> Pose:
     """`pose`, and then a turn about one of ShapeNet's axes."""
-    turn = Rotation.from_rotvec(np.multiply(axis, degrees), degrees=True)
+    turn = scipy.spatial.transform.Rotation.from_rotvec(np.multiply(axis, degrees), degrees=True)
     return Pose(turn.as_matrix() @ pose.rotation)
 
 
@@ -36,7 +35,7 @@ def levelled(pose: Pose, corners: Points, eye: ArrayLike) -> Pose:
     if np.linalg.norm(normal) <= 0.02 * np.linalg.norm(first) * np.linalg.norm(second):
         raise PFNetError("Those three points lie in a line: choose the corners of a triangle.")
     normal *= np.copysign(1, normal @ pose.apply(eye - corners[0]))
-    tilt, _ = Rotation.align_vectors([_UP], [normal])
+    tilt, _ = scipy.spatial.transform.Rotation.align_vectors([_UP], [normal])
     return Pose(tilt.as_matrix() @ pose.rotation)
 
 
@@ -49,8 +48,13 @@ def suggest_pose(model: "Model", points: Points) -> Pose:
     sample = sample[~strays(sample)]
     sample = Frame.of_complete(sample).normalise(sample)
     squared = _square_with_axes(sample)
-    poses = [Pose(turn @ squared) for turn in Rotation.create_group("O").as_matrix()]
-    directions = Rotation.random(_TRIALS[-1][1], np.random.default_rng(0)).apply(_UP)
+    poses = [
+        Pose(turn @ squared)
+        for turn in scipy.spatial.transform.Rotation.create_group("O").as_matrix()
+    ]
+    directions = scipy.spatial.transform.Rotation.random(
+        _TRIALS[-1][1], np.random.default_rng(0)
+    ).apply(_UP)
     spots = [as_position(sample[(sample @ direction).argmax()]) for direction in directions]
 
     def error(pose: Pose, cuts: int) -> float:
@@ -65,11 +69,13 @@ def suggest_pose(model: "Model", points: Points) -> Pose:
 
 def _square_with_axes(points: Points) -> Points:
     """The rotation that brings the most surface normals onto the axes."""
-    _, near = KDTree(points).query(points, _NEIGHBOURS)
+    _, near = scipy.spatial.KDTree(points).query(points, _NEIGHBOURS)
     patches = points[near] - points[near].mean(axis=1, keepdims=True)
     spreads, axes = np.linalg.eigh(patches.mT @ patches)
     normals, flatness = axes[..., 0], (1 - spreads[:, 0] / (spreads[:, 1] + 1e-12)) ** 4
-    rotations = Rotation.random(_STARTS, np.random.default_rng(0)).as_matrix()
+    rotations = scipy.spatial.transform.Rotation.random(
+        _STARTS, np.random.default_rng(0)
+    ).as_matrix()
     for power in np.repeat([3, 9, 21], _ROUNDS):
         # Each axis moves towards the normals near it, and the three are made square again.
         left, _, right = np.linalg.svd(((rotations @ normals.T) ** power * flatness) @ normals)

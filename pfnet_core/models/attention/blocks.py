@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
-from pfnet_core.models.layers import mlp
+from pfnet_core.models.layers import max_pool, mlp
 from pfnet_core.ops import gather_neighbours, neighbour_indices
 
 _SHARPNESS = (40.0, 6.0, 0.5, 30.0)
@@ -77,4 +77,4 @@ class Patches(nn.Module):
         """(B, n, width) for `centres` (B, n, 3)."""
         near = gather_neighbours(cloud, neighbour_indices(centres, cloud, self.neighbours))
         offsets = ((near - centres[:, :, None]) / NEIGHBOURHOOD).clamp(-3, 3)
-        return self.together(self.each(offsets).max(dim=2).values)
+        return self.together(max_pool(self.each(offsets), dim=2))

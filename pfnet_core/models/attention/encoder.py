@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from pfnet_core.models.attention.blocks import Block, Patches
 from pfnet_core.models.attention.config import EncoderConfig
-from pfnet_core.models.layers import mlp
+from pfnet_core.models.layers import max_pool, mlp
 from pfnet_core.models.network import Truth
 
 _NEIGHBOURS = 12
@@ -57,4 +57,4 @@ def plane_loss(planes: Tensor, truth: Truth) -> Tensor:
 
 
 def _pooled(features: Tensor) -> Tensor:
-    return torch.cat([features.max(dim=1).values, features.mean(dim=1)], dim=1)
+    return torch.cat([max_pool(features, dim=1), features.mean(dim=1)], dim=1)

@@ -62,7 +62,11 @@ class AttentionPyramid(Network):
         def parts_at(points: Tensor) -> Tensor:
             return self.parts(points * signs, anchors, anchor_features)
 
-        labelled = {} if self.training else {name: parts_at(each) for name, each in levels.items()}
+        labelled = {}
+        if not self.training:
+            logits = parts_at(torch.cat(list(levels.values()), dim=1))
+            sizes = [level.shape[1] for level in levels.values()]
+            labelled = dict(zip(levels, logits.split(sizes, dim=1), strict=True))
         return Prediction(
             levels,
             scales=(cloud * signs, centres * signs),
@@ -116,8 +120,8 @@ class PartHead(nn.Module):
         nearest = ops.neighbour_indices(points, anchors, 3)
         offsets = (points[:, :, None] - ops.gather_neighbours(anchors, nearest)) / NEIGHBOURHOOD
         opinions = ops.gather_neighbours(self.anchor(features), nearest) + self.offset(offsets)
-        shares = (-offsets.square().sum(dim=3, keepdim=True)).softmax(dim=2)
-        return self.logits((shares * opinions.relu()).sum(dim=2))
+        shares = (-offsets.square().sum(dim=3)).mT.softmax(dim=1).mT[..., None]
+        return self.logits((shares * opinions.relu_()).sum(dim=2))
 
 
 def _chamfer(level: Tensor, target: Tensor) -> Tensor:

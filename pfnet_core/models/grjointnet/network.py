@@ -21,6 +21,8 @@ from pfnet_core.taxonomy import CATEGORIES
 
 GRID = 32
 _CHILDREN = 4
+_LABELLED_AT_ONCE = 512
+"""So that their features stay in the processor's cache."""
 _GUIDED_REACH = 0.1
 """The unit of the guided head's offsets: a cell and a half."""
 _EMPTY_LOGIT = -8.5
@@ -63,7 +65,10 @@ class GRJointNet(Network):
         reach = _GUIDED_REACH if self.config.guided else 1.0
         dense = (sparse[:, :, None] + reach * offsets.unflatten(2, (_CHILDREN, 3))).flatten(1, 2)
         step = dense.shape[1] // self.config.labelled_in_training if self.training else 1
-        dense_parts = self.dense_parts(torch.cat(self._sample(volumes, fine, dense[:, ::step]), 2))
+        slices = dense[:, ::step].split(_LABELLED_AT_ONCE, dim=1)
+        dense_parts = torch.cat(
+            [self.dense_parts(torch.cat(self._sample(volumes, fine, s), 2)) for s in slices], 1
+        )
         return Prediction(
             levels={"sparse": sparse, "dense": dense},
             grids={"input": given, "completed": given + added},

@@ -1,10 +1,15 @@
 """The layers that PF-Net's generator and discriminator share."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import pairwise, starmap
 
 import torch
 from torch import Tensor, nn
+
+from pfnet_core.models.layers import max_pool
+
+Layer = Callable[[Tensor], Tensor]
 
 
 def pointwise(inputs: int, outputs: int) -> nn.Linear:
@@ -32,12 +37,32 @@ class PooledMLP(nn.Module):
 
     def forward(self, points: Tensor) -> Tensor:
         """(B, N, widths[0]) to (B, width)."""
+        if self.training:
+            return self._pool(points, map(nn.Sequential, self.linears, self.norms))
+        layers = list(starmap(_folded, zip(self.linears, self.norms, strict=True)))
+        return torch.cat([self._pool(_without_runs(cloud)[None], layers) for cloud in points])
+
+    def _pool(self, points: Tensor, layers: Iterable[Layer]) -> Tensor:
         features, maxima = points.flatten(0, 1), []
-        for depth, (linear, norm) in enumerate(zip(self.linears, self.norms, strict=True)):
-            features = norm(linear(features))
+        for depth, layer in enumerate(layers):
+            features = layer(features)
             # ReLU commutes with max, so the last and widest layer gets it only after pooling.
             if depth < len(self.linears) - 1:
                 features = features.relu_()
             if depth >= self.first_pooled:
-                maxima.append(features.unflatten(0, points.shape[:2]).max(dim=1).values)
+                maxima.append(max_pool(features.unflatten(0, points.shape[:2]), dim=1))
         return torch.cat(maxima[::-1], dim=1).relu()
+
+
+def _folded(linear: nn.Linear, norm: nn.BatchNorm1d) -> Layer:
+    """Both as one layer, now that the statistics are fixed."""
+    assert norm.running_mean is not None
+    assert norm.running_var is not None
+    scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+    bias = (linear.bias - norm.running_mean) * scale + norm.bias
+    return partial(nn.functional.linear, weight=linear.weight * scale[:, None], bias=bias)
+
+
+def _without_runs(cloud: Tensor) -> Tensor:
+    """Padding and repeats cannot change a maximum."""
+    return torch.cat([cloud[:1], cloud[1:][(cloud[1:] != cloud[:-1]).any(dim=1)]])
