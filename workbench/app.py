@@ -8,9 +8,16 @@ import os
 import signal
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.models import DEFAULT_MODEL
+from workbench.processes.child import collect_garbage_seldom
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QSettings
+
+    from workbench.window import MainWindow
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -63,13 +70,23 @@ def _show_window(options: argparse.Namespace) -> int:
     from PySide6.QtCore import QSettings
     from PySide6.QtWidgets import QApplication
 
-    from workbench.state.workspace import Workspace
-    from workbench.window import MainWindow
-
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would otherwise swallow Ctrl+C
     application = QApplication(sys.argv[:1])
     settings = QSettings("pfnet-workbench", "pfnet-workbench")
-    window = MainWindow(Workspace(settings, options.model, options.device), settings)
-    window.files.open(options.path)
+    window = new_window(settings, options.path, options.model, options.device)
     window.show()
     return application.exec()
+
+
+def new_window(
+    settings: "QSettings", path: str | None, model: str = DEFAULT_MODEL, device: str = "auto"
+) -> "MainWindow":
+    collect_garbage_seldom()
+    from workbench.state.workspace import Workspace
+
+    workspace = Workspace(settings, model, device)  # its processes start as the widgets load
+    from workbench.window import MainWindow
+
+    window = MainWindow(workspace, settings)
+    window.files.open(path)
+    return window

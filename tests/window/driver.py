@@ -6,9 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QImage
 
+from workbench.app import new_window
 from workbench.scene import rgb
-from workbench.state.workspace import Workspace
-from workbench.window import MainWindow
 
 PATIENCE_MS = 90_000
 
@@ -16,14 +15,13 @@ PATIENCE_MS = 90_000
 class Driver:
     def __init__(self, qtbot, settings, path=None, model="pfnet"):
         self._qtbot = qtbot
-        self.workspace = workspace = Workspace(settings, model, "cpu")
+        self.window = new_window(settings, path and str(path), model, "cpu")
+        self.workspace = workspace = self.window.workspace
         self.library, self.explorer, self.look = (
             workspace.library,
             workspace.explorer,
             workspace.look,
         )
-        self.window = MainWindow(workspace, settings)
-        self.window.files.open(path and str(path))
         with qtbot.waitExposed(self.window):
             self.window.show()
         self._xdotool("windowfocus", self.window.winId())

@@ -13,7 +13,8 @@ from workbench.scene import Spheres, rgb
 from workbench.state import palette
 from workbench.viewer.camera import Camera
 from workbench.viewer.picking import pick, pick_surface, point_on_globe
-from workbench.viewer.rendering import Shot, render, render_without_opengl
+from workbench.viewer.rendering import Shot, render
+from workbench.viewer.splats import draw_draft, draw_splats
 
 sides = st.integers(100, 2000)
 cameras = st.builds(Camera, sides, sides, st.floats(-7, 7), st.floats(-1.5, 1.5), st.floats(6, 9))
@@ -67,15 +68,16 @@ def test_a_click_through_a_gap_stays_on_the_near_surface():
     assert pick_surface(cloud, camera, (400, 400)) == (0.03, 0, 0.5)
 
 
-@pytest.mark.parametrize("renderer", [render, render_without_opengl])
-def test_a_sphere_is_drawn_shaded_where_the_camera_says(qtbot, renderer):
+@pytest.mark.parametrize("by_open3d", [True, False])
+def test_a_sphere_is_drawn_shaded_where_the_camera_says(qtbot, by_open3d):
     camera, centre = Camera(300, 200), (0.3, 0.2, -0.4)
     hidden = centre + 0.5 * (centre - camera.eye) / camera.distance
     colours = np.array([rgb("#ff0000"), rgb("#00ff00")])
     spheres = Spheres.of(np.array([centre, hidden]), np.array([0.3, 0.1]), colours)
     worker, replies = Worker("test"), []
-    shot = Shot(spheres, camera, rgb("#000000"), draft=False)
-    worker.submit(Job(partial(renderer, shot), replies.append, replies.append))
+    shot = spheres, camera, rgb("#000000")
+    work = partial(render, Shot(*shot)) if by_open3d else partial(draw_draft, *shot)
+    worker.submit(Job(work, replies.append, replies.append))
     qtbot.waitUntil(lambda: bool(replies), timeout=60_000)
     worker.stop()
 
@@ -86,6 +88,34 @@ def test_a_sphere_is_drawn_shaded_where_the_camera_says(qtbot, renderer):
     assert len(x) == pytest.approx(np.pi * (0.3 * camera.focal_length / depth) ** 2, rel=0.05)
     assert np.ptp(red[y, x]) > 80
     assert green.max() < 60
+
+
+@given(clouds(), st.floats(0.3, 8), st.floats(0.01, 0.3))
+def test_each_pixel_of_a_draft_shows_the_front_sphere(cloud, distance, radius):
+    camera = Camera(90, 60, distance=distance)
+    is_red = np.arange(len(cloud)) % 2 == 0
+    colours = np.where(is_red[:, None], rgb("#ff0000"), rgb("#0000ff"))
+    picture = draw_splats(Spheres.of(cloud, radius, colours), camera).reshape(-1, 4)
+
+    centres, depths = camera.project(cloud)
+    radii = np.clip(radius * camera.focal_length / depths, 1, 150)
+    everywhere = np.mgrid[:90, :60].T.reshape(-1, 1, 2) + 0.5
+    inside = radii - np.linalg.norm(everywhere - centres, axis=2)
+    inside[:, depths - radius <= 0.05] = -np.inf
+    clear = (np.abs(inside) > 0.75 + 0.03 * radii).all(axis=1)  # of every edge
+    covered, front = (inside > 0).any(axis=1), np.where(inside > 0, depths, np.inf).argmin(axis=1)
+    assert np.array_equal(picture[clear, 3] > 0, covered[clear])
+    red = picture[:, 0] > picture[:, 2]
+    assert np.array_equal(red[clear & covered], is_red[front][clear & covered])
+
+
+def test_a_draft_of_many_large_spheres_is_drawn_smaller():
+    cloud, camera = np.random.default_rng(0).normal(0, 0.3, (20_000, 3)), Camera(800, 400)
+    height, width, _ = draw_draft(
+        Spheres.of(cloud, 0.2, rgb("#ffffff")), camera, rgb("#000000")
+    ).shape
+    assert width < 400
+    assert width / height == pytest.approx(2, rel=0.02)
 
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.

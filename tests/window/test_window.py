@@ -179,6 +179,7 @@ def test_mistakes_and_crashes_are_explained_and_survived(launch, tmp_path):
 
     os.kill(child("rendering").pid, signal.SIGSTOP)  # so that it dies in the middle of a frame
     user.view.set_camera(user.view.camera)
+    user.wait_until(lambda: user.window.renderer.busy)
     child("rendering").kill()
     user.settle()
     assert "stopped unexpectedly" in user.window.renderer_banner.message.text()

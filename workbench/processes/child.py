@@ -1,5 +1,6 @@
 """The loop inside a worker process. Imports no Qt."""
 
+import gc
 import os
 import signal
 import traceback
@@ -16,10 +17,16 @@ Kind = Literal["progress", "done", "failed"]
 _parent: ContextVar[Connection] = ContextVar("parent")
 
 
+def collect_garbage_seldom() -> None:
+    """At Python's usual rate, a fifth of the time to import torch or Qt goes on finding none."""
+    gc.set_threshold(50_000)
+
+
 def serve(parent: Connection) -> None:
     """Run jobs until the window's end of the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the window's to handle
     _parent.set(parent)
+    collect_garbage_seldom()
     with suppress(EOFError, ConnectionError):
         while True:
             parent.send(_run(parent.recv()))

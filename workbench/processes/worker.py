@@ -4,11 +4,13 @@ import multiprocessing
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from workbench.processes.child import Kind, serve
+from workbench.processes.priority import Priority
 
 Result = TypeVar("Result")
 
@@ -28,9 +30,9 @@ class Worker(QObject):
 
     _replied = Signal(object, str, object)
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, priority: Priority = Priority.WINDOW) -> None:
         super().__init__()
-        self._name = name
+        self._new_child = partial(_Child, name, priority)
         self._waiting: dict[Hashable, Job[Any]] = {}
         self._running: Job[Any] | None = None
         self._child: _Child | None = None
@@ -39,6 +41,10 @@ class Worker(QObject):
     @property
     def busy(self) -> bool:
         return self._running is not None
+
+    def start(self) -> None:
+        """Ahead of the first job."""
+        self._living_child()
 
     def submit(self, job: Job[Any], key: Hashable = None) -> None:
         """Queue `job` in place of any that waits under `key`, so a drag builds no backlog."""
@@ -53,14 +59,17 @@ class Worker(QObject):
             self._child.kill()
         self._running = self._child = None
 
+    def _living_child(self) -> "_Child":
+        if not self._child or not self._child.process.is_alive():
+            self._child = self._new_child()
+        return self._child
+
     def _start_next(self) -> None:
         if self._running or not self._waiting:
             return
-        if not self._child or not self._child.process.is_alive():
-            self._child = _Child(self._name)
         _, job = self._waiting.popitem()
         self._running = job
-        self._child.run(job.work, lambda kind, value: self._replied.emit(job, kind, value))
+        self._living_child().run(job.work, lambda kind, value: self._replied.emit(job, kind, value))
 
     def _deliver(self, job: Job[Any], kind: Kind, value: Any) -> None:
         if job is not self._running:
@@ -76,12 +85,13 @@ class Worker(QObject):
 class _Child:
     """A process, and the thread that waits on its pipe in the UI thread's place."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, priority: Priority) -> None:
         # Spawned, since a forked copy of a Qt process is not safe.
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self.process = context.Process(target=serve, args=(theirs,), name=name, daemon=True)
         self.process.start()
+        priority.give_to(self.process.pid)
         theirs.close()
         self._thread: threading.Thread | None = None
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pfnet_core import Completion, Frame, load_model
 from pfnet_core.datasets import Shape
-from pfnet_core.evaluation.metrics import Distances, nearest_rows
+from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.models import DEFAULT_MODEL
 from pfnet_core.taxonomy import known_category
@@ -93,8 +93,18 @@ def share_the_cores() -> None:
 
 
 def _measured(points: Points, shape: Shape, truth: Points | None) -> Layer:
-    parts = shape.parts[nearest_rows(points, shape.points)]
-    return Layer(points, parts, None, None if truth is None else Distances.between(points, truth))
+    distances = None if truth is None else Distances.between(points, truth, _nearest_rows)
+    return Layer(points, shape.parts[_nearest_rows(points, shape.points)], None, distances)
+
+
+def _nearest_rows(points: Points, targets: Points) -> Indices:
+    """Faster than building a tree, and single precision will do within the unit sphere."""
+    import torch
+
+    from pfnet_core.ops import nearest_indices
+
+    batches = (torch.from_numpy(each).float()[None] for each in (points, targets))
+    return nearest_indices(*batches)[0].numpy()
 
 
 def _labelled(
@@ -110,6 +120,6 @@ def _labelled(
     own[INPUT], own[RESULT] = np.split(parts, [len(layers[INPUT].points)])
 
     def parts_of(name: str) -> Indices:
-        return own[name] if name in own else parts[nearest_rows(layers[name].points, completed)]
+        return own[name] if name in own else parts[_nearest_rows(layers[name].points, completed)]
 
     return {name: replace(layer, predicted_parts=parts_of(name)) for name, layer in layers.items()}

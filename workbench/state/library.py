@@ -57,6 +57,8 @@ class Library(QObject):
         # Its own process, so that browsing goes on during a conversion.
         self._opener = Worker("data conversion")
         self._settings = settings
+        self._opener.start()
+        self.reader.start()
 
     @property
     def shows_samples(self) -> bool:
@@ -68,7 +70,8 @@ class Library(QObject):
         `find` says which of its shapes to show.
         """
         path = path or str(self._settings.value("data/path", SAMPLES))
-        self.cancel_opening(fall_back=False)
+        if self._opener.busy:
+            self.cancel_opening(fall_back=False)
         self.opening.emit()
         work = partial(reading.open_with_progress, path)
         self._opener.submit(

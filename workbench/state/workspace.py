@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from PySide6.QtCore import QObject, QSettings, Signal, SignalInstance
 
+from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.state.appearance import Appearance, Look
 from workbench.state.compare.comparison import Comparison
@@ -44,7 +45,7 @@ class Workspace(QObject):
         self.awaited_look: tuple[Named, Look] | None = None
         """A scene's, until its shape has an outcome with the layers that it styles."""
         self.chores = Worker("file writing")
-        self.figures = Worker("figure drawing")
+        self.figures = Worker("figure drawing", Priority.BACKGROUND)
         self._settings = settings
         self.library.shape_arrived.connect(self.explorer.show_shape)
         self.explorer.outcome_changed.connect(self._take_outcome)

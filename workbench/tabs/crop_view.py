@@ -52,7 +52,7 @@ class CropView(Viewport):
 
     def handle_pixel(self) -> QPointF:
         """Kept inside the pane, so that the handle can always be reached."""
-        camera, inset = self.shown_camera, HANDLE_RADIUS + 2
+        camera, inset = self.camera, HANDLE_RADIUS + 2
         pixel = on_screen(camera, self._explorer.cut.position)
         return QPointF(
             min(max(pixel.x(), inset), camera.width - inset),
@@ -61,7 +61,7 @@ class CropView(Viewport):
 
     def hole_pixel(self) -> QPointF | None:
         hole = self._marked_hole()
-        return None if hole is None else on_screen(self.shown_camera, hole)
+        return None if hole is None else on_screen(self.camera, hole)
 
     def paint_handles(self, overlay: Overlay) -> None:
         hole, outcome = self.hole_pixel(), self._explorer.outcome
@@ -75,7 +75,7 @@ class CropView(Viewport):
     def click(self, cursor: QPointF) -> None:
         _, place = self.pane_at(cursor)
         shape, pixel = self._explorer.shape, (place.x(), place.y())
-        if shape and (spot := pick_surface(shape.points, self.shown_camera, pixel)):
+        if shape and (spot := pick_surface(shape.points, self.camera, pixel)):
             self._explorer.cut_at(spot, on_surface=True)
 
     def hover(self, cursor: QPointF) -> None:
@@ -126,8 +126,8 @@ class CropView(Viewport):
             move_cut = self._slide_over_surface if cut.on_surface else self._circle_the_shape
             grips.append(Grip(cursor, self.handle_pixel(), move_cut))
         if hole := self._marked_hole():
-            move_hole = partial(self._move_hole, float(self.shown_camera.project(hole)[1]))
-            grips.append(Grip(cursor, on_screen(self.shown_camera, hole), move_hole))
+            move_hole = partial(self._move_hole, float(self.camera.project(hole)[1]))
+            grips.append(Grip(cursor, on_screen(self.camera, hole), move_hole))
 
         def gap(grip: Grip) -> float:
             return QLineF(self.pane_at(cursor)[1], grip.handle).length()
@@ -137,13 +137,13 @@ class CropView(Viewport):
     def _slide_over_surface(self, cursor: Pixel) -> Cut:
         """Off the shape, the handle waits where it last was."""
         shape = self._explorer.shape
-        if shape and (spot := pick_surface(shape.points, self.shown_camera, cursor)):
+        if shape and (spot := pick_surface(shape.points, self.camera, cursor)):
             return replace(self._explorer.cut, position=spot, hole=None)
         return self._explorer.cut
 
     def _circle_the_shape(self, cursor: Pixel) -> Cut:
         """On its own side of a globe. From the rim, it comes back on the near side."""
-        camera, cut = self.shown_camera, self._explorer.cut
+        camera, cut = self.camera, self._explorer.cut
         position = np.array(cut.position, dtype=float)
         radius = float(np.linalg.norm(position))
         behind = (position - camera.eye) @ position > 1e-6
@@ -151,5 +151,5 @@ class CropView(Viewport):
         return replace(cut, position=as_position(moved), hole=None)
 
     def _move_hole(self, depth: float, cursor: Pixel) -> Cut:
-        hole = self.shown_camera.unproject(cursor, depth)
+        hole = self.camera.unproject(cursor, depth)
         return replace(self._explorer.cut, hole=as_position(hole))

@@ -42,10 +42,11 @@ class Camera:
     @property
     def axes(self) -> Points:
         """Rows: right, down and ahead, in the world."""
-        level = math.cos(self.pitch)
-        back = [level * math.cos(self.yaw), math.sin(self.pitch), level * math.sin(self.yaw)]
-        right = np.array([math.sin(self.yaw), 0, -math.cos(self.yaw)])
-        return np.array([right, np.cross(right, back), np.negative(back)])
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        level, rise = math.cos(self.pitch), math.sin(self.pitch)
+        return np.array(
+            [[sin, 0, -cos], [rise * cos, -level, rise * sin], [-level * cos, -rise, -level * sin]]
+        )
 
     @property
     def eye(self) -> Points:

@@ -22,10 +22,10 @@ class Mesh(NamedTuple):
     colours: Colours
 
 
-def dome_mesh(spheres: Spheres, camera: Camera, *, draft: bool) -> Mesh:
+def dome_mesh(spheres: Spheres, camera: Camera, *, coarse: bool) -> Mesh:
     centres = camera.to_view(spheres.centres)
     typical_pixels = typical_radius(spheres, camera)
-    rings, segments = (2, 8) if draft else (3, 24) if typical_pixels > 9 else (2, 12)
+    rings, segments = (2, 8) if coarse else (3, 24) if typical_pixels > 9 else (2, 12)
     corners, triangles = _dome(rings, segments)
     factor, gloss = lighting(corners[:, :2])
     firsts = np.arange(len(centres), dtype=np.int32) * len(corners)

@@ -8,7 +8,7 @@ from pfnet_core.errors import PFNetError
 from workbench.scene import Colours, Spheres
 from workbench.viewer.camera import Camera, Pixel
 from workbench.viewer.domes import Mesh
-from workbench.viewer.shading import NEAREST_DEPTH, relief, typical_radius
+from workbench.viewer.shading import EMPTY_DEPTH, NEAREST_DEPTH, relief, typical_radius
 
 _SUBPIXELS = ((0.125, 0.375), (0.375, -0.125), (-0.125, -0.375), (-0.375, 0.125))
 """A hidden window has no antialiasing, so a smooth frame is the mean of shifted ones."""
@@ -33,7 +33,7 @@ class Open3DCanvas:
             self._window.add_geometry(geometry, reset_bounding_box=False)
 
     def draw(
-        self, mesh: Mesh, dots: Spheres, camera: Camera, background: Colours, *, smooth: bool
+        self, mesh: Mesh, dots: Spheres, camera: Camera, background: Colours
     ) -> NDArray[np.uint8]:
         """(height, width, 3) RGB of a mesh that is already in view space, and of flat dots."""
         self._mesh.vertices = o3d.utility.Vector3dVector(mesh.vertices)
@@ -48,12 +48,13 @@ class Open3DCanvas:
         options.background_color, options.light_on = background, False
         options.point_size = max(2 * radius, 1.5)
         farthest = max(each[:, 2].max(initial=0) for each in (mesh.vertices, centres)) + 1
-        shifts = _SUBPIXELS if smooth else ((0.0, 0.0),)
-        total = np.sum([self._capture(camera, farthest, shift) for shift in shifts], axis=0)
-        total *= 255 / len(shifts)
+        total = self._capture(camera, farthest, _SUBPIXELS[0])
+        for shift in _SUBPIXELS[1:]:
+            total += self._capture(camera, farthest, shift)
+        total *= 255 / len(_SUBPIXELS)
         if len(centres):
             depths = np.asarray(self._window.capture_depth_float_buffer(do_render=True))
-            total *= relief(depths, max(1, round(radius)))[..., None]
+            total *= _relief(depths, max(1, round(radius)))[..., None]
         return np.rint(total, out=total).astype(np.uint8)
 
     def close(self) -> None:
@@ -78,3 +79,11 @@ class Open3DCanvas:
         parameters.extrinsic = np.eye(4)
         view.convert_from_pinhole_camera_parameters(parameters, allow_arbitrary=True)
         return np.asarray(self._window.capture_screen_float_buffer(do_render=True))
+
+
+def _relief(depths: NDArray[np.floating], reach: int) -> NDArray[np.floating]:
+    """Of each pixel. `depths` (height, width) are 0 where nothing is drawn."""
+    padded = np.pad(np.where(depths > 0, depths, EMPTY_DEPTH), reach, mode="edge")
+    near, middle, far = slice(-2 * reach), slice(reach, -reach), slice(2 * reach, None)
+    around = (padded[near, middle], padded[far, middle], padded[middle, near], padded[middle, far])
+    return relief(depths - each for each in around)

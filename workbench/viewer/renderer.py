@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
+from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.viewer.rendering import Shot, render_all
 
@@ -16,34 +17,30 @@ Frames = list[NDArray[np.uint8]]
 class Renderer(QObject):
     failed = Signal(str)
     restarted = Signal()
-    """Frames that were asked for will not come: ask again."""
+    """Frames can be had again: ask."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.uses_opengl = True
-        self._worker = Worker("rendering")
+        self._broken = False
+        self._worker = Worker("rendering", Priority.SMOOTHING)
 
     @property
     def busy(self) -> bool:
         return self._worker.busy
 
     def draw(self, shots: Sequence[Shot], on_done: Callable[[Frames], None], key: Hashable) -> None:
-        """In place of any request that waits under `key`."""
-        work = partial(render_all, shots, opengl=self.uses_opengl)
-        on_failed = self._fall_back if self.uses_opengl else self.failed.emit
-        self._worker.submit(Job(work, on_done, on_failed), key)
+        """In place of any request that waits under `key`. Without OpenGL, no answer comes."""
+        if not self._broken:
+            self._worker.submit(Job(partial(render_all, shots), on_done, self._give_up), key)
 
     def retry_opengl(self) -> None:
-        self._restart(opengl=True)
+        self._broken = False
+        self.restarted.emit()
 
     def shut_down(self) -> None:
         self._worker.stop()
 
-    def _fall_back(self, reason: str) -> None:
-        self.failed.emit(f"{reason} The view is now drawn without OpenGL.")
-        self._restart(opengl=False)
-
-    def _restart(self, *, opengl: bool) -> None:
+    def _give_up(self, reason: str) -> None:
+        self._broken = True
         self._worker.stop()
-        self.uses_opengl = opengl
-        self.restarted.emit()
+        self.failed.emit(f"{reason} The view is now drawn without OpenGL.")

@@ -13,13 +13,10 @@ from pfnet_core.errors import PFNetError
 from workbench.scene import Colours, Spheres
 from workbench.viewer.camera import Camera
 from workbench.viewer.domes import dome_mesh
-from workbench.viewer.shading import hazed, in_sight
-from workbench.viewer.splats import draw_splats
+from workbench.viewer.shading import MOST_DOMES, hazed, in_sight
 
 if TYPE_CHECKING:
     from workbench.viewer.open3d_canvas import Open3DCanvas
-
-_MOST_DOMES = 12_000
 
 _canvas: "Open3DCanvas | None" = None
 
@@ -29,12 +26,10 @@ class Shot:
     spheres: Spheres
     camera: Camera
     background: Colours
-    draft: bool
-    """Fewer triangles and rough edges, for while things move."""
 
 
-def render_all(shots: Sequence[Shot], *, opengl: bool) -> list[NDArray[np.uint8]]:
-    return list(map(render if opengl else render_without_opengl, shots))
+def render_all(shots: Sequence[Shot]) -> list[NDArray[np.uint8]]:
+    return list(map(render, shots))
 
 
 def render(shot: Shot) -> NDArray[np.uint8]:
@@ -43,16 +38,18 @@ def render(shot: Shot) -> NDArray[np.uint8]:
     spheres = hazed(in_sight(shot.spheres, shot.camera), shot.camera, shot.background)
     if not len(spheres.centres):
         return np.rint(255 * shot.background).astype(np.uint8).reshape(1, 1, 3)
-    # A dense layer is drawn as flat dots, which a scan has too many of to tell from spheres.
-    dense = (spheres.radii <= np.median(spheres.radii)) & (len(spheres.radii) > _MOST_DOMES)
-    dense |= spheres.radii < np.sort(spheres.radii)[-_MOST_DOMES:][0]
-    mesh = dome_mesh(spheres[~dense], shot.camera, draft=shot.draft or bool(dense.any()))
-    return canvas.draw(mesh, spheres[dense], shot.camera, shot.background, smooth=not shot.draft)
+    dense = (spheres.radii <= np.median(spheres.radii)) & (len(spheres.radii) > MOST_DOMES)
+    dense |= spheres.radii < np.sort(spheres.radii)[-MOST_DOMES:][0]
+    mesh = dome_mesh(spheres[~dense], shot.camera, coarse=bool(dense.any()))
+    return canvas.draw(mesh, spheres[dense], shot.camera, shot.background)
 
 
-def render_without_opengl(shot: Shot) -> NDArray[np.uint8]:
-    """RGBA, by numpy."""
-    return draw_splats(hazed(shot.spheres, shot.camera, shot.background), shot.camera)
+def prefer_egl() -> None:
+    """With no display to find, Open3D uses EGL, which works under X11, Wayland and neither."""
+    if sys.platform == "linux":
+        os.environ.pop("DISPLAY", None)
+        os.environ.pop("XDG_SESSION_TYPE", None)
+        os.environ["WAYLAND_DISPLAY"] = "/no-such-display"
 
 
 def _canvas_of_size(width: int, height: int) -> "Open3DCanvas":
@@ -62,11 +59,7 @@ def _canvas_of_size(width: int, height: int) -> "Open3DCanvas":
     if _canvas:
         _canvas.close()
         _canvas = None
-    if sys.platform == "linux":
-        # With no display to find, Open3D uses EGL, which works under X11, Wayland and neither.
-        os.environ.pop("DISPLAY", None)
-        os.environ.pop("XDG_SESSION_TYPE", None)
-        os.environ["WAYLAND_DISPLAY"] = "/no-such-display"
+    prefer_egl()
     try:
         from workbench.viewer.open3d_canvas import Open3DCanvas
     except (ImportError, OSError) as error:

@@ -1,5 +1,7 @@
 """How a sphere is lit, and which are worth drawing: shared by both renderers."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,9 @@ from workbench.scene import Colours, Spheres
 from workbench.viewer.camera import Camera
 
 NEAREST_DEPTH = 0.05
+EMPTY_DEPTH = np.float32(1e3)
+MOST_DOMES = 12_000
+"""More spheres than this are too small to tell from flat dots."""
 
 _LIGHT = np.array([-0.35, -0.45, -0.82])
 """Towards the lamp, in view space: above the viewer's left shoulder."""
@@ -15,12 +20,18 @@ _HAZE = 0.3
 
 
 def lighting(offsets: Points) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-    """A colour's factor and the white added to it, each (..., 1), across a sphere's face.
+    """The `shading` across a sphere's face."""
+    return shading(facing_the_lamp(offsets))
 
-    `offsets` (..., 2) are from its centre on screen, in radii.
-    """
+
+def facing_the_lamp(offsets: Points) -> NDArray[np.floating]:
+    """(..., 1), from 0 to 1, for `offsets` (..., 2) from a sphere's centre on screen, in radii."""
     bulge = np.sqrt(np.clip(1 - np.square(offsets).sum(axis=-1, keepdims=True), 0, 1))
-    facing = np.clip(offsets @ _LIGHT[:2, None] - bulge * _LIGHT[2], 0, 1)
+    return np.clip(offsets @ _LIGHT[:2, None] - bulge * _LIGHT[2], 0, 1)
+
+
+def shading(facing: NDArray[np.floating]) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    """A colour's factor, and the white added to it."""
     return 0.52 + 0.48 * facing, 0.16 * facing**12
 
 
@@ -32,10 +43,18 @@ def in_sight(spheres: Spheres, camera: Camera) -> Spheres:
 
 
 def hazed(spheres: Spheres, camera: Camera, background: Colours) -> Spheres:
+    depths = camera.to_view(spheres.centres)[:, 2]
+    return Spheres(
+        spheres.centres, spheres.radii, haze(spheres.colours, depths, camera, background)
+    )
+
+
+def haze(
+    colours: Colours, depths: NDArray[np.floating], camera: Camera, background: Colours
+) -> Colours:
     """Fade what lies behind the camera's target, which tells the far side from the near."""
-    behind = np.clip(camera.to_view(spheres.centres)[:, 2:] - camera.distance, 0, 1)
-    colours = spheres.colours + _HAZE * behind * (background - spheres.colours)
-    return Spheres(spheres.centres, spheres.radii, colours)
+    share = _HAZE * np.clip(depths - camera.distance, 0, 1)
+    return (colours.T * (1 - share) + np.outer(background, share)).T
 
 
 def typical_radius(spheres: Spheres, camera: Camera) -> float:
@@ -44,14 +63,6 @@ def typical_radius(spheres: Spheres, camera: Camera) -> float:
     return float(np.median(radii)) if len(radii) else 1.0
 
 
-def relief(depths: NDArray[np.floating], reach: int) -> NDArray[np.floating]:
-    """(height, width): darkens what lies behind its neighbours, which gives flat dots a shape.
-
-    `depths` are 0 where nothing is drawn.
-    """
-    drawn = depths > 0
-    padded = np.pad(np.where(drawn, depths, np.float32(1e3)), reach, mode="edge")
-    near, middle, far = slice(-2 * reach), slice(reach, -reach), slice(2 * reach, None)
-    around = (padded[near, middle], padded[far, middle], padded[middle, near], padded[middle, far])
-    behind = sum(np.maximum(depths - each, 0) for each in around)
-    return 0.45 + 0.55 * np.exp(-12 * behind)
+def relief(gaps: Iterable[NDArray[np.floating]]) -> NDArray[np.floating]:
+    """Darkens what lies behind its four neighbours by `gaps`, which gives flat dots a shape."""
+    return 0.45 + 0.55 * np.exp(-12 * sum(np.maximum(gap, 0) for gap in gaps))

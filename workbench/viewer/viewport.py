@@ -1,4 +1,7 @@
-"""The widget that shows rendered frames in equal panes, and moves their one camera."""
+"""The widget that shows scenes in equal panes, and moves their one camera.
+
+It answers each change with drafts of its own, and at rest has Open3D draw them well.
+"""
 
 import math
 from collections.abc import Sequence
@@ -23,6 +26,7 @@ from workbench.viewer.camera import Camera, best_columns
 from workbench.viewer.images import to_image
 from workbench.viewer.renderer import Frames, Renderer
 from workbench.viewer.rendering import Shot
+from workbench.viewer.splats import draw_draft
 
 _REST_MS = 160
 """After this long without a change, the draft is replaced by a well-drawn frame."""
@@ -42,11 +46,11 @@ class Viewport(QWidget):
         self.theme = DARK
         self.camera = Camera()
         """Of one pane."""
-        self.shown_camera = self.camera
-        """The camera of the frames on screen, which overlays and picking must agree with."""
         self._frames: list[QImage] = []
+        """Of the present scenes and camera, or none yet."""
+        self._changes = 0
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(lambda: self._request_frames(draft=False))
+        self._rest.timeout.connect(self._ask_for_frames)
         self._pressed_at: QPointF | None = None
         self._dragged_to: QPointF | None = None
         renderer.restarted.connect(self._redraw)
@@ -71,9 +75,8 @@ class Viewport(QWidget):
         self.theme = theme
         self._redraw()
 
-    def panes(self, count: int = 0) -> list[QRectF]:
-        count = count or len(self.scenes)
-
+    def panes(self) -> list[QRectF]:
+        count = len(self.scenes)
         columns = best_columns(count, self.width(), self.height())
         width, height = self.width() / columns, self.height() / math.ceil(count / columns)
         places = (divmod(number, columns) for number in range(count))
@@ -94,10 +97,12 @@ class Viewport(QWidget):
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
             painter.fillRect(self.rect(), self.theme.view)
-            if not self._frames:
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Starting the 3D view…")
-            panes = self.panes(len(self._frames))
-            for number, (frame, pane) in enumerate(zip(self._frames, panes, strict=False)):
+            self._frames = self._frames or [
+                to_image(draw_draft(shot.spheres, shot.camera, shot.background))
+                for shot in self._shots(density=1)
+            ]
+            panes = self.panes()
+            for number, (frame, pane) in enumerate(zip(self._frames, panes, strict=True)):
                 painter.save()
                 painter.setClipRect(pane)
                 painter.drawImage(pane, frame)
@@ -105,8 +110,7 @@ class Viewport(QWidget):
                     painter.setPen(self.theme.border)
                     painter.drawRect(pane.adjusted(-0.5, -0.5, -0.5, -0.5))
                 painter.translate(pane.topLeft())
-                if len(panes) == len(self.scenes):
-                    self.paint_overlay(painter, pane.translated(-pane.topLeft()), number)
+                self.paint_overlay(painter, pane.translated(-pane.topLeft()), number)
                 painter.restore()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -143,19 +147,24 @@ class Viewport(QWidget):
         self.set_camera(self.camera.zoomed(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120)))
 
     def _redraw(self) -> None:
+        self._frames, self._changes = [], self._changes + 1
         if self.isVisible():
-            self._request_frames(draft=True)
+            self.update()
             self._rest.start()
 
-    def _request_frames(self, *, draft: bool) -> None:
-        camera, density = self.camera, self.devicePixelRatioF()
-        sharp = camera.resized(camera.width * density, camera.height * density)
-        shots = [
-            Shot(Spheres.joined(list(scene.values())), sharp, rgb(self.theme.view), draft)
+    def _shots(self, density: float) -> list[Shot]:
+        camera = self.camera.resized(self.camera.width * density, self.camera.height * density)
+        return [
+            Shot(Spheres.joined(list(scene.values())), camera, rgb(self.theme.view))
             for scene in self.scenes
         ]
-        self.renderer.draw(shots, partial(self._show, camera), key=self)
 
-    def _show(self, camera: Camera, frames: Frames) -> None:
-        self._frames, self.shown_camera = list(map(to_image, frames)), camera
-        self.update()
+    def _ask_for_frames(self) -> None:
+        if any(self.scenes):
+            shots = self._shots(self.devicePixelRatioF())
+            self.renderer.draw(shots, partial(self._show, self._changes), key=self)
+
+    def _show(self, changes: int, frames: Frames) -> None:
+        if changes == self._changes:
+            self._frames = list(map(to_image, frames))
+            self.update()

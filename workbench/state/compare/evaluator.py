@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from pfnet_core.datasets import Split
 from pfnet_core.evaluation.export import Evaluation
 from pfnet_core.evaluation.protocols import Protocol
+from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.state.compare.jobs import ShapeScore, evaluate_split
 from workbench.state.explorer import Explorer
@@ -26,7 +27,8 @@ class Evaluator(QObject):
         self.shapes: list[ShapeScore] = []
         self.share_done: float | None = None
         """None unless it is at work."""
-        self._library, self._explorer, self._worker = library, explorer, Worker("evaluation")
+        self._library, self._explorer = library, explorer
+        self._worker = Worker("evaluation", Priority.BACKGROUND)
         self._scored_file: Path | None = None
         library.dataset_changed.connect(self._drop_if_outdated)
 

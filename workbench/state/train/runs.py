@@ -13,6 +13,7 @@ from pfnet_core.errors import PFNetError, explain
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.training.options import Options
 from pfnet_core.training.progress import Status
+from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.state import palette
 from workbench.state.train.jobs import RunView, look_at
@@ -132,6 +133,7 @@ class Runs(QObject):
                     start_new_session=True,
                     creationflags=_DETACHED,
                 )
+            Priority.BACKGROUND.give_to(self._launched[path].pid)
         except OSError as error:
             self.failed.emit(explain(error))
         else:

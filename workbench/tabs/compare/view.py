@@ -40,14 +40,14 @@ class CompareView(CropView):
     def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
         if self._explorer.shape is None or pane >= len(self._comparison.panes):
             return
-        overlay = Overlay(painter, self.shown_camera, area, self.theme)
+        overlay = Overlay(painter, self.camera, area, self.theme)
         overlay.title(self._comparison.panes[pane].title, "")
         self.paint_handles(overlay)
         lines = overlay.caption(self.caption(self._comparison.panes[pane]))
         if pane == 0 and (scale := _SCALES.get(self._look.colouring)):
-            Overlay(
-                painter, self.shown_camera, area.adjusted(0, 0, 0, -lines), self.theme
-            ).error_legend(scale)
+            Overlay(painter, self.camera, area.adjusted(0, 0, 0, -lines), self.theme).error_legend(
+                scale
+            )
 
     def _rebuild(self) -> None:
         self.show_scenes([self._scene(pane) for pane in self._comparison.panes])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
 from PySide6.QtGui import QIcon, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QListView
 
@@ -16,6 +16,7 @@ from workbench.tabs.explore.thumbnails import draw_thumbnail
 from workbench.viewer.images import to_image
 
 Index = QModelIndex | QPersistentModelIndex
+Drawing = partial[NDArray[np.uint8]]
 
 _ICON_SIDE = 76
 _CELL = QSize(88, 102)
@@ -64,6 +65,7 @@ class _Shapes(QAbstractListModel):
         self.listing: list[int] = []
         self._library = library
         self._requests = 0
+        self._wanted: dict[str, Drawing] = {}
         self._waiting: dict[int, str] = {}
         """By the worker's key, the thumbnail that was last asked for under it."""
         self._blank = QPixmap(_ICON_SIDE, _ICON_SIDE)
@@ -101,8 +103,15 @@ class _Shapes(QAbstractListModel):
                 return icon
         return None
 
-    def _request(self, key: str, draw: partial[NDArray[np.uint8]]) -> None:
+    def _request(self, key: str, draw: Drawing) -> None:
         if key not in self._waiting.values():
+            self._wanted[key] = draw
+            QTimer.singleShot(0, self, self._submit)
+
+    def _submit(self) -> None:
+        """Last first: the worker takes the newest job, and the grid should fill from the top."""
+        while self._wanted:
+            key, draw = self._wanted.popitem()
             self._requests += 1
             slot = self._requests % _MOST_WAITING
             self._waiting[slot] = key

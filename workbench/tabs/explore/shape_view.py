@@ -53,7 +53,7 @@ class ShapeView(CropView):
         shape, outcome, look = self._explorer.shape, self._explorer.outcome, self._look
         if shape is None:
             return
-        overlay = Overlay(painter, self.shown_camera, area, self.theme)
+        overlay = Overlay(painter, self.camera, area, self.theme)
         if self._grid_names:
             (spheres,) = self.scenes[pane].values()
             heavy = f"{len(spheres.radii):,} vertices above {look.grid_threshold:.2f}"
@@ -76,7 +76,7 @@ class ShapeView(CropView):
     def click(self, cursor: QPointF) -> None:
         if self._grid_names:
             return
-        hit = pick(self.scenes[0], self.shown_camera, (cursor.x(), cursor.y()))
+        hit = pick(self.scenes[0], self.camera, (cursor.x(), cursor.y()))
         if hit and hit[0] in self._look.levels:
             self._look.select(hit)
         elif self._look.selected:
@@ -124,7 +124,7 @@ class ShapeView(CropView):
         outcome, cursor = self._explorer.outcome, self._cursor
         if outcome is None or cursor is None or self._grid_names:
             return None
-        hit = pick(self.scenes[0], self.shown_camera, (cursor.x(), cursor.y()))
+        hit = pick(self.scenes[0], self.camera, (cursor.x(), cursor.y()))
         return (outcome.layers[hit[0]], hit[1]) if hit else None
 
     def _remove_part(self) -> None:

@@ -78,7 +78,7 @@ class ScanView(Viewport):
         return None if setup.testing or hole is None else self._session.view.normalise(hole)
 
     def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
-        session, camera = self._session, self.shown_camera
+        session, camera = self._session, self.camera
         overlay = Overlay(painter, camera, area, self.theme)
         if session.digest is None:
             overlay.notice(
@@ -112,7 +112,7 @@ class ScanView(Viewport):
         hole, cursor = self.hole(), event.position()
         on_marker = (
             hole is not None
-            and QLineF(cursor, on_screen(self.shown_camera, hole)).length() <= HANDLE_RADIUS
+            and QLineF(cursor, on_screen(self.camera, hole)).length() <= HANDLE_RADIUS
         )
         drags = self.tool in (Tool.BOX, Tool.LASSO, Tool.TURN) or (
             self.tool is Tool.MARK and on_marker
@@ -136,8 +136,8 @@ class ScanView(Viewport):
             axis = move.y() * right - move.x() * down
             session.set_pose(turned(session.setup.pose, axis, _DEGREES_PER_PIXEL), final=False)
         elif self.tool is Tool.MARK and (hole := self.hole()) is not None:
-            moved = self.shown_camera.unproject(
-                (cursor.x(), cursor.y()), float(self.shown_camera.project(hole)[1])
+            moved = self.camera.unproject(
+                (cursor.x(), cursor.y()), float(self.camera.project(hole)[1])
             )
             session.change(hole=as_position(session.view.restore(moved)), final=False)
         self.update()
@@ -159,7 +159,7 @@ class ScanView(Viewport):
         return [box.topLeft(), box.topRight(), box.bottomRight(), box.bottomLeft()]
 
     def _selection(self) -> Select:
-        camera, view = self.shown_camera, self._session.view
+        camera, view = self.camera, self._session.view
         first, second, third = map(
             as_position, camera.intrinsics @ camera.axes @ view.pose.rotation
         )
@@ -174,9 +174,9 @@ class ScanView(Viewport):
             return
         points = session.view.normalise(session.digest.measured)
         if self.tool is Tool.MARK:
-            hole = session.view.restore(point_among(points, self.shown_camera, pixel))
+            hole = session.view.restore(point_among(points, self.camera, pixel))
             session.change(hole=as_position(hole), testing=False)
-        elif spot := pick_surface(points, self.shown_camera, pixel):
+        elif spot := pick_surface(points, self.camera, pixel):
             position = as_position(session.view.restore(spot))
             if self.tool is Tool.TEST:
                 session.change(hole=position, testing=True)
@@ -187,7 +187,7 @@ class ScanView(Viewport):
         session = self._session
         self._corners.append(position)
         if len(self._corners) == 3:
-            eye = session.view.restore(self.shown_camera.eye)
+            eye = session.view.restore(self.camera.eye)
             try:
                 session.set_pose(levelled(session.setup.pose, np.array(self._corners), eye))
                 self.set_tool(Tool.MARK)
