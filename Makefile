@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 
 .NOTPARALLEL:
-.PHONY: run test check format display packages-run packages-test
+.PHONY: run test check bench format display packages-run packages-test
 
 run: display packages-run $(INSTALLED)
 	$(BIN)/pfnet-workbench $(ARGS)
@@ -16,6 +16,10 @@ check: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: packages-run $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	$(BIN)/python -m benchmarks $(ARGS)
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix .

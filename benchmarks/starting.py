@@ -1,0 +1,37 @@
+"""From a new Python process to a window, and to its first completion."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from statistics import median
+
+from benchmarks.measuring import Result
+
+_STARTS = 5
+_PEER = "import torch, open3d; print(flush=True)"
+_OURS = """
+from benchmarks.driving import open_window, wait_until
+with open_window("samples") as window:
+    explorer = window.workspace.explorer
+    wait_until(lambda: explorer.shape)
+    print(flush=True)
+    wait_until(lambda: explorer.outcome)
+    print(flush=True)
+"""
+
+
+def measure(data: str) -> Iterator[Result]:
+    _milestones(_OURS)  # the first start ever also compiles the kernels
+    times = [_milestones(_PEER) + _milestones(_OURS) for _ in range(_STARTS)]
+    importing, usable, completed = map(median, zip(*times, strict=True))
+    peer = "importing torch and open3d"
+    yield Result("start to a window with a shape in it", peer, usable, importing, at_most=0.5)
+    yield Result("start to the first completion", peer, completed, importing, at_most=1.5)
+
+
+def _milestones(program: str) -> list[float]:
+    """The milliseconds until each line that it prints."""
+    started = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
+        return [1000 * (time.perf_counter() - started) for _ in process.stdout or ()]

@@ -1,0 +1,47 @@
+"""What a training step costs beyond its network."""
+
+from collections.abc import Iterator
+from itertools import count
+from statistics import fmean
+from typing import cast
+
+import torch
+
+from benchmarks.clouds import samples
+from benchmarks.measuring import Result, timed
+from pfnet_core.models.loading import load_any, named_weights
+from pfnet_core.models.network import Network
+from pfnet_core.training.batches import Batches
+from pfnet_core.training.learner import Learner
+from pfnet_core.training.recipe import default_recipe
+from pfnet_core.training.team import Team
+
+_STEPS = 20
+"""The optimiser refreshes its bases once in so many, so the figure is their mean."""
+_LATE_EPOCH = 100
+
+
+def measure(data: str) -> Iterator[Result]:
+    torch.set_flush_denormal(True)  # as `pfnet train` does
+    yield from map(_step_of, named_weights())
+
+
+def _step_of(name: str) -> Result:
+    network, recipe = cast(Network, load_any(name, "cpu").network), default_recipe(name)
+    batches, steps = Batches(samples(), network, recipe), count()
+    learner, batch = Learner(network, recipe, Team(torch.device("cpu"))), batches[0]
+
+    def whole_step() -> None:
+        learner.step(batches[next(steps)], _LATE_EPOCH, rate=1e-6)
+
+    def network_alone() -> None:
+        network.zero_grad()
+        network.loss(network(batch.cloud, batch.hole), batch.truth, _LATE_EPOCH)["loss"].backward()
+
+    whole_step()
+    for _ in range(_STEPS):  # past the optimiser's first steps, which do more
+        learner.optimizer.step()
+    times = [(timed(whole_step), timed(network_alone)) for _ in range(_STEPS)]
+    ours, alone = map(fmean, zip(*times, strict=True))
+    work = f"training step, `{name}`, batch {recipe.batch_size}"
+    return Result(work, "forward, loss and backward", ours, alone, at_most=1.25)
