@@ -7,6 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from pfnet_core.geometry import Frame, Indices, Points
+from pfnet_core.geometry.points import rows_of
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
@@ -47,8 +48,8 @@ class Shape:
         """
         rng = rng or np.random.default_rng(self.entry.seed)
         rows = rng.integers(len(self.points), size=CLOUD_SIZE)
-        return Shape(self.entry, self.in_unit_sphere()[rows], self.parts[rows])
+        return Shape(self.entry, rows_of(self.in_unit_sphere(), rows), self.parts[rows])
 
     def draw(self, rng: np.random.Generator | None = None) -> Points:
         """The points of `drawn`."""
-        return self.drawn(rng).points
+        return np.ascontiguousarray(self.drawn(rng).points)

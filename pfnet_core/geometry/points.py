@@ -18,6 +18,11 @@ def as_points(values: ArrayLike) -> Points:
     return points
 
 
+def rows_of(points: Points, rows: Indices) -> Points:
+    """`points[rows]`, stored column by column: numpy's sums on it are several times faster."""
+    return points.T.take(rows, axis=1).T
+
+
 def as_position(values: ArrayLike, name: str = "position") -> Position:
     """`values` as three finite floats."""
     position = _as_finite(values, name)

@@ -1,6 +1,6 @@
 """How a network sees a caller's coordinates: in a frame, and turned to ShapeNet's pose."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
@@ -8,11 +8,13 @@ from pfnet_core.geometry.frame import Frame
 from pfnet_core.geometry.points import Points
 from pfnet_core.geometry.pose import Pose
 
+_UNTURNED = Pose()
+
 
 @dataclass(frozen=True)
 class View:
     frame: Frame
-    pose: Pose = field(default_factory=Pose)
+    pose: Pose = _UNTURNED
 
     def normalise(self, points: ArrayLike) -> Points:
         return self.pose.apply(self.frame.normalise(points))

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Indices, Points, View, as_points
+from pfnet_core.geometry.points import rows_of
 from pfnet_core.geometry.strays import strays
 from pfnet_core.models.completion import FEWEST_POINTS
 from pfnet_core.ops import farthest_indices
@@ -50,6 +51,6 @@ def prepare_input(
     if len(rows) > _MOST_CANDIDATES:
         rows = rng.choice(rows, _MOST_CANDIDATES, replace=False)
     # Into the frame first: float32 would lose a survey's millimetres.
-    framed = torch.from_numpy(view.normalise(visible[rows])).float()
+    framed = torch.from_numpy(view.normalise(rows_of(visible, rows))).float()
     order = np.resize(farthest_indices(framed[None], min(size, len(rows)))[0].numpy(), size)
     return NetworkInput(framed[order], torch.from_numpy(view.normalise(hole)).float(), rows[order])

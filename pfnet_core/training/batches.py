@@ -14,6 +14,7 @@ from torch import Tensor
 from pfnet_core.datasets import Shape
 from pfnet_core.datasets.crops import PAPER_COUNT, any_crop, paper_crop, removable_parts
 from pfnet_core.geometry import PAPER_VIEWPOINTS, Frame, Indices, View
+from pfnet_core.geometry.points import rows_of
 from pfnet_core.models.network import Network, Truth
 from pfnet_core.models.preparation import prepare_input
 from pfnet_core.taxonomy import category_number
@@ -71,11 +72,11 @@ class Batches:
     def _example(self, shape: Shape, rng: np.random.Generator) -> Batch:
         if self.recipe.augment:
             stretch = rng.uniform(1 - _STRETCH, 1 + _STRETCH, 3)
-            shape = replace(shape, points=shape.points * stretch)
+            shape = replace(shape, points=np.asfortranarray(shape.points) * stretch)
         whole = shape.drawn(rng)
         cloud, parts = whole.points, torch.from_numpy(whole.parts).long()
         gone = self._what_goes(whole, rng)
-        visible, removed = cloud[~gone], cloud[gone]
+        visible, removed = (rows_of(cloud, np.flatnonzero(each)) for each in (~gone, gone))
         hole = removed.mean(axis=0) + rng.normal(0, rng.uniform(0, self.recipe.hole_jitter), 3)
         frame = Frame()
         if self.network.config.frame_rule == "hole":

@@ -55,16 +55,21 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
 
     rotated_gradient = _rotate(gradient, state["bases"])
     state["mean"].lerp_(rotated_gradient, 1 - _MOMENTUM)
-    state["variance"].lerp_(rotated_gradient.square(), 1 - _VARIANCE_MEMORY)
+    scratch = rotated_gradient.square()
+    state["variance"].lerp_(scratch, 1 - _VARIANCE_MEMORY)
     correction = (1 - _VARIANCE_MEMORY**count) ** 0.5 / (1 - _MOMENTUM**count)
-    direction = (state["mean"] / state["variance"].sqrt().add_(1e-8)).mul_(correction)
+    deviation = torch.sqrt(state["variance"], out=scratch).add_(1e-8)
+    direction = torch.div(state["mean"], deviation, out=scratch).mul_(correction)
     direction.clamp_(-_LONGEST_STEP, _LONGEST_STEP)
     return _rotate(direction, {axis: basis.T for axis, basis in state["bases"].items()})
 
 
 def _rotate(matrix: Tensor, bases: dict[int, Tensor]) -> Tensor:
     for axis, basis in bases.items():
-        matrix = (matrix.movedim(axis, -1) @ basis).movedim(-1, axis)
+        if axis == matrix.ndim - 1:
+            matrix = matrix @ basis
+        else:  # from the left, which keeps the layout that the moments have
+            matrix = (basis.T @ matrix.flatten(axis + 1)).view_as(matrix)
     return matrix
 
 
