@@ -1,6 +1,7 @@
 """The real window, on no screen, and waiting for it."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,5 +46,5 @@ def wait_until(condition: Callable[[], object]) -> None:
 
 
 def _give_up(reason: str) -> None:
-    print(reason, flush=True)
+    print(reason, file=sys.stderr, flush=True)
     os._exit(1)  # Qt would swallow an exception, and the wait would never end

@@ -19,6 +19,7 @@ from pfnet_core import load_model
 from pfnet_core.datasets import SAMPLES
 from pfnet_core.geometry import Points
 from workbench.scene import Spheres
+from workbench.state.scan.layers import MEASURED
 from workbench.viewer.camera import Camera
 from workbench.viewer.rendering import prefer_egl
 from workbench.window import MainWindow
@@ -56,8 +57,8 @@ def _clicking(window: MainWindow) -> Iterator[Result]:
         times.append((first, smooth, timed(bare)))
     first, smooth, theirs = map(median, zip(*times, strict=True))
     peer = "a bare Open3D frame and a forward pass"
-    yield Result("click to new picture", peer, first, theirs, at_most=1.3)
-    yield Result("click to its antialiased copy", peer, smooth, theirs)
+    yield Result("click to a draft of the completion", peer, first, theirs, at_most=1.3)
+    yield Result("click to its smooth frame", peer, smooth, theirs)
 
 
 def _two_spots(window: MainWindow) -> Points:
@@ -79,7 +80,8 @@ def _orbiting(window: MainWindow) -> Result:
         view.repaint()
 
     ours, theirs = race(turn, _bare_open3d(points, view.camera), repeats=3)
-    return Result("a frame of a million points' orbit", "Open3D, all points", ours, theirs, 5)
+    work = f"orbiting a million points, {len(view.scenes[0][MEASURED].radii):,} drawn"
+    return Result(work, "Open3D drawing them all", ours, theirs, at_least=5)
 
 
 def _bare_open3d(points: Points, camera: Camera) -> Callable[[], object]:

@@ -46,7 +46,9 @@ def farthest_points(clouds: Tensor, count: int, start: int | None = None) -> Ten
 
 def gather_points(clouds: Tensor, indices: Tensor) -> Tensor:
     """(B, K, C): the rows `indices` (B, K) of each of `clouds` (B, N, C)."""
-    # Whole rows at once: `gather` copies one number at a time.
-    firsts = torch.arange(len(clouds), device=indices.device)[:, None] * clouds.shape[1]
-    rows = clouds.flatten(0, 1).index_select(0, (firsts + indices).flatten())
-    return rows.unflatten(0, indices.shape)
+    if not clouds.is_cpu or clouds.shape[2] <= 3:
+        return clouds.gather(1, indices[..., None].expand(-1, -1, clouds.shape[2]))
+    # The CPU's `gather` copies one number at a time, which wide rows feel.
+    firsts = torch.arange(len(clouds))[:, None] * clouds.shape[1]
+    checked = (firsts + torch.arange(clouds.shape[1])).gather(1, indices)
+    return clouds.flatten(0, 1).index_select(0, checked.flatten()).unflatten(0, indices.shape)

@@ -7,7 +7,8 @@ vectorise where float ones do not, so the searches run on an integer view of the
 A cloud is cut into blocks of nearby points, and a block is skipped where its bounding box shows
 that nothing in it can change. The answers are exact, and ties go to the lowest index.
 
-They share a file because numba's cache does not notice a change to a callee in another.
+They share a file because numba's cache does not notice a change to a callee in another. They
+spell out what array expressions would say, since each of those takes numba seconds to compile.
 """
 
 from collections.abc import Callable
@@ -50,25 +51,27 @@ def _along_z_curve(cloud: Floats) -> Rows:
     """The rows in an order that keeps neighbours together: a counting sort of Morton cells."""
     count = cloud.shape[1]
     depth = 3 if count < 1024 else 4 if count < 8192 else 5
-    side = 1 << depth
-    interleaved = np.zeros(side, np.int32)
+    side, extent, corner = 1 << depth, 1e-30, np.empty(3, np.float32)
+    for axis in range(3):
+        low = high = cloud[axis, 0]
+        for i in range(count):
+            low, high = min(low, cloud[axis, i]), max(high, cloud[axis, i])
+        corner[axis], extent = low, max(extent, high - low)
+    interleaved, slots = np.zeros(side, np.int32), np.zeros((1 << 3 * depth) + 1, np.int32)
     for bit in range(depth):
         for value in range(side):
             interleaved[value] |= (value >> bit & 1) << 3 * bit
-    extent = max([cloud[axis].max() - cloud[axis].min() for axis in range(3)])
-    scale = side / extent if extent > 0 else 0.0
-    cells, starts = np.zeros(count, np.int32), np.zeros(side**3 + 1, np.int32)
-    for axis in range(3):
-        low = cloud[axis].min()
-        for i in range(count):
-            place = (cloud[axis, i] - low) * scale
+    cells, rows, scale = np.zeros(count, np.int32), np.zeros(count, np.int32), side / extent
+    for i in range(count):
+        for axis in range(3):
+            place = (cloud[axis, i] - corner[axis]) * scale
             cells[i] |= interleaved[int(place) if 0 <= place < side else side - 1] << axis
-    for cell in cells:
-        starts[cell + 1] += 1
-    slots, rows = starts.cumsum(), np.empty(count, np.int32)
-    for i, cell in enumerate(cells):
-        rows[slots[cell]] = i
-        slots[cell] += 1
+        slots[cells[i] + 1] += 1
+    for cell in range(1, len(slots)):
+        slots[cell] += slots[cell - 1]
+    for i in range(count):
+        rows[slots[cells[i]]] = i
+        slots[cells[i]] += 1
     return rows
 
 
@@ -78,8 +81,8 @@ def _in_blocks(cloud: Floats) -> _Blocks:
     size = _LANES if len(order) < 4096 else 2 * _LANES
     count = -(-len(order) // size)
     rows, points = np.empty((count, size), np.int32), np.empty((3, count, size), np.float32)
-    low = np.full((3, -(-count // _LANES) * _LANES), np.inf, np.float32)
-    high = -low
+    boxes = 3, -(-count // _LANES) * _LANES
+    low, high = np.full(boxes, np.inf, np.float32), np.full(boxes, -np.inf, np.float32)
     for block in range(count):
         for i in range(size):
             row = rows[block, i] = order[min(block * size + i, len(order) - 1)]
@@ -123,13 +126,15 @@ def _largest(bits: Rows, rows: Rows, line: int) -> tuple[np.int32, np.int32]:
 @_compiled
 def farthest(clouds: Floats, starts: NDArray[np.int64], count: int) -> NDArray[np.int64]:
     chosen = np.empty((len(clouds), count), np.int64)
-    for b, cloud in enumerate(clouds):
+    for b in range(len(clouds)):
+        cloud = clouds[b]
         rows, points, low, high = _in_blocks(cloud)
         distances = np.full(rows.shape, np.inf, np.float32)
         # Of each block: its farthest point's distance and row.
-        peaks = np.zeros((1, low.shape[1]), np.float32)
-        peak_rows = np.full(peaks.shape, rows.max(), np.int32)
-        peaks[0, : len(rows)], peak_rows[0, : len(rows)] = np.inf, rows[:, 0]
+        peaks = np.full((1, low.shape[1]), 0.0, np.float32)
+        peak_rows = np.full(peaks.shape, cloud.shape[1] - 1, np.int32)
+        for block in range(len(rows)):
+            peaks[0, block] = np.inf
         bits, peak_bits = distances.view(np.int32), peaks.view(np.int32)
         reached, queue = np.empty(peaks.size, np.uint8), np.empty(peaks.size, np.uint32)
         eights, latest = reached.view(np.uint64), starts[b]

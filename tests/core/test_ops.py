@@ -82,6 +82,14 @@ def test_the_plain_search_joins_its_slices(monkeypatch):
     )
 
 
+@pytest.mark.parametrize("width", [3, 16])
+def test_gathering_stays_within_each_cloud(width):
+    values = torch.arange(8.0).view(2, 4, 1).expand(-1, -1, width)
+    assert ops.gather_points(values, torch.tensor([[3], [1]]))[..., 0].tolist() == [[3], [5]]
+    with pytest.raises(RuntimeError, match="out of bounds"):
+        ops.gather_points(values, torch.tensor([[4], [0]]))
+
+
 def test_gradients_match_finite_differences():
     pair = torch.randn(2, 2, 9, 3, dtype=torch.float64, generator=torch.manual_seed(0))
     assert torch.autograd.gradcheck(lambda both: ops.chamfer_distance(*both), pair.requires_grad_())

@@ -13,7 +13,8 @@ from workbench.scene import Spheres, rgb
 from workbench.state import palette
 from workbench.viewer.camera import Camera
 from workbench.viewer.picking import pick, pick_surface, point_on_globe
-from workbench.viewer.rendering import Shot, render
+from workbench.viewer.rendering import render
+from workbench.viewer.shading import Shot
 from workbench.viewer.splats import draw_draft, draw_splats
 
 sides = st.integers(100, 2000)
@@ -68,15 +69,14 @@ def test_a_click_through_a_gap_stays_on_the_near_surface():
     assert pick_surface(cloud, camera, (400, 400)) == (0.03, 0, 0.5)
 
 
-@pytest.mark.parametrize("by_open3d", [True, False])
-def test_a_sphere_is_drawn_shaded_where_the_camera_says(qtbot, by_open3d):
+@pytest.mark.parametrize("renderer", [render, draw_draft])
+def test_a_sphere_is_drawn_shaded_where_the_camera_says(qtbot, renderer):
     camera, centre = Camera(300, 200), (0.3, 0.2, -0.4)
     hidden = centre + 0.5 * (centre - camera.eye) / camera.distance
     colours = np.array([rgb("#ff0000"), rgb("#00ff00")])
     spheres = Spheres.of(np.array([centre, hidden]), np.array([0.3, 0.1]), colours)
     worker, replies = Worker("test"), []
-    shot = spheres, camera, rgb("#000000")
-    work = partial(render, Shot(*shot)) if by_open3d else partial(draw_draft, *shot)
+    work = partial(renderer, Shot(spheres, camera, rgb("#000000")))
     worker.submit(Job(work, replies.append, replies.append))
     qtbot.waitUntil(lambda: bool(replies), timeout=60_000)
     worker.stop()
@@ -111,9 +111,8 @@ def test_each_pixel_of_a_draft_shows_the_front_sphere(cloud, distance, radius):
 
 def test_a_draft_of_many_large_spheres_is_drawn_smaller():
     cloud, camera = np.random.default_rng(0).normal(0, 0.3, (20_000, 3)), Camera(800, 400)
-    height, width, _ = draw_draft(
-        Spheres.of(cloud, 0.2, rgb("#ffffff")), camera, rgb("#000000")
-    ).shape
+    shot = Shot(Spheres.of(cloud, 0.2, rgb("#ffffff")), camera, rgb("#000000"))
+    height, width, _ = draw_draft(shot).shape
     assert width < 400
     assert width / height == pytest.approx(2, rel=0.02)
 

@@ -9,7 +9,8 @@ class Priority(IntEnum):
     """Each as its niceness beside the window's."""
 
     WINDOW = 0
-    MODEL = 5
+    ANSWERING = 5
+    """The user waits for it, but the window comes first."""
     SMOOTHING = 8
     """The view has a draft to show meanwhile."""
     BACKGROUND = 12

@@ -30,7 +30,7 @@ class Worker(QObject):
 
     _replied = Signal(object, str, object)
 
-    def __init__(self, name: str, priority: Priority = Priority.WINDOW) -> None:
+    def __init__(self, name: str, priority: Priority = Priority.ANSWERING) -> None:
         super().__init__()
         self._new_child = partial(_Child, name, priority)
         self._waiting: dict[Hashable, Job[Any]] = {}

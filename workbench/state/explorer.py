@@ -11,7 +11,6 @@ from pfnet_core.datasets import Shape
 from pfnet_core.geometry import Points, Position, as_position
 from pfnet_core.models import DEFAULT_MODEL
 from pfnet_core.models.loading import ready_models
-from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.state import completing
 from workbench.state.cut import Cut, can_remove
@@ -58,7 +57,7 @@ class Explorer(QObject):
         self._wants_parts = False
         self._last_good_model = ModelChoice(DEFAULT_MODEL, device)
         self._openings = 0
-        self.worker = Worker("model", Priority.MODEL)
+        self.worker = Worker("model")
         self.choose_model(model)
 
     @property

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from pfnet_core.datasets import SAMPLES, Dataset, Entry, Shape, open_dataset
 from pfnet_core.errors import PFNetError
+from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.state import reading
 
@@ -53,9 +54,9 @@ class Library(QObject):
         self.listing: list[int] = []
         """The indices that pass the filter."""
         self.index = 0
-        self.reader = Worker("data")
+        self.reader = Worker("data", Priority.WINDOW)  # ahead of the model, for the first picture
         # Its own process, so that browsing goes on during a conversion.
-        self._opener = Worker("data conversion")
+        self._opener = Worker("data conversion", Priority.WINDOW)
         self._settings = settings
         self._opener.start()
         self.reader.start()

@@ -3,29 +3,19 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from workbench.scene import Colours, Spheres
-from workbench.viewer.camera import Camera
 from workbench.viewer.domes import dome_mesh
-from workbench.viewer.shading import MOST_DOMES, hazed, in_sight
+from workbench.viewer.shading import MOST_DOMES, Shot, hazed, in_sight
 
 if TYPE_CHECKING:
     from workbench.viewer.open3d_canvas import Open3DCanvas
 
 _canvas: "Open3DCanvas | None" = None
-
-
-@dataclass(frozen=True, eq=False)
-class Shot:
-    spheres: Spheres
-    camera: Camera
-    background: Colours
 
 
 def render_all(shots: Sequence[Shot]) -> list[NDArray[np.uint8]]:

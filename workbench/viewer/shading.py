@@ -1,6 +1,7 @@
 """How a sphere is lit, and which are worth drawing: shared by both renderers."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,13 @@ MOST_DOMES = 12_000
 _LIGHT = np.array([-0.35, -0.45, -0.82])
 """Towards the lamp, in view space: above the viewer's left shoulder."""
 _HAZE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    spheres: Spheres
+    camera: Camera
+    background: Colours
 
 
 def lighting(offsets: Points) -> tuple[NDArray[np.floating], NDArray[np.floating]]:

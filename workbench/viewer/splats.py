@@ -1,4 +1,4 @@
-"""Spheres drawn in numpy, in a few milliseconds: for the view in motion, and for thumbnails.
+"""Spheres drawn in numpy, in milliseconds: the view in motion, thumbnails, and figures of scans.
 
 Each sphere stamps a disc of palette numbers. They grow towards the eye, so the largest number
 on a pixel is the one that shows.
@@ -16,6 +16,7 @@ from workbench.viewer.shading import (
     EMPTY_DEPTH,
     MOST_DOMES,
     NEAREST_DEPTH,
+    Shot,
     facing_the_lamp,
     haze,
     relief,
@@ -49,13 +50,15 @@ def draw_splats(spheres: Spheres, camera: Camera) -> NDArray[np.uint8]:
     return _lit(discs, spheres.colours[discs.rows], camera)
 
 
-def draw_draft(spheres: Spheres, camera: Camera, background: Colours) -> NDArray[np.uint8]:
+def draw_draft(shot: Shot, patience: float = 1) -> NDArray[np.uint8]:
     """RGBA that looks as Open3D's frame will. Where it would take long, it comes out smaller."""
+    spheres, camera = shot.spheres, shot.camera
     discs = _discs(spheres, camera)
-    if (excess := (np.pi * np.square(discs.radii).sum() / _MOST_STAMPED) ** 0.5) > 1:
+    excess = (np.pi * np.square(discs.radii).sum() / (patience * _MOST_STAMPED)) ** 0.5
+    if excess > 1:
         camera = camera.resized(camera.width / excess, camera.height / excess)
         discs = _discs(spheres, camera)
-    colours = haze(spheres.colours.take(discs.rows, axis=0), discs.depths, camera, background)
+    colours = haze(spheres.colours.take(discs.rows, axis=0), discs.depths, camera, shot.background)
     return (_lit if len(discs.rows) <= MOST_DOMES else _flat)(discs, colours, camera)
 
 

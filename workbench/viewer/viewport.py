@@ -25,11 +25,12 @@ from workbench.theme import DARK, Theme
 from workbench.viewer.camera import Camera, best_columns
 from workbench.viewer.images import to_image
 from workbench.viewer.renderer import Frames, Renderer
-from workbench.viewer.rendering import Shot
+from workbench.viewer.shading import Shot
 from workbench.viewer.splats import draw_draft
 
 _REST_MS = 160
 """After this long without a change, the draft is replaced by a well-drawn frame."""
+_PATIENCE_AT_REST = 8
 _ZOOM_PER_NOTCH = 1.15
 
 
@@ -98,8 +99,7 @@ class Viewport(QWidget):
             )
             painter.fillRect(self.rect(), self.theme.view)
             self._frames = self._frames or [
-                to_image(draw_draft(shot.spheres, shot.camera, shot.background))
-                for shot in self._shots(density=1)
+                to_image(draw_draft(shot)) for shot in self._shots(density=1)
             ]
             panes = self.panes()
             for number, (frame, pane) in enumerate(zip(self._frames, panes, strict=True)):
@@ -160,8 +160,10 @@ class Viewport(QWidget):
         ]
 
     def _ask_for_frames(self) -> None:
-        if any(self.scenes):
-            shots = self._shots(self.devicePixelRatioF())
+        shots = self._shots(self.devicePixelRatioF())
+        if self.renderer.broken:
+            self._show(self._changes, [draw_draft(shot, _PATIENCE_AT_REST) for shot in shots])
+        elif any(self.scenes):
             self.renderer.draw(shots, partial(self._show, self._changes), key=self)
 
     def _show(self, changes: int, frames: Frames) -> None:
