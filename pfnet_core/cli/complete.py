@@ -1,5 +1,6 @@
 """`pfnet complete`."""
 
+import math
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -137,7 +138,10 @@ def _complete_file(model: Model, source: Path, target: Path, options: Complete) 
 def _about_the_hole(result: Completion) -> str:
     if result.estimate is None:
         return ""
-    places = [" ".join(f"{x:.10g}" for x in each.position) for each in result.estimate.candidates]
+    decimals = max(0, 2 - math.floor(math.log10(result.frame.radius)))  # to 1% of the size
+    places = [
+        " ".join(f"{x:.{decimals}f}" for x in each.position) for each in result.estimate.candidates
+    ]
     if not result.estimate.unsure:
         return f" The hole was found at {places[0]}."
     return f" Unsure of the hole: it took the first of {'; '.join(places)}. Choose with --hole."

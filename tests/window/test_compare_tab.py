@@ -43,7 +43,7 @@ def test_panes_share_a_crop_that_the_globe_can_set_and_a_scene_keeps(launch, tmp
 def test_the_window_scores_as_the_command_does_and_opens_the_worst_case(launch, capsys):
     user = launch()
     user.press("F8")
-    user.tab.protocols.setCurrentText("click")
+    user.tab.protocols.setCurrentText("click protocol")
     evaluator = user.workspace.evaluator
     user.press("ctrl+Return", "ctrl+period")
     assert (evaluator.share_done, evaluator.evaluation) == (None, None)

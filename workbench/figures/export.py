@@ -1,5 +1,6 @@
 """Writing a scene's figure to a file."""
 
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
@@ -69,5 +70,8 @@ def write_figure(
         frames.append(sheet.draw(figure.width, figure.height, transparent=figure.transparent))
     first, *rest = frames
     options = {"append_images": rest, "duration": _MS_A_FRAME, "loop": 0, "disposal": 2}
+    # Encoded first, which is slow, so that cancelling leaves no half-written file.
+    encoded = io.BytesIO()
+    first.save(encoded, target.suffix[1:], **({"save_all": True} | options if rest else {}))
     with replacing(target) as temporary:
-        first.save(temporary, target.suffix[1:], **({"save_all": True} | options if rest else {}))
+        temporary.write_bytes(encoded.getbuffer())

@@ -33,6 +33,8 @@ class Grip:
 
 
 class CropView(Viewport):
+    margin = 1.1
+
     def __init__(self, explorer: Explorer, renderer: Renderer) -> None:
         super().__init__(renderer)
         self._explorer = explorer
@@ -48,7 +50,7 @@ class CropView(Viewport):
 
     def frame_shape(self) -> None:
         if shape := self._explorer.shape:
-            self.set_camera(self.camera.framing(shape.points))
+            self.set_camera(self.camera.framing(shape.points, self.margin))
 
     def handle_pixel(self) -> QPointF:
         """Kept inside the pane, so that the handle can always be reached."""

@@ -21,6 +21,8 @@ _SCALES = {
 
 
 class CompareView(CropView):
+    margin = 1.3  # for the captions
+
     def __init__(self, workspace: Workspace, renderer: Renderer) -> None:
         super().__init__(workspace.explorer, renderer)
         self._comparison, self._look = workspace.comparison, workspace.look

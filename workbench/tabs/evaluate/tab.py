@@ -38,8 +38,13 @@ class EvaluateTab(Tab):
         super().__init__()
         self._workspace, self._evaluator = workspace, workspace.evaluator
         self.models = ModelBox()
-        self.protocols = new_choice(_PROTOCOLS_EXPLAINED, PROTOCOLS)
-        self.splits = new_choice("Choose on val, and report on test", SPLITS[::-1])
+        self.models.setMinimumContentsLength(14)
+        self.protocols = new_choice(
+            _PROTOCOLS_EXPLAINED, (f"{each} protocol" for each in PROTOCOLS)
+        )
+        self.splits = new_choice(
+            "Choose on val, and report on test", (f"{each} split" for each in SPLITS[::-1])
+        )
         self.start = new_action(self, "Evaluate", "Ctrl+Return", self._start, icon="play")
         self.cancel = new_action(
             self, "Cancel the evaluation", "Ctrl+.", self._evaluator.cancel, icon="stop"
@@ -85,7 +90,6 @@ class EvaluateTab(Tab):
         self._evaluator.finished.connect(self._show_results)
         workspace.explorer.model_changed.connect(self._offer_models)
         self._offer_models()
-        self._show_progress()
         self._show_results()
 
     def menus(self) -> Menus:
@@ -111,16 +115,18 @@ class EvaluateTab(Tab):
         self.start.setEnabled(done is None)
         self.cancel.setEnabled(done is not None)
         self._bar.setValue(round(100 * (done or 0)))
+        if done is not None:
+            self._title.setText(f"Scoring… {done:.0%}")
+        elif evaluation := self._evaluator.evaluation:
+            self._title.setText(str(evaluation.setting))
+        else:
+            self._title.setText("Score a model on the data set that is open in Explore")
 
     def _show_results(self) -> None:
         evaluation = self._evaluator.evaluation
         table = evaluation.table if evaluation else None
         self._export.setEnabled(evaluation is not None)
-        self._title.setText(
-            str(evaluation.setting)
-            if evaluation
-            else "Score a model on the data set that is open in Explore"
-        )
+        self._show_progress()
         self._notes.setText(" ".join(table.notes) if table else "")
         self.categories.fill(*((table.headings, table.rows) if table else ((), ())))
         self.shapes.fill(

@@ -85,7 +85,6 @@ class TrainForm(QWidget):
         self._show(PRESETS[name](options))
         self.presets.setCurrentText(name)
         self._about.setText(PRESETS[name].__doc__ or "")
-        self._about.setEnabled(True)
 
     def _show(self, options: Options) -> None:
         for name, value in options.flat().items():
@@ -99,7 +98,8 @@ class TrainForm(QWidget):
             return
         if name not in ("data", "out", "device", "threads", "categories"):
             self.presets.setCurrentIndex(-1)
-            self._about.setEnabled(False)  # it keeps its place, so that the fields hold still
+            self._about.setMinimumHeight(self._about.height())  # so that the fields hold still
+            self._about.setText("Your own options. Choosing a preset replaces them.")
         if other := {"minutes": "steps", "steps": "minutes"}.get(name):
             self.fields[other].set_value(None)
         elif name == "epochs":
