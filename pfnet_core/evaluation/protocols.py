@@ -12,12 +12,12 @@ from pfnet_core.datasets.crops import PAPER_COUNT, any_crop, any_viewpoint, pape
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Crop, Indices, Points
 
-Protocol = Literal["paper", "click", "blind"]
+Protocol = Literal["paper", "click", "rough", "blind"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 TOLD_PROTOCOLS: tuple[Protocol, ...] = ("paper", "click")
-"""Those that give `hole`, and so score a model apart from the locator."""
+"""Those that choose and describe weights. They give `hole`, so the locator plays no part."""
 
-_CLICK_NOISE = 0.1
+_CLICK_NOISE = _ROUGH_MISS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +55,12 @@ def make_case(shape: Shape, protocol: Protocol, number: int) -> Case:
         crop = Crop(any_viewpoint(rng), PAPER_COUNT)
     gone = crop.removes(whole.points)
     visible, removed = whole.points[~gone], whole.points[gone]
+    noise = rng.normal(0, _CLICK_NOISE, 3)
     holes = {
         # All that the paper's frame reveals: the centroids of the two pieces cancel.
         "paper": -3 * visible.mean(axis=0),
-        "click": removed.mean(axis=0) + rng.normal(0, _CLICK_NOISE, 3),
+        "click": removed.mean(axis=0) + noise,
+        "rough": removed.mean(axis=0) + _ROUGH_MISS * noise / np.linalg.norm(noise),
         "blind": None,
     }
     parts = whole.parts[~gone], whole.parts[gone]

@@ -98,3 +98,10 @@ def test_the_density_aware_distance_charges_for_clumps():
         0.75, abs=0.01
     )
     assert Distances.between(truth + 1, truth).density_aware == 1
+
+
+def test_rough_has_the_crops_of_blind_and_a_hole_that_is_off_by_a_tenth(samples):
+    both = (make_cases(samples.values(), protocol) for protocol in ("rough", "blind"))
+    for rough, blind in zip(*both, strict=True):
+        assert rough.crop == blind.crop
+        assert np.linalg.norm(rough.hole - rough.removed.mean(axis=0)) == pytest.approx(0.1)

@@ -23,6 +23,7 @@ from workbench.viewer.renderer import Renderer
 
 _PROTOCOLS_EXPLAINED = """paper: the paper's five crops
 click: any crop, with a rough hole
+rough: any viewpoint, with the hole off by 0.1
 blind: any viewpoint, with no hole given"""
 _SHAPE_HEADINGS = ("category", "shape", "sum", "stray", "missed", "F@.02", "DCD", "mIoU in")
 
