@@ -37,5 +37,7 @@ class Trained:
         write_weights(Path(path), to_half_precision(arrays) if half else arrays, info)
 
     def _predict(self, given: NetworkInput) -> Prediction:
-        cloud, hole = given.cloud[None].to(self.device), given.hole[None].to(self.device)
-        return self.network.eval()(cloud, hole)
+        if self.network.training:  # asking is free, and `eval` visits every layer
+            self.network.eval()
+        device = self.device
+        return self.network(given.cloud[None].to(device), given.hole[None].to(device))

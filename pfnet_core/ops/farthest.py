@@ -20,7 +20,8 @@ def farthest_indices(clouds: Tensor, count: int, start: int | None = None) -> Te
         raise PFNetError(f"Cannot take {count} of {clouds.shape[1]} points from row {start or 0}.")
     clouds = clouds.detach()
     if start is None:
-        starts = (clouds - clouds.mean(dim=1, keepdim=True)).square().sum(dim=2).argmax(dim=1)
+        planes = clouds.mT.contiguous()
+        starts = (planes - planes.mean(dim=2, keepdim=True)).square().sum(dim=1).argmax(dim=1)
     else:
         starts = torch.full((len(clouds),), start, device=clouds.device)
     if has_kernel(clouds):

@@ -118,9 +118,12 @@ class PartHead(nn.Module):
 
     def forward(self, points: Tensor, anchors: Tensor, features: Tensor) -> Tensor:
         nearest = ops.neighbour_indices(points, anchors, 3)
-        offsets = (points[:, :, None] - ops.gather_neighbours(anchors, nearest)) / NEIGHBOURHOOD
-        opinions = ops.gather_neighbours(self.anchor(features), nearest) + self.offset(offsets)
-        shares = (-offsets.square().sum(dim=3)).mT.softmax(dim=1).mT[..., None]
+        points, anchors = points / NEIGHBOURHOOD, anchors / NEIGHBOURHOOD
+        gaps = (points[:, :, None] - ops.gather_neighbours(anchors, nearest)).square().sum(dim=3)
+        shares = (-gaps).mT.softmax(dim=1).mT[..., None]  # softmax is slow along a short last side
+        # `offset` is linear, so it can take the two ends apart, once each.
+        from_anchors = self.anchor(features) - anchors @ self.offset.weight.T
+        opinions = ops.gather_neighbours(from_anchors, nearest) + self.offset(points)[:, :, None]
         return self.logits((shares * opinions.relu_()).sum(dim=2))
 
 
