@@ -32,4 +32,4 @@ PYRAMID = PyramidConfig(
     mid_width=64,
 )
 
-LOCATOR = EncoderConfig(frame_rule="visible", input_size=640, tokens=96, width=64, encoder_blocks=4)
+LOCATOR = EncoderConfig(frame_rule="visible", input_size=640, tokens=96, width=96, encoder_blocks=4)
