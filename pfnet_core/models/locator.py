@@ -1,17 +1,21 @@
 """Estimating where points are missing, from the visible points alone."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy
 import torch
 from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
 
 from pfnet_core.geometry import Frame, Points, Pose, View, as_position
 from pfnet_core.models.completion import MOST_CANDIDATES, Candidate, HoleEstimate
-from pfnet_core.models.preparation import checked_cloud, prepare_input, without_strays
+from pfnet_core.models.preparation import NetworkInput, checked_cloud, prepare_input, without_strays
 from pfnet_core.models.trained import Trained
 
 _CLUSTER_RADIUS = 0.2
 _LEAST_CONFIDENCE = 0.03
+_SIDES = torch.tensor([[1.0, 1.0, 1.0], [1.0, 1.0, -1.0]])
 
 
 class Locator(Trained):
@@ -21,15 +25,21 @@ class Locator(Trained):
         visible = without_strays(checked_cloud(points))
         view, rng = View(Frame.of_complete(visible), pose or Pose()), np.random.default_rng(seed)
         size = self.network.input_size
-        prediction = self._predict(prepare_input(visible, view.frame.centre, view, size, rng))
-        votes = prediction.levels["votes"][0].cpu().numpy()
-        weights = prediction.extras["log_weights"][0].exp().cpu().numpy()
+        given = prepare_input(visible, view.frame.centre, view, size, rng)
+        # The cloud and its mirror image seldom go far wrong in the same way.
+        votes, weights = zip(*(self._votes(given, signs) for signs in _SIDES), strict=True)
+        clusters = heaviest_clusters(np.concatenate(votes), np.concatenate(weights) / len(_SIDES))
         return HoleEstimate(
             tuple(
                 Candidate(as_position(view.restore(centre), "the locator's answer"), weight)
-                for centre, weight in heaviest_clusters(votes, weights)
+                for centre, weight in clusters
             )
         )
+
+    def _votes(self, given: NetworkInput, signs: Tensor) -> tuple[Points, NDArray[np.floating]]:
+        prediction = self._predict(replace(given, cloud=given.cloud * signs))
+        votes, log_weights = prediction.levels["votes"], prediction.extras["log_weights"]
+        return (votes[0].cpu() * signs).numpy(), log_weights[0].exp().cpu().numpy()
 
 
 def heaviest_clusters(votes: Points, weights: NDArray[np.floating]) -> list[tuple[Points, float]]:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -8,7 +9,8 @@ from pfnet_core.evaluation.locating import evaluate_locator
 from pfnet_core.evaluation.protocols import make_cases
 from pfnet_core.models.loading import ready_models
 from pfnet_core.models.locator import heaviest_clusters
-from tests.strategies import offsets, rotations, units
+from pfnet_core.models.registry import find_model
+from tests.strategies import clouds, offsets, rotations, units
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,21 @@ def test_the_estimate_is_in_the_callers_coordinates(locator, chair, unit, offset
     assert_allclose(
         pose.apply((found - offset) / unit), locator.locate(chair.visible).position, atol=1e-3
     )
+
+
+@given(clouds(smallest=64))
+def test_a_mirror_image_gets_the_mirrored_estimate(locator, cloud):
+    found, opposite = (locator.locate(each) for each in (cloud, cloud * [1, 1, -1]))
+    assert_allclose(np.multiply(opposite.position, [1, 1, -1]), found.position, atol=1e-4)
+
+
+def test_every_other_training_shape_is_seen_in_the_mirror():
+    network, flip = find_model("locator").build(), torch.tensor([1, 1, -1])
+    cloud = torch.rand(network.input_size, 3, generator=torch.Generator().manual_seed(0))
+    plain, mirrored = network.train()(torch.stack([cloud, cloud * flip]), torch.zeros(2, 3)).levels[
+        "votes"
+    ]
+    torch.testing.assert_close(mirrored, plain * flip)
 
 
 def test_it_is_unsure_more_often_where_there_is_no_hole(locator, samples):

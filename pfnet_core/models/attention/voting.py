@@ -26,13 +26,19 @@ class HoleVoting(Network):
 
     def forward(self, cloud: Tensor, hole: Tensor) -> Prediction:
         """`hole` is what it has to find, and is not read."""
+        signs = torch.ones_like(cloud[:, :1])
+        if self.training:  # it is asked about mirror images too
+            signs[1::2, :, 2] = -1
         centres = cloud[:, : self.config.tokens]
-        tokens = self.encoder(cloud, centres, self.place(3 * centres))
+        tokens = self.encoder(cloud * signs, centres * signs, self.place(3 * centres * signs))
         said = self.head(tokens.features + self.overview(tokens.summary)[:, None])
         return Prediction(
-            levels={"votes": centres + 0.4 * said[..., :3]},
+            levels={"votes": centres + 0.4 * said[..., :3] * signs},
             scales=(cloud, centres),
-            extras={"log_weights": said[..., 3].log_softmax(dim=1), "planes": tokens.planes},
+            extras={
+                "log_weights": said[..., 3].log_softmax(dim=1),
+                "planes": tokens.planes * signs[..., 2],
+            },
         )
 
     def loss(self, prediction: Prediction, truth: Truth, epoch: int) -> dict[str, Tensor]:
