@@ -35,6 +35,8 @@ class Score:
     f_score_02: float
     density_aware: float
     """On the hole."""
+    percent_in_air: float
+    """Of the generated points, those far from all of the complete shape."""
     regenerated: Errors | None = None
     """The last level alone against the complete cloud, where the model regenerates all of it."""
     parts: PartScore | None = None

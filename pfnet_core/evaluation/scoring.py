@@ -18,6 +18,8 @@ from pfnet_core.taxonomy import UNLABELLED, find_category, known_category
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
 
+_IN_AIR = 0.1
+
 
 def evaluate(model: "Model", cases: Iterable[Case], *, give_category: bool = True) -> Report:
     scores = defaultdict(list)
@@ -39,14 +41,16 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
     result = answer(model, case, give_category=give_category)
     complete = np.concatenate([case.visible, case.removed])
     hole = Distances.between(result.points, case.removed)
+    whole = Distances.between(np.concatenate([case.visible, result.points]), complete)
     *_, last_level = result.levels.values()
     regenerates = model.network.regenerates_whole
     return Score(
         hole=hole.errors,
-        whole=Distances.between(np.concatenate([case.visible, result.points]), complete).errors,
+        whole=whole.errors,
         f_score_01=hole.f_score(0.01),
         f_score_02=hole.f_score(0.02),
         density_aware=hole.density_aware,
+        percent_in_air=100 * float(np.mean(whole.to_truth[len(case.visible) :] > _IN_AIR)),
         regenerated=Distances.between(last_level, complete).errors if regenerates else None,
         parts=_score_parts(result, case, complete) if known_category(case.entry.category) else None,
         location_error=location_error(result.estimate, case) if result.estimate else None,

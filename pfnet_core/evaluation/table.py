@@ -35,6 +35,7 @@ def tabulate(report: Report, *, beside_published: bool) -> Table:
         "DCD": lambda _, score: f"{score.density_aware:.3f}",
         "mIoU in": lambda _, score: score.parts and f"{score.parts.input_miou:.1f}",
         "mIoU new": lambda _, score: score.parts and f"{score.parts.generated_miou:.1f}",
+        "% in air": lambda _, score: f"{score.percent_in_air:.2f}",
     }
     cells = {key: [cell(name, score) for name, _, score in lines] for key, cell in columns.items()}
     cells = {heading: column for heading, column in cells.items() if any(column)}

@@ -60,9 +60,21 @@ def test_only_models_of_the_papers_kind_get_the_complete_frame(samples, wants, g
     assert (score.hole, score.whole, score.f_score_01) == (Errors(0, 0), Errors(0, 0), 1)
 
 
+def test_points_on_the_visible_surface_are_wrong_but_not_in_the_air(samples):
+    (case,) = make_cases([samples["sample-desk"]], "paper")
+    points = np.concatenate([case.removed[:5], case.visible[:3], case.removed[:2] + 3])
+    result = Completion(points, {"only": points}, {}, case.visible, (), Frame(), None)
+    model = SimpleNamespace(
+        wants_complete_frame=False,
+        complete=lambda *_, **__: result,
+        network=SimpleNamespace(regenerates_whole=False),
+    )
+    assert score_case(model, case).percent_in_air == 20
+
+
 def score(error, miou=None):
     parts = None if miou is None else PartScore(miou, miou / 2, 100)
-    return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, parts=parts)
+    return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, 0, parts=parts)
 
 
 def test_the_mean_is_unweighted_and_over_the_papers_categories():
@@ -80,7 +92,7 @@ def test_part_scores_are_over_all_shapes_and_over_all_categories():
 
 
 def test_the_published_categories_add_up_to_the_published_mean():
-    mean = Report({name: [Score(e, e, 0, 0, 0)] for name, e in published.HOLE.items()}).mean.hole
+    mean = Report({name: [Score(e, e, 0, 0, 0, 0)] for name, e in published.HOLE.items()}).mean.hole
     assert mean.total == pytest.approx(published.MEAN_HOLE.total, abs=0.005)
 
 
