@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.network import Network
 from pfnet_core.models.pfnet.discriminator import Discriminator
+from pfnet_core.training.air import air_loss
 from pfnet_core.training.batches import Batch
 from pfnet_core.training.failures import DIVERGED
 from pfnet_core.training.recipe import Recipe
@@ -40,6 +41,9 @@ class Learner:
         terms, region = self._objective.train()(batch, epoch)
         if "parts" in terms:
             terms["loss"] = terms["loss"] + self.recipe.extra_part_weight * terms["parts"]
+        if self.recipe.air_weight:
+            terms["air"] = air_loss(region, batch.truth.whole)
+            terms["loss"] = terms["loss"] + self.recipe.air_weight * terms["air"]
         if self.adversary:
             real = batch.truth.whole if self.network.regenerates_whole else batch.truth.removed
             terms |= self.adversary.learn(real, region.detach(), rate)

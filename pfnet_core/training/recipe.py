@@ -33,6 +33,8 @@ class Recipe:
     """Add the paper's adversarial loss."""
     extra_part_weight: float = 0.0
     """Add this much more of the part loss, where a model has one."""
+    air_weight: float = 0.0
+    """Charge this much for points in the air. 20 trades a little Chamfer error for fewer strays."""
     smallest_crop: float = SMALLEST_SHARE
     """The least share of a shape that a crop removes."""
     largest_crop: float = LARGEST_SHARE
@@ -59,6 +61,7 @@ class Recipe:
             "learning rate must be above 0": self.learning_rate > 0,
             "weight decay must not be negative": self.weight_decay >= 0,
             "extra part weight must not be negative": self.extra_part_weight >= 0,
+            "air weight must not be negative": self.air_weight >= 0,
             "crops must run from smallest to largest, within 0.02 and 0.9": (
                 0.02 <= self.smallest_crop <= self.largest_crop <= 0.9
             ),

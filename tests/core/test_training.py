@@ -9,6 +9,7 @@ import torch
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
 from pfnet_core.models.registry import all_models, trainable_models
+from pfnet_core.training.air import air_loss
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
@@ -112,6 +113,25 @@ def test_no_tensor_is_left_behind_on_the_cpu(samples, name):
     cloud, hole, truth = batch.to(torch.device("meta"))
     network.loss(network(cloud, hole), truth, epoch=9)["loss"].backward()
     assert all(parameter.grad.is_meta for parameter in network.parameters())
+
+
+def test_the_air_loss_pulls_only_points_that_are_off_the_surface():
+    generated = torch.tensor([[[0, 0, 0], [0.03, 0, 0], [1, 0.24, 0], [0, 0, 0]]]).requires_grad_()
+    loss = air_loss(generated, torch.tensor([[[0.0, 0, 0], [1, 0, 0]]]))
+    loss.backward()
+    assert loss.item() == pytest.approx(0.2 / 4)
+    torch.testing.assert_close(generated.grad[0, 2], torch.tensor([0, 0.25, 0]))
+    assert generated.grad.count_nonzero() == 1
+
+
+def test_the_air_weight_adds_that_much_of_the_air_loss(start):
+    plain, charged = (
+        next(start(f"air-{weight}", replace(QUICK, air_weight=weight), steps=1).train())
+        for weight in (0, 20)
+    )
+    assert "air" not in plain
+    assert charged["air"] > 0
+    assert charged["loss"] == pytest.approx(plain["loss"] + 20 * charged["air"])
 
 
 def test_training_from_other_weights_starts_ahead(start):
