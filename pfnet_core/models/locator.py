@@ -26,7 +26,7 @@ class Locator(Trained):
         view, rng = View(Frame.of_complete(visible), pose or Pose()), np.random.default_rng(seed)
         size = self.network.input_size
         given = prepare_input(visible, view.frame.centre, view, size, rng)
-        # The cloud and its mirror image seldom go far wrong in the same way.
+        # Two opinions are a little more exact, and treat left and right alike.
         votes, weights = zip(*(self._votes(given, signs) for signs in _SIDES), strict=True)
         clusters = heaviest_clusters(np.concatenate(votes), np.concatenate(weights) / len(_SIDES))
         return HoleEstimate(
