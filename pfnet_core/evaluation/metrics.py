@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from pfnet_core.geometry import Indices, Points
 
 _DENSITY_SHARPNESS = 1000
+IN_AIR = 0.1
+"""A point this far from a shape is visibly off it, however sparsely the shape is sampled."""
 
 Search = Callable[[Points, Points], Indices]
 

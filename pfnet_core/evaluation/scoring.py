@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pfnet_core.evaluation.locating import location_error
-from pfnet_core.evaluation.metrics import Distances, nearest_rows, part_ious
+from pfnet_core.evaluation.metrics import IN_AIR, Distances, nearest_rows, part_ious
 from pfnet_core.evaluation.protocols import Case
 from pfnet_core.evaluation.report import PartScore, Report, Score
 from pfnet_core.geometry import Frame, Points
@@ -17,8 +17,6 @@ from pfnet_core.taxonomy import UNLABELLED, find_category, known_category
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
-
-_IN_AIR = 0.1
 
 
 def evaluate(model: "Model", cases: Iterable[Case], *, give_category: bool = True) -> Report:
@@ -50,7 +48,7 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
         f_score_01=hole.f_score(0.01),
         f_score_02=hole.f_score(0.02),
         density_aware=hole.density_aware,
-        percent_in_air=100 * float(np.mean(whole.to_truth[len(case.visible) :] > _IN_AIR)),
+        percent_in_air=100 * float(np.mean(whole.to_truth[len(case.visible) :] > IN_AIR)),
         regenerated=Distances.between(last_level, complete).errors if regenerates else None,
         parts=_score_parts(result, case, complete) if known_category(case.entry.category) else None,
         location_error=location_error(result.estimate, case) if result.estimate else None,

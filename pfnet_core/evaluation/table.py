@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pfnet_core.evaluation import published
-from pfnet_core.evaluation.metrics import Errors
+from pfnet_core.evaluation.metrics import IN_AIR, Errors
 from pfnet_core.evaluation.report import UNITS, Report, Score
 
 _NONE = "-"
@@ -48,6 +48,7 @@ def tabulate(report: Report, *, beside_published: bool) -> Table:
 
 def _notes(report: Report) -> list[str]:
     notes = [UNITS, f"The mean is unweighted, over {', '.join(report.averaged)}."]
+    notes.append(f"A point is in the air when it is over {IN_AIR} from the complete shape.")
     if (instance := report.instance_parts) and (by_class := report.class_parts):
         category = "given" if report.category_given else "predicted"
         notes += [

@@ -44,7 +44,7 @@ class Options:
         RunFolder(self.out).check_unused()
         check_length(self.steps, self.minutes)
         check_threads(self.threads)
-        self.recipe.check()
+        self.recipe.check(self.model)
         if self.init:
             find_weights(self.init)
 

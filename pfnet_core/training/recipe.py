@@ -8,6 +8,7 @@ from pydantic import ConfigDict, with_config
 from pfnet_core.datasets.crops import LARGEST_SHARE, SMALLEST_SHARE
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.registry import find_model
+from pfnet_core.models.spec import Kind
 
 
 @with_config(ConfigDict(use_attribute_docstrings=True))
@@ -34,7 +35,7 @@ class Recipe:
     extra_part_weight: float = 0.0
     """Add this much more of the part loss, where a model has one."""
     air_weight: float = 0.0
-    """Charge this much for points in the air. 20 trades a little Chamfer error for fewer strays."""
+    """Charge this much for points in the air. 20 gives up a little Chamfer error for fewer."""
     smallest_crop: float = SMALLEST_SHARE
     """The least share of a shape that a crop removes."""
     largest_crop: float = LARGEST_SHARE
@@ -54,7 +55,8 @@ class Recipe:
     seed: int = 0
     """Decides the first weights and every batch."""
 
-    def check(self) -> None:
+    def check(self, model: str) -> None:
+        locates = find_model(model).kind is Kind.LOCATOR
         limits = {
             "epochs must be at least 1": self.epochs >= 1,
             "batch size must be at least 2, for batch norm": self.batch_size >= 2,
@@ -62,6 +64,7 @@ class Recipe:
             "weight decay must not be negative": self.weight_decay >= 0,
             "extra part weight must not be negative": self.extra_part_weight >= 0,
             "air weight must not be negative": self.air_weight >= 0,
+            "locator generates no points to take an air weight": not (locates and self.air_weight),
             "crops must run from smallest to largest, within 0.02 and 0.9": (
                 0.02 <= self.smallest_crop <= self.largest_crop <= 0.9
             ),

@@ -66,7 +66,7 @@ class Run:
         """Make a new run folder. Its length is `steps`, `minutes`, or else the recipe's epochs."""
         folder, recipe = RunFolder(out), recipe or default_recipe(model)
         folder.check_unused()
-        recipe.check()
+        recipe.check(model)
         check_length(steps, minutes)
         first = _first_model(model, recipe, init)
         plan = Plan(

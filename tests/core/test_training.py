@@ -131,6 +131,8 @@ def test_the_air_weight_adds_that_much_of_the_air_loss(start):
     )
     assert "air" not in plain
     assert charged["air"] > 0
+    told = charged["val_paper"] + charged["val_click"]
+    assert told < charged["val_error"] == pytest.approx(told + 0.4 * charged["val_air"])
     assert charged["loss"] == pytest.approx(plain["loss"] + 20 * charged["air"])
 
 

@@ -25,7 +25,17 @@ _PROTOCOLS_EXPLAINED = """paper: the paper's five crops
 click: any crop, with a rough hole
 rough: any viewpoint, with the hole off by 0.1
 blind: any viewpoint, with no hole given"""
-_SHAPE_HEADINGS = ("category", "shape", "sum", "stray", "missed", "F@.02", "DCD", "mIoU in")
+_SHAPE_HEADINGS = (
+    "category",
+    "shape",
+    "sum",
+    "stray",
+    "missed",
+    "F@.02",
+    "DCD",
+    "mIoU in",
+    "% in air",
+)
 
 
 class EvaluateTab(Tab):
@@ -157,4 +167,5 @@ def _cells(shape: ShapeScore) -> list[Cell]:
         shape.entry.id,
         *errors,
         score.parts.input_miou if score.parts else None,
+        score.percent_in_air,
     ]
