@@ -16,6 +16,7 @@ from pfnet_core import PFNetError, load_model
 from pfnet_core.cli.main import main
 from pfnet_core.cli.train import _parse
 from pfnet_core.datasets import open_dataset
+from pfnet_core.models.loading import load_any
 from pfnet_core.storage.previews import Preview
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.options import Options
@@ -168,6 +169,13 @@ def test_the_command_line_says_what_the_options_do(preset, model):
         options, recipe=replace(options.recipe, categories=("Chair", "my things"), augment=False)
     )
     assert _parse(options.arguments()) == options == Options.from_flat(options.flat())
+
+
+@pytest.mark.parametrize("model", ["attention-pyramid", "locator"])
+def test_fine_tuning_keeps_the_air_weight_of_the_bundled_weights(model, tmp_path):
+    options = Options(model=model, data="samples", out=tmp_path / "run", recipe=Recipe())
+    trained = load_any(model, "cpu").training["recipe"]
+    assert PRESETS["Fine-tuning"](options).recipe.air_weight == trained.get("air_weight", 0)
 
 
 def test_every_option_has_help():
