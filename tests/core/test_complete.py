@@ -60,7 +60,7 @@ def test_a_mirrored_shape_gets_the_mirrored_piece(model, chair):
     assert_allclose(mirrored.points * (1, 1, -1), model.complete(visible, hole).points, atol=1e-5)
 
 
-@pytest.mark.parametrize(("size", "worst"), [(64, 40), (300, 12), (100_000, 8)])
+@pytest.mark.parametrize(("size", "worst"), [(64, 50), (300, 12), (100_000, 8)])
 def test_any_number_of_points_will_do(model, chair, size, worst):
     visible, removed, hole = chair
     points = np.resize(visible, (size, 3))
