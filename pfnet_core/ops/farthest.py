@@ -29,6 +29,8 @@ def farthest_indices(clouds: Tensor, count: int, start: int | None = None) -> Te
     return farthest_indices_plain(clouds, starts, count)
 
 
+# One operation to torch.compile, which would take minutes to unroll the loop.
+@torch.library.custom_op("pfnet::farthest_indices", mutates_args=())
 def farthest_indices_plain(clouds: Tensor, starts: Tensor, count: int) -> Tensor:
     """The same on any device and in any precision, from the rows `starts` (B,)."""
     chosen = [starts[:, None]]
@@ -38,6 +40,11 @@ def farthest_indices_plain(clouds: Tensor, starts: Tensor, count: int) -> Tensor
         distances = torch.minimum(distances, (clouds - latest).square().sum(dim=2))
         chosen.append(distances.argmax(dim=1, keepdim=True))
     return torch.cat(chosen, dim=1)
+
+
+@farthest_indices_plain.register_fake
+def _room_for_indices(clouds: Tensor, starts: Tensor, count: int) -> Tensor:
+    return starts.new_empty(len(clouds), count)
 
 
 def farthest_points(clouds: Tensor, count: int, start: int | None = None) -> Tensor:

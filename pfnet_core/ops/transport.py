@@ -17,6 +17,8 @@ def transport_distance(predicted: Tensor, truth: Tensor) -> Tensor:
     Unlike Chamfer distance, it charges for clumps. It holds (B, n, m) costs: keep clouds small.
     """
     check_clouds(predicted, truth)
+    middle = truth.detach().mean(dim=1, keepdim=True)  # or the product's rounding drowns the costs
+    predicted, truth = predicted - middle, truth - middle
     lengths = predicted.square().sum(dim=2, keepdim=True) + truth.square().sum(dim=2)[:, None]
     costs = torch.baddbmm(lengths, predicted, truth.mT, alpha=-2)
     with torch.no_grad():

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,11 @@ from pfnet_core.geometry.points import rows_of
 from pfnet_core.models.network import Network, Truth
 from pfnet_core.models.preparation import prepare_input
 from pfnet_core.taxonomy import category_number
+from pfnet_core.training.deforming import stretched, warped
 from pfnet_core.training.recipe import Recipe
 
-_STRETCH = 0.12
+_MOST_WARPED = 0.85
+_FEW_SHAPES = 200
 _ORDER_STREAM, _EXAMPLE_STREAM = 0, 1
 
 
@@ -32,8 +35,9 @@ class Batch(NamedTuple):
     truth: Truth
 
     def to(self, device: torch.device) -> "Batch":
-        truth = Truth(*(tensor.to(device) for tensor in self.truth))
-        return Batch(self.cloud.to(device), self.hole.to(device), truth)
+        tensors = self.cloud, self.hole, *self.truth
+        cloud, hole, *truth = (each.to(device, non_blocking=each.is_pinned()) for each in tensors)
+        return Batch(cloud, hole, Truth(*truth))
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,15 @@ class Batches:
     @property
     def steps_per_epoch(self) -> int:
         return math.ceil(len(self.shapes) / self.recipe.batch_size)
+
+    @cached_property
+    def _category_sizes(self) -> Counter[str]:
+        return Counter(shape.entry.category for shape in self.shapes)
+
+    @cached_property
+    def _balanced_chances(self) -> NDArray[np.float64]:
+        sizes = np.array([self._category_sizes[shape.entry.category] for shape in self.shapes])
+        return sizes**-0.5 / (sizes**-0.5).sum()
 
     def __getitem__(self, step: int) -> Batch:
         epoch, position = divmod(step, self.steps_per_epoch)
@@ -64,16 +77,10 @@ class Batches:
         size = (self.steps_per_epoch, self.recipe.batch_size)
         if not self.recipe.balance_categories:
             return np.resize(rng.permutation(len(self.shapes)), size)
-        categories = [shape.entry.category for shape in self.shapes]
-        counts = Counter(categories)
-        weights = np.array([counts[category] for category in categories]) ** -0.5
-        return rng.choice(len(self.shapes), size, p=weights / weights.sum())
+        return rng.choice(len(self.shapes), size, p=self._balanced_chances)
 
     def _example(self, shape: Shape, rng: np.random.Generator) -> Batch:
-        if self.recipe.augment:
-            stretch = rng.uniform(1 - _STRETCH, 1 + _STRETCH, 3)
-            shape = replace(shape, points=np.asfortranarray(shape.points) * stretch)
-        whole = shape.drawn(rng)
+        whole = self._varied(shape, rng).drawn(rng)
         cloud, parts = whole.points, torch.from_numpy(whole.parts).long()
         gone = self._what_goes(whole, rng)
         visible, removed = (rows_of(cloud, np.flatnonzero(each)) for each in (~gone, gone))
@@ -97,6 +104,14 @@ class Batches:
             radius=torch.tensor([[frame.radius]]),
         )
         return Batch(given.cloud, given.hole, truth)
+
+    def _varied(self, shape: Shape, rng: np.random.Generator) -> Shape:
+        points = stretched(shape.points, rng) if self.recipe.augment else shape.points
+        # Small categories are the ones that get learnt by heart. Large ones vary by themselves.
+        scarcity = min(1, math.sqrt(_FEW_SHAPES / self._category_sizes[shape.entry.category]))
+        if self.recipe.warp and rng.random() < _MOST_WARPED * scarcity:
+            points = warped(points, rng)
+        return replace(shape, points=points)
 
     def _what_goes(self, whole: Shape, rng: np.random.Generator) -> NDArray[np.bool_]:
         chance = rng.random()

@@ -1,5 +1,7 @@
 """A plan made ready to run: its network, its batches and its schedule."""
 
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from typing import cast
 
@@ -9,6 +11,7 @@ from pfnet_core.models.network import Network, Predictor
 from pfnet_core.models.registry import find_trainable
 from pfnet_core.storage.records import from_fields
 from pfnet_core.training.batches import Batches
+from pfnet_core.training.feeding import feed
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.plan import Plan
 from pfnet_core.training.selection import select
@@ -38,9 +41,12 @@ class Course:
         self.held_out = dataset.read(selection.val)
         self.learner = Learner(network, plan.recipe, team)
 
-    def take_step(self, step: int) -> dict[str, float]:
-        """`step` counts from 0. Returns its row of the log."""
-        epoch = step // self.batches.steps_per_epoch
-        rate = self.plan.recipe.rate_at(step, self.plan.steps, epoch)
-        terms = self.learner.step(self.batches[step], epoch, rate)
-        return {"step": step + 1, "epoch": epoch, "rate": rate} | terms
+    def take_steps(self, first: int) -> Generator[dict[str, float], None, None]:
+        """From step `first`, counted from 0, to the last. Yields each one's row of the log."""
+        steps = range(first, self.plan.steps)
+        with closing(feed(self.batches, steps, self.learner.team.device)) as batches:
+            for step, batch in zip(steps, batches, strict=True):
+                epoch = step // self.batches.steps_per_epoch
+                rate = self.plan.recipe.rate_at(step, self.plan.steps, epoch)
+                terms = self.learner.step(batch, epoch, rate)
+                yield {"step": step + 1, "epoch": epoch, "rate": rate} | terms

@@ -17,7 +17,6 @@ def follow(team: Team, data: str | None, should_stop: Callable[[], bool]) -> Non
     course = Course(plan, open_dataset(data or plan.data), team)
     course.learner.load_state_dict(told["learner"])
     course.learner.join_team()
-    for step in range(told["step"], plan.steps):
-        course.take_step(step)
+    for _ in course.take_steps(told["step"]):
         if team.any(should_stop()):
             break

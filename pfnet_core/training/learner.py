@@ -27,7 +27,11 @@ class Learner:
         self.network, self.recipe, self.team = network.to(team.device), recipe, team
         self.optimizer = _new_optimizer(network, recipe)
         self.adversary = Adversary(recipe, team) if recipe.discriminator else None
-        self._objective: nn.Module = _Objective(network, recipe.mixed_precision)
+        self._extra_weights = {"parts": recipe.extra_part_weight, "air": recipe.air_weight}
+        self._objective: nn.Module = _Objective(network, recipe)
+        if recipe.compile and team.device.type == "cuda":
+            torch.backends.cuda.matmul.allow_tf32 = True
+            self._objective.compile(mode="reduce-overhead")
 
     def join_team(self) -> None:
         """Every process calls this once, with the same weights, before its first step."""
@@ -38,12 +42,11 @@ class Learner:
     def step(self, batch: Batch, epoch: int, rate: float) -> dict[str, float]:
         """Learn from a batch, and return the loss's terms."""
         batch = batch.to(self.team.device)
+        self.optimizer.zero_grad()  # or a compiled step would take the last one for unfinished
         terms, region = self._objective.train()(batch, epoch)
-        if "parts" in terms:
-            terms["loss"] = terms["loss"] + self.recipe.extra_part_weight * terms["parts"]
-        if self.recipe.air_weight:
-            terms["air"] = air_loss(region, batch.truth.whole)
-            terms["loss"] = terms["loss"] + self.recipe.air_weight * terms["air"]
+        for name, weight in self._extra_weights.items():
+            if weight and name in terms:
+                terms["loss"] = terms["loss"] + weight * terms[name]
         if self.adversary:
             real = batch.truth.whole if self.network.regenerates_whole else batch.truth.removed
             terms |= self.adversary.learn(real, region.detach(), rate)
@@ -72,17 +75,20 @@ class Learner:
 class _Objective(nn.Module):
     """The loss inside `forward`, where DistributedDataParallel sees every weight that it uses."""
 
-    def __init__(self, network: Network, mixed_precision: bool) -> None:
+    def __init__(self, network: Network, recipe: Recipe) -> None:
         super().__init__()
-        self.network, self.mixed_precision = network, mixed_precision
+        self.network, self.recipe = network, recipe
 
     def forward(self, batch: Batch, epoch: int) -> tuple[dict[str, Tensor], Tensor]:
         """The loss's terms, and the last level in the true shape's units."""
-        with torch.autocast(batch.cloud.device.type, torch.bfloat16, self.mixed_precision):
+        with torch.autocast(batch.cloud.device.type, torch.bfloat16, self.recipe.mixed_precision):
             prediction = self.network(batch.cloud, batch.hole)
             terms = self.network.loss(prediction, batch.truth, epoch)
         *_, last_level = prediction.levels.values()
-        return terms, batch.truth.from_frame(last_level)
+        region = batch.truth.from_frame(last_level)
+        if self.recipe.air_weight:
+            terms["air"] = air_loss(region, batch.truth.whole)
+        return terms, region
 
 
 class Adversary:
@@ -124,6 +130,8 @@ def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, team: 
     optimizer.zero_grad()
     loss.backward(inputs=group["params"])
     gradients = [weight.grad for weight in group["params"] if weight.grad is not None]
-    if not team.mean(loss.detach() + nn.utils.get_total_norm(gradients)).isfinite():
-        raise PFNetError(DIVERGED)
+    finite = team.mean(loss.detach() + nn.utils.get_total_norm(gradients)).isfinite()
     optimizer.step()
+    # Asking waits for the GPU, so it comes last. Nothing saves the weights after this error.
+    if not finite:
+        raise PFNetError(DIVERGED)

@@ -48,10 +48,14 @@ class Recipe:
     """Each hole is off by noise whose deviation per axis is drawn from 0 to this."""
     augment: bool = True
     """Stretch each shape by up to 12% along each axis."""
+    warp: bool = False
+    """Also taper and bend shapes, those of small categories most often. For long runs."""
     balance_categories: bool = True
     """Draw categories by the square root of their size, not by their size."""
     mixed_precision: bool = False
     """Compute in bfloat16, which is meant for CUDA. The weights stay float32."""
+    compile: bool = False
+    """On CUDA, spend a minute or two on torch.compile, for much faster steps. Needs Triton."""
     seed: int = 0
     """Decides the first weights and every batch."""
 

@@ -3,7 +3,8 @@
 import io
 import math
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -116,11 +117,12 @@ class Run:
 
         It saves and ends early when it is closed, or `should_stop` or the folder says so.
         """
-        with self.folder.locked(), explained():
+        rows = self._course.take_steps(self.history.step)
+        with self.folder.locked(), explained(), closing(rows):
             self._begin()
             saved_at, stop = self.history.seconds, False
             while self.history.step < self.plan.steps and not stop:
-                row = self._step()
+                row = self._step(rows)
                 stop = self._learner.team.any(should_stop() or self.folder.stop_file.exists())
                 overdue = self.history.seconds - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
                 if stop or overdue or "val_error" in row:
@@ -146,9 +148,9 @@ class Run:
         )
         learner.join_team()
 
-    def _step(self) -> dict[str, float]:
+    def _step(self, rows: Iterator[dict[str, float]]) -> dict[str, float]:
         started = time.perf_counter()
-        row = self._course.take_step(self.history.step)
+        row = next(rows)
         self.history.step += 1
         # A validation costs about a step for every ten shapes.
         fewest = max(_FEWEST_STEPS_BETWEEN, len(self._course.held_out))

@@ -8,6 +8,8 @@ from torch import Tensor
 
 _MOMENTUM, _VARIANCE_MEMORY, _BASIS_MEMORY = 0.95, 0.99, 0.99
 _STEPS_BETWEEN_BASES = 20
+_SETTLED_AFTER, _STEPS_BETWEEN_SETTLED_BASES = 1000, 100
+"""By then the bases turn slowly, and on a GPU a refresh costs as much as many steps."""
 _LONGEST_STEP = 2.0
 """More than Adam itself ever takes. A new basis can turn momentum onto an axis that has seen
 almost no variance, and the unbounded step would wreck the weights."""
@@ -50,7 +52,8 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
         for axis, covariance in state["covariances"].items():
             rows = gradient.movedim(axis, 0).flatten(1)
             covariance.addmm_(rows, rows.T, beta=_BASIS_MEMORY**2)
-    if count % _STEPS_BETWEEN_BASES == 0 or count == 1:
+    interval = _STEPS_BETWEEN_BASES if count < _SETTLED_AFTER else _STEPS_BETWEEN_SETTLED_BASES
+    if count % interval == 0 or count == 1:
         _refresh_bases(state)
 
     rotated_gradient = _rotate(gradient, state["bases"])
@@ -79,8 +82,8 @@ def _refresh_bases(state: dict[str, Any]) -> None:
         old = state["bases"][axis]
         stretched = covariance @ old
         order = (old * stretched).sum(dim=0).argsort(descending=True, stable=True)
-        # On the CPU, since Apple GPUs have no QR.
-        new = torch.linalg.qr(stretched[:, order].cpu()).Q.to(old).contiguous()
+        stretched = stretched.cpu() if stretched.is_mps else stretched  # Apple GPUs have no QR
+        new = torch.linalg.qr(stretched[:, order.to(stretched.device)]).Q.to(old).contiguous()
         state["bases"][axis] = new
         state["mean"] = _rotate(state["mean"], {axis: old.T @ new})
         state["variance"] = state["variance"].index_select(axis, order)

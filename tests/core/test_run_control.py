@@ -123,7 +123,7 @@ def test_mixed_precision_gives_about_the_same_loss(tmp_path, model):
         run = Run.start(
             tmp_path / str(mixed), model, open_dataset("samples"), CPU, recipe=recipe, init=model
         )
-        return run._course.take_step(0)["loss"]
+        return next(run._course.take_steps(0))["loss"]
 
     full, mixed = first_loss(False), first_loss(True)
     assert mixed != full
