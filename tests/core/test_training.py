@@ -1,21 +1,29 @@
 import json
+import multiprocessing
 import shutil
+import sys
+from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import pytest
 import torch
+from hypothesis import given
 
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
 from pfnet_core.models.registry import all_models, trainable_models
+from pfnet_core.training import feeding
 from pfnet_core.training.air import air_loss
 from pfnet_core.training.batches import Batches
+from pfnet_core.training.deforming import warped
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
 from pfnet_core.training.run import Run
 from pfnet_core.training.soap import Soap
 from pfnet_core.training.team import Team
+from tests.strategies import clouds, seeds
 
 CPU = Team(torch.device("cpu"))
 QUICK = Recipe(batch_size=4)
@@ -74,6 +82,18 @@ def test_a_stopped_or_killed_run_ends_with_the_same_weights(start, dataset, reci
     list(resumed.train())
     assert_same_weights(whole.folder.latest_weights, resumed.folder.latest_weights)
     assert logged(resumed, "loss") == logged(whole, "loss")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
+def test_workers_make_the_same_batches_and_end_with_the_run(start, monkeypatch):
+    alone = [row["loss"] for row in start("alone", steps=4).train()]
+    monkeypatch.setattr(feeding, "_worker_count", lambda device: 2)
+    others = set(multiprocessing.active_children())
+    rows = start("fed", steps=4).train()
+    assert [row["loss"] for row in islice(rows, 3)] == alone[:3]
+    assert len(set(multiprocessing.active_children()) - others) == 2
+    rows.close()
+    assert set(multiprocessing.active_children()) <= others
 
 
 def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, dataset):
@@ -170,6 +190,32 @@ def test_a_share_of_the_shapes_lose_a_whole_part(samples):
     truth = Batches([samples["sample-airliner"]], all_models()["pfnet"].build(), recipe)[0].truth
     assert (truth.removed_parts == truth.removed_parts[:, :1]).all()
     assert len(truth.removed_parts.unique()) > 1
+
+
+@given(clouds(smallest=4), seeds)
+def test_a_warp_keeps_a_shape_symmetric_upright_and_near(half, seed):
+    shape = np.concatenate([half, half * (1, 1, -1)])
+    bent = warped(shape, np.random.default_rng(seed))
+    assert bent[len(half) :] == pytest.approx(bent[: len(half)] * (1, 1, -1))
+    assert (np.diff(bent[shape[:, 1].argsort(), 1]) > -1e-9).all()
+    assert (abs(bent - shape) <= 0.2 * np.ptp(shape, axis=0) + 1e-9).all()
+
+
+def test_small_categories_are_warped_more_often(samples, monkeypatch):
+    bent = Counter()
+    chair, airliner = samples["sample-dining-chair"], samples["sample-airliner"]
+    chair = replace(chair, points=chair.points[:500])
+
+    def noting(points, rng):
+        bent[len(points)] += 1
+        return points
+
+    monkeypatch.setattr("pfnet_core.training.batches.warped", noting)
+    recipe, network = Recipe(batch_size=60, warp=True), all_models()["pfnet"].build()
+    Batches([chair] * 5000, network, recipe)[0]
+    Batches([airliner], network, recipe)[0]
+    Batches([airliner], network, replace(recipe, warp=False))[0]
+    assert 0 < bent[500] < 20 < 40 < bent[len(airliner.points)] <= 60
 
 
 def test_the_schedules():

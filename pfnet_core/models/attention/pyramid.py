@@ -117,14 +117,18 @@ class PartHead(nn.Module):
         self.logits = nn.Linear(hidden, len(PART_NAMES))
 
     def forward(self, points: Tensor, anchors: Tensor, features: Tensor) -> Tensor:
-        nearest = ops.neighbour_indices(points, anchors, 3)
+        nearest = ops.neighbour_indices(points, anchors, 3).mT
         points, anchors = points / NEIGHBOURHOOD, anchors / NEIGHBOURHOOD
-        gaps = (points[:, :, None] - ops.gather_neighbours(anchors, nearest)).square().sum(dim=3)
-        shares = (-gaps).mT.softmax(dim=1).mT[..., None]  # softmax is slow along a short last side
+        gaps = (points[:, None] - ops.gather_neighbours(anchors, nearest)).square().sum(dim=3)
+        shares = (-gaps).softmax(dim=1)[..., None]
         # `offset` is linear, so it can take the two ends apart, once each.
         from_anchors = self.anchor(features) - anchors @ self.offset.weight.T
-        opinions = ops.gather_neighbours(from_anchors, nearest) + self.offset(points)[:, :, None]
-        return self.logits((shares * opinions.relu_()).sum(dim=2))
+        from_points = self.offset(points)
+        first, second, third = (  # one at a time, so that they stay in the processor's cache
+            share * (ops.gather_points(from_anchors, rows) + from_points).relu_()
+            for rows, share in zip(nearest.unbind(dim=1), shares.unbind(dim=1), strict=True)
+        )
+        return self.logits(first + second + third)
 
 
 def _chamfer(level: Tensor, target: Tensor) -> Tensor:
