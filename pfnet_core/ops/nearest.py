@@ -41,7 +41,18 @@ def neighbour_indices(queries: Tensor, targets: Tensor, count: int) -> Tensor:
 def neighbour_indices_plain(queries: Tensor, targets: Tensor, count: int) -> Tensor:
     """The same on any device and in any precision."""
     slices = _distance_slices(queries, targets)
-    return torch.cat([part.topk(count, largest=False).indices for part in slices], dim=1)
+    return torch.cat([_least(part, count) for part in slices], dim=1)
+
+
+def _least(distances: Tensor, count: int) -> Tensor:
+    if not torch.compiler.is_compiling():
+        return distances.topk(count, largest=False).indices
+    # These fuse with the distances into one kernel, which `topk` does not.
+    columns, found = torch.arange(distances.shape[2], device=distances.device), []
+    for _ in range(count):
+        found.append(distances.argmin(dim=2, keepdim=True))
+        distances = distances.masked_fill(columns == found[-1], torch.inf)
+    return torch.cat(found, dim=2)
 
 
 def gather_neighbours(values: Tensor, indices: Tensor) -> Tensor:

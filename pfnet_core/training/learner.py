@@ -9,9 +9,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.network import Network
 from pfnet_core.models.pfnet.discriminator import Discriminator
-from pfnet_core.training.air import air_loss
 from pfnet_core.training.batches import Batch
 from pfnet_core.training.failures import DIVERGED
+from pfnet_core.training.hedging import air_loss, scatter_loss
 from pfnet_core.training.recipe import Recipe
 from pfnet_core.training.soap import Soap
 from pfnet_core.training.team import Team
@@ -27,7 +27,11 @@ class Learner:
         self.network, self.recipe, self.team = network.to(team.device), recipe, team
         self.optimizer = _new_optimizer(network, recipe)
         self.adversary = Adversary(recipe, team) if recipe.discriminator else None
-        self._extra_weights = {"parts": recipe.extra_part_weight, "air": recipe.air_weight}
+        self._extra_weights = {
+            "parts": recipe.extra_part_weight,
+            "air": recipe.air_weight,
+            "scatter": recipe.scatter_weight,
+        }
         self._objective: nn.Module = _Objective(network, recipe)
         if recipe.compile and team.device.type == "cuda":
             torch.backends.cuda.matmul.allow_tf32 = True
@@ -88,6 +92,9 @@ class _Objective(nn.Module):
         region = batch.truth.from_frame(last_level)
         if self.recipe.air_weight:
             terms["air"] = air_loss(region, batch.truth.whole)
+        if self.recipe.scatter_weight:
+            visible = batch.truth.from_frame(batch.cloud)
+            terms["scatter"] = scatter_loss(region, visible, batch.truth.removed)
         return terms, region
 
 

@@ -36,6 +36,8 @@ class Recipe:
     """Add this much more of the part loss, where a model has one."""
     air_weight: float = 0.0
     """Charge this much for points in the air. 20 gives up a little Chamfer error for fewer."""
+    scatter_weight: float = 0.0
+    """Charge this much for points far from their neighbours. 30 draws a haze into a handle."""
     smallest_crop: float = SMALLEST_SHARE
     """The least share of a shape that a crop removes."""
     largest_crop: float = LARGEST_SHARE
@@ -68,7 +70,10 @@ class Recipe:
             "weight decay must not be negative": self.weight_decay >= 0,
             "extra part weight must not be negative": self.extra_part_weight >= 0,
             "air weight must not be negative": self.air_weight >= 0,
-            "locator generates no points to take an air weight": not (locates and self.air_weight),
+            "scatter weight must not be negative": self.scatter_weight >= 0,
+            "locator generates no points to take an air weight or a scatter weight": not (
+                locates and (self.air_weight or self.scatter_weight)
+            ),
             "crops must run from smallest to largest, within 0.02 and 0.9": (
                 0.02 <= self.smallest_crop <= self.largest_crop <= 0.9
             ),

@@ -15,9 +15,9 @@ from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
 from pfnet_core.models.registry import all_models, trainable_models
 from pfnet_core.training import feeding
-from pfnet_core.training.air import air_loss
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.deforming import warped
+from pfnet_core.training.hedging import air_loss
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
 from pfnet_core.training.run import Run

@@ -26,10 +26,12 @@ PYRAMID = PyramidConfig(
     input_size=768,
     tokens=64,
     focus_tokens=32,
-    width=128,
+    width=160,
     encoder_blocks=3,
     decoder_blocks=3,
-    mid_width=64,
+    mid_width=96,
 )
 
-LOCATOR = EncoderConfig(frame_rule="visible", input_size=640, tokens=96, width=96, encoder_blocks=4)
+LOCATOR = EncoderConfig(
+    frame_rule="visible", input_size=768, tokens=128, width=128, encoder_blocks=6
+)
