@@ -12,6 +12,7 @@ from pfnet_core.geometry import Indices, Points
 _DENSITY_SHARPNESS = 1000
 IN_AIR = 0.1
 """A point this far from a shape is visibly off it, however sparsely the shape is sampled."""
+_LONE_NEIGHBOUR, _LONE_FACTOR = 3, 2
 
 Search = Callable[[Points, Points], Indices]
 
@@ -83,6 +84,14 @@ class Distances:
 def _unmatched(distances: NDArray[np.float64], nearest: Indices, targets: int) -> float:
     sharing = np.maximum(np.bincount(nearest)[nearest] * targets / len(nearest), 1)
     return float(np.mean(1 - np.exp(-_DENSITY_SHARPNESS * distances**2) / sharing))
+
+
+def lone_share(generated: Points, visible: Points) -> float:
+    """Of `generated`, those with far less company than the rest: a haze, whether right or wrong."""
+    generated = np.unique(generated, axis=0)
+    tree = scipy.spatial.KDTree(np.concatenate([generated, visible]))
+    gaps, _ = tree.query(generated, [1 + _LONE_NEIGHBOUR])  # the first is the point itself
+    return float(np.mean(gaps > _LONE_FACTOR * np.median(gaps)))
 
 
 def part_ious(predicted: Indices, truth: Indices, parts: range) -> dict[int, float]:

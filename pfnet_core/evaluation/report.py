@@ -37,6 +37,8 @@ class Score:
     """On the hole."""
     percent_in_air: float
     """Of the generated points, those far from all of the complete shape."""
+    percent_lone: float
+    """Of the generated points, those far from their neighbours."""
     regenerated: Errors | None = None
     """The last level alone against the complete cloud, where the model regenerates all of it."""
     parts: PartScore | None = None

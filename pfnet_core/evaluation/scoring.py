@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pfnet_core.evaluation.locating import location_error
-from pfnet_core.evaluation.metrics import IN_AIR, Distances, nearest_rows, part_ious
+from pfnet_core.evaluation.metrics import IN_AIR, Distances, lone_share, nearest_rows, part_ious
 from pfnet_core.evaluation.protocols import Case
 from pfnet_core.evaluation.report import PartScore, Report, Score
 from pfnet_core.geometry import Frame, Points
@@ -49,6 +49,7 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
         f_score_02=hole.f_score(0.02),
         density_aware=hole.density_aware,
         percent_in_air=100 * float(np.mean(whole.to_truth[len(case.visible) :] > IN_AIR)),
+        percent_lone=100 * lone_share(result.points, case.visible),
         regenerated=Distances.between(last_level, complete).errors if regenerates else None,
         parts=_score_parts(result, case, complete) if known_category(case.entry.category) else None,
         location_error=location_error(result.estimate, case) if result.estimate else None,

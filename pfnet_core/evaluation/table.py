@@ -36,6 +36,7 @@ def tabulate(report: Report, *, beside_published: bool) -> Table:
         "mIoU in": lambda _, score: score.parts and f"{score.parts.input_miou:.1f}",
         "mIoU new": lambda _, score: score.parts and f"{score.parts.generated_miou:.1f}",
         "% in air": lambda _, score: f"{score.percent_in_air:.2f}",
+        "% lone": lambda _, score: f"{score.percent_lone:.2f}",
     }
     cells = {key: [cell(name, score) for name, _, score in lines] for key, cell in columns.items()}
     cells = {heading: column for heading, column in cells.items() if any(column)}
@@ -48,7 +49,10 @@ def tabulate(report: Report, *, beside_published: bool) -> Table:
 
 def _notes(report: Report) -> list[str]:
     notes = [UNITS, f"The mean is unweighted, over {', '.join(report.averaged)}."]
-    notes.append(f"A point is in the air when it is over {IN_AIR} from the complete shape.")
+    notes.append(
+        f"A point is in the air when it is over {IN_AIR} from the complete shape, and lone when "
+        "it is far from its neighbours."
+    )
     if (instance := report.instance_parts) and (by_class := report.class_parts):
         category = "given" if report.category_given else "predicted"
         notes += [

@@ -15,8 +15,8 @@ from pfnet_core.storage.previews import Preview
 from pfnet_core.training.recipe import Recipe
 
 _PREVIEWED = 4
-_AIR_PRICE = 0.02
-"""About how much error the loss gives up for 1% fewer points in the air, per unit of its weight."""
+_AIR_PRICE, _LONE_PRICE = 0.02, 0.005
+"""About how much error a loss gives up for 1% fewer such points, per unit of its weight."""
 
 
 class Verdict(NamedTuple):
@@ -42,6 +42,9 @@ def validate(trained: Model | Locator, shapes: Sequence[Shape], recipe: Recipe) 
     if recipe.air_weight:  # or the first weights would win, with the points that were to go
         figures["val_air"] = sum(report.mean.percent_in_air for report in reports.values())
         error += _AIR_PRICE * recipe.air_weight * figures["val_air"]
+    if recipe.scatter_weight:
+        figures["val_lone"] = sum(report.mean.percent_lone for report in reports.values())
+        error += _LONE_PRICE * recipe.scatter_weight * figures["val_lone"]
     if parts := reports["paper"].instance_parts:
         figures["val_miou"] = parts.input_miou
     return Verdict(error, figures)

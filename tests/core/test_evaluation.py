@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pfnet_core import Completion, Crop, Frame
 from pfnet_core.evaluation import published
 from pfnet_core.evaluation.locating import Located
-from pfnet_core.evaluation.metrics import Distances, Errors
+from pfnet_core.evaluation.metrics import Distances, Errors, lone_share
 from pfnet_core.evaluation.protocols import make_cases
 from pfnet_core.evaluation.report import PartScore, Report, Score
 from pfnet_core.evaluation.scoring import score_case
@@ -72,9 +72,16 @@ def test_points_on_the_visible_surface_are_wrong_but_not_in_the_air(samples):
     assert score_case(model, case).percent_in_air == 20
 
 
+def test_a_point_is_lone_unless_generated_or_visible_points_are_near():
+    line = np.arange(18.0)[:, None] * (1, 0, 0)
+    generated = np.concatenate([line, line, [[5, 30, 0], [5, 60, 0]]])
+    assert lone_share(generated, line + 1000) == 2 / 20
+    assert lone_share(generated, line + np.array([0, 61, 0])) == 1 / 20
+
+
 def score(error, miou=None):
     parts = None if miou is None else PartScore(miou, miou / 2, 100)
-    return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, 0, parts=parts)
+    return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, 0, 0, parts=parts)
 
 
 def test_the_mean_is_unweighted_and_over_the_papers_categories():
@@ -92,7 +99,9 @@ def test_part_scores_are_over_all_shapes_and_over_all_categories():
 
 
 def test_the_published_categories_add_up_to_the_published_mean():
-    mean = Report({name: [Score(e, e, 0, 0, 0, 0)] for name, e in published.HOLE.items()}).mean.hole
+    mean = Report(
+        {name: [Score(e, e, 0, 0, 0, 0, 0)] for name, e in published.HOLE.items()}
+    ).mean.hole
     assert mean.total == pytest.approx(published.MEAN_HOLE.total, abs=0.005)
 
 

@@ -130,6 +130,13 @@ def test_neighbours_match_a_kd_tree(queries, targets, count, dtype):
     assert found[0].tolist() == KDTree(targets).query(queries, range(1, count + 1))[1].tolist()
 
 
+def test_the_search_for_torch_compile_finds_the_same_neighbours(monkeypatch):
+    queries, targets = lattice(0, 50), lattice(1, 40)
+    monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
+    found = nearest.neighbour_indices_plain(queries, targets, 6)
+    assert torch.equal(found, ops.neighbour_indices(queries, targets, 6))
+
+
 def test_the_transport_distance_charges_for_a_clump_that_chamfer_distance_misses():
     truth, clumped = on_a_line(0, 0, 0.2, 0.2), on_a_line(0, 0, 0, 0.2)
     assert sum(ops.chamfer_distance(clumped, truth)) == 0

@@ -17,7 +17,7 @@ from pfnet_core.models.registry import all_models, trainable_models
 from pfnet_core.training import feeding
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.deforming import warped
-from pfnet_core.training.hedging import air_loss
+from pfnet_core.training.hedging import air_loss, scatter_loss
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
 from pfnet_core.training.run import Run
@@ -144,16 +144,37 @@ def test_the_air_loss_pulls_only_points_that_are_off_the_surface():
     assert generated.grad.count_nonzero() == 1
 
 
-def test_the_air_weight_adds_that_much_of_the_air_loss(start):
-    plain, charged = (
-        next(start(f"air-{weight}", replace(QUICK, air_weight=weight), steps=1).train())
-        for weight in (0, 20)
-    )
-    assert "air" not in plain
-    assert charged["air"] > 0
+def sheet(rows, columns, gap):
+    return gap * torch.cartesian_prod(*map(torch.arange, (rows, columns, 1)))[None]
+
+
+@pytest.mark.parametrize("removed", [sheet(16, 32, 0.02), sheet(8, 8, 0.05).repeat(1, 8, 1)])
+def test_the_scatter_loss_pulls_only_points_without_company(removed):
+    visible = sheet(8, 8, 0.02) + 5
+    by_the_visible, lone = [5.07, 5.07, 5], [0.1, 0.1, 0.5]
+    generated = torch.cat([sheet(20, 20, 0.015), torch.tensor([[by_the_visible, lone]])], dim=1)
+    assert scatter_loss(generated[:, :-1], visible, removed) == 0
+    scatter_loss(generated.requires_grad_(), visible, removed).backward()
+    pulls = generated.grad[0, :, 2]
+    assert pulls[-1] > 0
+    assert (pulls[:-1] < 0).sum() == pulls[:-1].count_nonzero() == 5
+
+
+@pytest.mark.parametrize(
+    ("term", "figure", "price", "init"),
+    [("air", "val_air", 0.4, None), ("scatter", "val_lone", 0.1, "pfnet")],
+)
+def test_a_weight_against_hedging_adds_that_much_of_its_loss(start, term, figure, price, init):
+    def first_row(weight):
+        recipe = replace(QUICK, **{f"{term}_weight": weight})
+        return next(start(str(weight), recipe, steps=1, init=init).train())
+
+    plain, charged = first_row(0), first_row(20)
+    assert term not in plain
+    assert charged[term] > 0
     told = charged["val_paper"] + charged["val_click"]
-    assert told < charged["val_error"] == pytest.approx(told + 0.4 * charged["val_air"])
-    assert charged["loss"] == pytest.approx(plain["loss"] + 20 * charged["air"])
+    assert told < charged["val_error"] == pytest.approx(told + price * charged[figure])
+    assert charged["loss"] == pytest.approx(plain["loss"] + 20 * charged[term])
 
 
 def test_training_from_other_weights_starts_ahead(start):

@@ -35,6 +35,7 @@ _SHAPE_HEADINGS = (
     "DCD",
     "mIoU in",
     "% in air",
+    "% lone",
 )
 
 
@@ -168,4 +169,5 @@ def _cells(shape: ShapeScore) -> list[Cell]:
         *errors,
         score.parts.input_miou if score.parts else None,
         score.percent_in_air,
+        score.percent_lone,
     ]
