@@ -47,7 +47,7 @@ def neighbour_indices_plain(queries: Tensor, targets: Tensor, count: int) -> Ten
 def _least(distances: Tensor, count: int) -> Tensor:
     if not torch.compiler.is_compiling():
         return distances.topk(count, largest=False).indices
-    # These fuse with the distances into one kernel, which `topk` does not.
+    # The compiler can fuse these reductions, and has to leave `topk` as it is.
     columns, found = torch.arange(distances.shape[2], device=distances.device), []
     for _ in range(count):
         found.append(distances.argmin(dim=2, keepdim=True))

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -87,13 +88,19 @@ def test_a_stopped_or_killed_run_ends_with_the_same_weights(start, dataset, reci
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
 def test_workers_make_the_same_batches_and_end_with_the_run(start, monkeypatch):
     alone = [row["loss"] for row in start("alone", steps=4).train()]
-    monkeypatch.setattr(feeding, "_worker_count", lambda device: 2)
+    monkeypatch.setattr(feeding, "_spare_cores", lambda device: 2)
     others = set(multiprocessing.active_children())
     rows = start("fed", steps=4).train()
     assert [row["loss"] for row in islice(rows, 3)] == alone[:3]
     assert len(set(multiprocessing.active_children()) - others) == 2
     rows.close()
     assert set(multiprocessing.active_children()) <= others
+
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=100_000))
+    rows = start("cramped", steps=4).train()
+    assert next(rows)["loss"] == alone[0]
+    assert set(multiprocessing.active_children()) <= others
+    rows.close()
 
 
 def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, dataset):
