@@ -26,12 +26,10 @@ PYRAMID = PyramidConfig(
     input_size=768,
     tokens=64,
     focus_tokens=32,
-    width=160,
+    width=128,
     encoder_blocks=3,
     decoder_blocks=3,
-    mid_width=96,
+    mid_width=64,
 )
 
-LOCATOR = EncoderConfig(
-    frame_rule="visible", input_size=768, tokens=128, width=128, encoder_blocks=6
-)
+LOCATOR = EncoderConfig(frame_rule="visible", input_size=640, tokens=96, width=96, encoder_blocks=4)
