@@ -29,7 +29,7 @@ def farthest_indices(clouds: Tensor, count: int, start: int | None = None) -> Te
     return farthest_indices_plain(clouds, starts, count)
 
 
-# One operation to torch.compile, which would take minutes to unroll the loop.
+# One operation to torch.compile, which would otherwise unroll the loop.
 @torch.library.custom_op("pfnet::farthest_indices", mutates_args=())
 def farthest_indices_plain(clouds: Tensor, starts: Tensor, count: int) -> Tensor:
     """The same on any device and in any precision, from the rows `starts` (B,)."""

@@ -23,8 +23,8 @@ def fine_tuning(options: Options) -> Options:
     recipe = replace(fresh.recipe, batch_size=16, learning_rate=3e-4, paper_crop_share=0.1)
     if fresh.model not in bundled_weights():
         return fine_tuning(replace(options, model=DEFAULT_MODEL))
-    if fresh.model == DEFAULT_MODEL:  # as in its last stage, or points drift back into the air
-        recipe = replace(recipe, air_weight=20)
+    if fresh.model == DEFAULT_MODEL:  # as in its last stage, or it goes back to hedging
+        recipe = replace(recipe, air_weight=20, scatter_weight=15)
     return replace(fresh, init=fresh.model, minutes=10, recipe=recipe)
 
 

@@ -37,7 +37,7 @@ class Recipe:
     air_weight: float = 0.0
     """Charge this much for points in the air. 20 gives up a little Chamfer error for fewer."""
     scatter_weight: float = 0.0
-    """Charge this much for points far from their neighbours. 30 draws a haze into a handle."""
+    """Charge this much for points far from their neighbours. 15 draws a haze into a handle."""
     smallest_crop: float = SMALLEST_SHARE
     """The least share of a shape that a crop removes."""
     largest_crop: float = LARGEST_SHARE
@@ -57,7 +57,7 @@ class Recipe:
     mixed_precision: bool = False
     """Compute in bfloat16, which is meant for CUDA. The weights stay float32."""
     compile: bool = False
-    """On CUDA, spend a minute or two on torch.compile, for much faster steps. Needs Triton."""
+    """On CUDA, use torch.compile and TF32, for long runs. Needs Triton and a C compiler."""
     seed: int = 0
     """Decides the first weights and every batch."""
 

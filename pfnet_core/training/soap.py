@@ -9,7 +9,7 @@ from torch import Tensor
 _MOMENTUM, _VARIANCE_MEMORY, _BASIS_MEMORY = 0.95, 0.99, 0.99
 _STEPS_BETWEEN_BASES = 20
 _SETTLED_AFTER, _STEPS_BETWEEN_SETTLED_BASES = 1000, 100
-"""By then the bases turn slowly, and on a GPU a refresh costs as much as many steps."""
+"""By then the bases turn slowly, and a refresh is a QR for every side of every matrix."""
 _LONGEST_STEP = 2.0
 """More than Adam itself ever takes. A new basis can turn momentum onto an axis that has seen
 almost no variance, and the unbounded step would wreck the weights."""

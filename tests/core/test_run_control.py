@@ -172,10 +172,12 @@ def test_the_command_line_says_what_the_options_do(preset, model):
 
 
 @pytest.mark.parametrize("model", ["attention-pyramid", "locator"])
-def test_fine_tuning_keeps_the_air_weight_of_the_bundled_weights(model, tmp_path):
+def test_fine_tuning_keeps_the_weights_against_hedging_of_the_bundled_weights(model, tmp_path):
     options = Options(model=model, data="samples", out=tmp_path / "run", recipe=Recipe())
     trained = load_any(model, "cpu").training["recipe"]
-    assert PRESETS["Fine-tuning"](options).recipe.air_weight == trained.get("air_weight", 0)
+    recipe = PRESETS["Fine-tuning"](options).recipe
+    for name in ("air_weight", "scatter_weight"):
+        assert getattr(recipe, name) == trained.get(name, 0)
 
 
 def test_every_option_has_help():
