@@ -95,7 +95,7 @@ class EvaluateTab(Tab):
         self.lay_out(
             stacked(self.banner, results, stretched=results),
             stacked(self.view, below, stretched=self.view),
-            widths=(900, 540),
+            widths=(990, 450),
         )
         self._evaluator.failed.connect(self.banner.say)
         self._evaluator.progressed.connect(self._show_progress)
