@@ -62,7 +62,7 @@ def gather_neighbours(values: Tensor, indices: Tensor) -> Tensor:
 
 def _distance_slices(queries: Tensor, targets: Tensor) -> Iterator[Tensor]:
     rows = max(1, _PAIRS_AT_ONCE // (targets.shape[0] * targets.shape[1]))
-    if torch.compiler.is_compiling():  # it fuses the search, and never stores the differences
+    if torch.compiler.is_compiling():  # it would unroll the slices, and can fuse the differences
         rows = queries.shape[1]
     for part in queries.split(rows, dim=1):
         # Differences, not cdist's matrix product, which cancels badly between close points.

@@ -107,11 +107,13 @@ class Batches:
 
     def _varied(self, shape: Shape, rng: np.random.Generator) -> Shape:
         points = stretched(shape.points, rng) if self.recipe.augment else shape.points
-        # Small categories are the ones that get learnt by heart. Large ones vary by themselves.
-        scarcity = min(1, math.sqrt(_FEW_SHAPES / self._category_sizes[shape.entry.category]))
-        if self.recipe.warp and rng.random() < _MOST_WARPED * scarcity:
+        if self.recipe.warp and rng.random() < self._warp_chance(shape.entry.category):
             points = warped(points, rng)
         return replace(shape, points=points)
+
+    def _warp_chance(self, category: str) -> float:
+        """Small categories are the ones that get learnt by heart. Large ones vary by themselves."""
+        return _MOST_WARPED * min(1, math.sqrt(_FEW_SHAPES / self._category_sizes[category]))
 
     def _what_goes(self, whole: Shape, rng: np.random.Generator) -> NDArray[np.bool_]:
         chance = rng.random()

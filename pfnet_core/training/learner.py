@@ -46,7 +46,7 @@ class Learner:
     def step(self, batch: Batch, epoch: int, rate: float) -> dict[str, float]:
         """Learn from a batch, and return the loss's terms."""
         batch = batch.to(self.team.device)
-        self.optimizer.zero_grad()  # or a compiled step would take the last one for unfinished
+        self.optimizer.zero_grad()  # first, as a CUDA graph reuses the last gradients' memory
         terms, region = self._objective.train()(batch, epoch)
         for name, weight in self._extra_weights.items():
             if weight and name in terms:
@@ -107,6 +107,7 @@ class Adversary:
         self.optimizer, self._team = _new_optimizer(self.network, recipe), team
 
     def learn(self, real: Tensor, generated: Tensor, rate: float) -> dict[str, Tensor]:
+        self.optimizer.zero_grad()
         on_real, on_generated = self.shared(real), self.shared(generated)
         loss = _surprise(on_real, real=True) + _surprise(on_generated, real=False)
         _descend(self.optimizer, loss, rate, self._team)
@@ -134,7 +135,6 @@ def _new_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
 def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, team: Team) -> None:
     (group,) = optimizer.param_groups
     group["lr"] = rate
-    optimizer.zero_grad()
     loss.backward(inputs=group["params"])
     gradients = [weight.grad for weight in group["params"] if weight.grad is not None]
     finite = team.mean(loss.detach() + nn.utils.get_total_norm(gradients)).isfinite()
