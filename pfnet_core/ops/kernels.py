@@ -191,21 +191,38 @@ def nearest(queries: Floats, targets: Floats) -> NDArray[np.int64]:
 
 @_compiled
 def neighbours(queries: Floats, targets: Floats, count: int) -> NDArray[np.int64]:
-    batch, _, size = queries.shape
-    found = np.zeros((batch, size, count), np.int64)
+    """Queries go in an order where the last one's neighbours rule out most targets for the next."""
+    found = np.zeros((len(queries), queries.shape[2], count), np.int64)
     distances, kept = np.empty(targets.shape[2], np.float32), np.empty(count, np.float32)
-    for b in range(batch):
+    in_reach = np.zeros(-(-len(distances) // 8) * 8, np.uint8)
+    eights, best = in_reach.view(np.uint64), np.zeros(count, np.int64)
+    for b in range(len(queries)):
         xs, ys, zs = targets[b, 0], targets[b, 1], targets[b, 2]
-        for query in range(size):
+        kept[:] = np.inf
+        for query in _along_z_curve(queries[b]):
             x, y, z = queries[b, 0, query], queries[b, 1, query], queries[b, 2, query]
             for i in range(len(distances)):
                 distances[i] = (xs[i] - x) ** 2 + (ys[i] - y) ** 2 + (zs[i] - z) ** 2
-            kept[:], best = np.inf, found[b, query]
+            reach = np.float32(0 if kept[-1] < np.inf else np.inf)
+            for slot in range(count):
+                reach, kept[slot] = max(reach, distances[best[slot]]), np.inf
             for i in range(len(distances)):
-                if distances[i] < kept[count - 1]:
-                    slot = count - 1
-                    while slot > 0 and kept[slot - 1] > distances[i]:
-                        kept[slot], best[slot] = kept[slot - 1], best[slot - 1]
-                        slot -= 1
-                    kept[slot], best[slot] = distances[i], i
+                in_reach[i] = distances[i] <= reach
+            for eight in range(len(eights)):
+                if eights[eight]:
+                    for i in range(8 * eight, 8 * eight + 8):
+                        if in_reach[i] and distances[i] < kept[-1]:
+                            _insert(kept, best, distances[i], i)
+            for slot in range(count):
+                found[b, query, slot] = best[slot]
     return found
+
+
+@_inlined
+def _insert(kept: Floats, rows: NDArray[np.int64], distance: float, row: int) -> None:
+    """Put a row in its place among `rows`, which are sorted by `kept`, and drop the last."""
+    slot = len(kept) - 1
+    while slot > 0 and kept[slot - 1] > distance:
+        kept[slot], rows[slot] = kept[slot - 1], rows[slot - 1]
+        slot -= 1
+    kept[slot], rows[slot] = distance, row

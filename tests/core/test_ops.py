@@ -130,6 +130,14 @@ def test_neighbours_match_a_kd_tree(queries, targets, count, dtype):
     assert found[0].tolist() == KDTree(targets).query(queries, range(1, count + 1))[1].tolist()
 
 
+def test_a_query_that_is_not_finite_spoils_no_other():
+    queries, targets = lattice(0, 50), lattice(1, 40)
+    expected = ops.neighbour_indices(queries, targets, 6)
+    queries[:, ::5] = torch.nan
+    finite = queries.isfinite().all(dim=2)
+    assert torch.equal(ops.neighbour_indices(queries, targets, 6)[finite], expected[finite])
+
+
 def test_the_search_for_torch_compile_finds_the_same_neighbours(monkeypatch):
     queries, targets = lattice(0, 50), lattice(1, 40)
     monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
