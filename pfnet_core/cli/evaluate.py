@@ -29,6 +29,8 @@ class Evaluate:
     """Choose between models on val; report on test."""
     give_category: bool = True
     """Tell a segmenting model each shape's category, as published part scores do."""
+    raw: bool = False
+    """Score the network's own points, with their haze and specks, where the model settles them."""
     locator: str | None = None
     """For blind: a locator's weights or run folder, in place of the bundled one."""
     json: bool = False
@@ -42,12 +44,14 @@ class Evaluate:
 def main(argv: Sequence[str]) -> None:
     options = tyro.cli(Evaluate, args=argv, prog="pfnet evaluate")
     model = load_model(options.model, options.device)
+    if options.raw:
+        model.settles = False
     if options.locator:
         model.locator = load_locator(options.locator, options.device)
     dataset = open_with_progress(options.data)
     with cases_with_progress(dataset, options.protocol, options.split) as cases:
         report = evaluate(model, cases, give_category=options.give_category)
-    setting = Setting(options.model, dataset.name, options.split, options.protocol)
+    setting = Setting(options.model, dataset.name, options.split, options.protocol, options.raw)
     comparable = published.applies(dataset, options.protocol, options.split)
     evaluation = Evaluation(setting, report, comparable)
     if options.json or options.format:

@@ -32,9 +32,12 @@ class Setting:
     data: str
     split: str
     protocol: str
+    raw: bool = False
+    """Whether settling was turned off."""
 
     def __str__(self) -> str:
-        return f"{self.model} on {self.data}, {self.split} split, protocol {self.protocol}"
+        model = f"{self.model}, raw," if self.raw else self.model
+        return f"{model} on {self.data}, {self.split} split, protocol {self.protocol}"
 
 
 @dataclass(frozen=True)

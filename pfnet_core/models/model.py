@@ -18,6 +18,7 @@ from pfnet_core.models.locator import Locator
 from pfnet_core.models.network import Labelling
 from pfnet_core.models.preparation import checked_cloud, prepare_input, without_strays
 from pfnet_core.models.region import farthest_from, matching_count, resample
+from pfnet_core.models.settling import settled
 from pfnet_core.models.trained import Trained
 from pfnet_core.ops.gridding import grid_positions
 from pfnet_core.taxonomy import CATEGORIES, Category, find_category
@@ -34,6 +35,11 @@ class Model(Trained):
     @property
     def segments(self) -> bool:
         return self.network.segments
+
+    @cached_property
+    def settles(self) -> bool:
+        """Whether the last level's haze and specks are drawn in. Set it to choose."""
+        return self.network.settles
 
     @cached_property
     def locator(self) -> Locator:
@@ -77,8 +83,10 @@ class Model(Trained):
         given = prepare_input(visible, position or frame.centre, view, self.network.input_size, rng)
         prediction = self._predict(given)
 
-        levels = {name: view.restore(_first(level)) for name, level in prediction.levels.items()}
-        *_, last = levels
+        framed = {name: _first(level) for name, level in prediction.levels.items()}
+        *_, last = framed
+        framed[last] = self._finished(framed[last], given.cloud[: len(visible)])
+        levels = {name: view.restore(level) for name, level in framed.items()}
         region, rows = self._region(levels[last], visible, given.rows, count, rng)
         result = Completion(
             points=region,
@@ -124,6 +132,11 @@ class Model(Trained):
             parts[rows[-half:]], category = np.asarray(result.input_parts)[-half:], result.category
         return parts
 
+    def _finished(self, level: Points, seen: Tensor) -> Points:
+        if not np.isfinite(level).all():
+            raise PFNetError(f"The weights of {self.name} give points that are not finite.")
+        return settled(level, seen.double().numpy()) if self.settles else level
+
     def _region(
         self,
         level: Points,
@@ -133,8 +146,6 @@ class Model(Trained):
         rng: np.random.Generator,
     ) -> tuple[Points, Indices]:
         """The points to return, and the row of the last level that each comes from."""
-        if not np.isfinite(level).all():
-            raise PFNetError(f"The weights of {self.name} give points that are not finite.")
         rows: Indices = np.arange(len(level))
         if self.network.regenerates_whole:
             rows = farthest_from(visible, level, count)

@@ -79,6 +79,8 @@ class Predictor(nn.Module, ABC):
     """Whether its last level is the whole shape, rather than the missing region."""
     segments = False
     """Whether its predictions have a `labelling`."""
+    settles = False
+    """Whether `Model` settles its last level by default."""
 
     @abstractmethod
     def __init__(self, config: Any) -> None:

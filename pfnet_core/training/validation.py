@@ -31,9 +31,11 @@ def validate(trained: Model | Locator, shapes: Sequence[Shape], recipe: Recipe) 
         located = evaluate_locator(trained, make_cases(shapes, "blind"))
         figures = {"val_located": located.percent_within, "val_median": located.median_error}
         return Verdict(1 - located.percent_within / 100 + located.median_error, figures)
+    raw = Model(trained.name, trained.network)
+    raw.settles = False  # the losses see the network's own points, and the prices are for those
     # A model that only ever sees the paper's crops is chosen on those alone.
     protocols = TOLD_PROTOCOLS if recipe.paper_crop_share < 1 else ("paper",)
-    reports = {name: evaluate(trained, make_cases(shapes, name)) for name in protocols}
+    reports = {name: evaluate(raw, make_cases(shapes, name)) for name in protocols}
     figures = {
         f"val_{name}": (report.mean.regenerated or report.mean.hole).total
         for name, report in reports.items()

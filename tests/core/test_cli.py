@@ -53,6 +53,14 @@ def test_evaluate_reports_parts_and_located_holes(pfnet):
     assert 50 < report["instance_parts"]["input_miou"] <= 100
 
 
+def test_raw_scores_the_points_before_settling_and_says_so(pfnet):
+    line = "evaluate --data samples --protocol click --json"
+    settled, raw = (json.loads(pfnet(line + more)[1]) for more in ("", " --raw"))
+    assert (settled["raw"], raw["raw"]) == (False, True)
+    assert settled["mean"]["percent_lone"] < raw["mean"]["percent_lone"]
+    assert "attention-pyramid, raw, on" in pfnet("evaluate --data DATA --raw")[1]
+
+
 def test_a_trained_locator_can_stand_in_for_the_bundled_one(pfnet):
     assert pfnet("train --model locator --data DATA --out run --steps 1 --batch-size 2")[0] == 0
     line = "evaluate --data DATA --protocol blind --json"

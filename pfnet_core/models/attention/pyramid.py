@@ -32,7 +32,7 @@ points onto the surface, and "evenness" spreads them over it."""
 
 class AttentionPyramid(Network):
     config: PyramidConfig
-    segments = True
+    segments = settles = True
 
     def __init__(self, config: PyramidConfig) -> None:
         super().__init__(config)
