@@ -33,7 +33,7 @@ class Setting:
     split: str
     protocol: str
     raw: bool = False
-    """Whether settling was turned off."""
+    """Whether the user asked for no settling."""
 
     def __str__(self) -> str:
         model = f"{self.model}, raw," if self.raw else self.model

@@ -62,9 +62,10 @@ def _attach_specks(cloud: Points, neighbours: Indices, reach: float) -> None:
     while free.any():
         points, held = cloud[free], cloud[~free]
         ways = held[_nearest(points, held, 1)[:, 0]] - points
-        first = _lengths(ways).argmin()  # so that a trail closes up, and stays a line
+        gaps = _lengths(ways)
+        first = gaps.argmin()  # so that a trail closes up, and stays a line
         speck = groups == groups[free][first]
-        cloud[speck] += ways[first] * (1 - reach / max(_lengths(ways[first]), reach))
+        cloud[speck] += ways[first] * (1 - reach / max(gaps[first], reach))
         free &= ~speck
 
 
