@@ -71,13 +71,12 @@ def _attach_specks(cloud: Points, neighbours: Indices, reach: float) -> None:
 
 def _touching_groups(cloud: Points, neighbours: Indices, reach: float) -> Indices:
     """Each point's group. The seen points, which come last, count as one."""
-    count, each = neighbours.shape
+    count = len(neighbours)
     touching = _lengths(cloud.take(neighbours, axis=0) - cloud[:count, None]) <= reach
-    links = np.where(touching, neighbours.clip(max=count), np.arange(count)[:, None])
-    starts = each * np.arange(count + 2).clip(max=count)
-    graph = scipy.sparse.csr_array((np.ones(links.size), links.ravel(), starts), (count + 1,) * 2)
-    groups = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
-    return groups[np.arange(len(cloud)).clip(max=count)]
+    nodes = np.arange(len(cloud)).clip(max=count)
+    links = touching.nonzero()[0], nodes[neighbours[touching]]
+    graph = scipy.sparse.csr_array((np.ones(touching.sum()), links), shape=(count + 1, count + 1))
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1][nodes]
 
 
 def _nearest(points: Points, cloud: Points, count: int) -> Indices:

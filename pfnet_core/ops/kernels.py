@@ -195,7 +195,7 @@ def neighbours(queries: Floats, targets: Floats, count: int) -> NDArray[np.int64
     found = np.zeros((len(queries), queries.shape[2], count), np.int64)
     distances, kept = np.empty(targets.shape[2], np.float32), np.empty(count, np.float32)
     in_reach = np.zeros(-(-len(distances) // 8) * 8, np.uint8)
-    eights, best = in_reach.view(np.uint64), np.zeros(count, np.int64)
+    best = np.zeros(count, np.int64)
     for b in range(len(queries)):
         xs, ys, zs = targets[b, 0], targets[b, 1], targets[b, 2]
         kept[:] = np.inf
@@ -206,16 +206,30 @@ def neighbours(queries: Floats, targets: Floats, count: int) -> NDArray[np.int64
             reach = np.float32(0 if kept[-1] < np.inf else np.inf)
             for slot in range(count):
                 reach, kept[slot] = max(reach, distances[best[slot]]), np.inf
-            for i in range(len(distances)):
-                in_reach[i] = distances[i] <= reach
-            for eight in range(len(eights)):
-                if eights[eight]:
-                    for i in range(8 * eight, 8 * eight + 8):
-                        if in_reach[i] and distances[i] < kept[-1]:
-                            _insert(kept, best, distances[i], i)
+            _keep_nearest(kept, best, distances, reach, in_reach)
             for slot in range(count):
                 found[b, query, slot] = best[slot]
     return found
+
+
+@_inlined
+def _keep_nearest(
+    kept: Floats,
+    rows: NDArray[np.int64],
+    distances: Floats,
+    reach: np.float32,
+    flags: NDArray[np.uint8],
+) -> None:
+    """Insert those within `reach`. `flags` is room to mark them, and to skip eight at once."""
+    for i in range(len(distances)):
+        flags[i] = distances[i] <= reach
+    eights = flags.view(np.uint64)
+    for eight in range(len(eights)):
+        if not eights[eight]:
+            continue
+        for i in range(8 * eight, 8 * eight + 8):
+            if flags[i] and distances[i] < kept[-1]:
+                _insert(kept, rows, distances[i], i)
 
 
 @_inlined
