@@ -10,7 +10,6 @@ from torch import Tensor
 from benchmarks.clouds import chair
 from benchmarks.measuring import Result, race
 from pfnet_core import Frame, load_model
-from pfnet_core.datasets.crops import paper_crop
 from pfnet_core.geometry import Points
 from pfnet_core.models.loading import ready_models
 from pfnet_core.models.model import Model
@@ -18,6 +17,7 @@ from pfnet_core.models.pfnet.config import PAPER
 from pfnet_core.models.pfnet.layers import PooledMLP
 from pfnet_core.models.pfnet.network import PFNet
 from pfnet_core.ops.farthest import farthest_indices_plain
+from pfnet_core.sensors.crops import paper_crop
 
 
 def measure(data: str) -> Iterator[Result]:
@@ -33,17 +33,17 @@ def measure(data: str) -> Iterator[Result]:
 
 
 def _crop_and_complete(model: Model, cloud: Points) -> None:
-    visible, removed = paper_crop(0).split(cloud)
+    given, missing = paper_crop(0).split(cloud)
     frame = Frame() if model.wants_complete_frame else None
-    model.complete(visible, removed.mean(axis=0), frame=frame)
+    model.complete(given, missing.mean(axis=0), frame=frame)
 
 
 @torch.inference_mode()
-def complete_plainly(network: PFNet, visible: Points) -> Tensor:
+def complete_plainly(network: PFNet, given: Points) -> Tensor:
     """As the paper describes it: sampling in torch, and every layer on every point."""
     size, *counts = network.config.scales
     padded = torch.zeros(1, size, 3)
-    padded[0, : len(visible)] = torch.from_numpy(visible)
+    padded[0, : len(given)] = torch.from_numpy(given)
     scales = [padded] + [
         padded[:, farthest_indices_plain(padded, torch.tensor([start]), count)[0]]
         for start, count in enumerate(counts)

@@ -34,7 +34,7 @@ def main(data: str, out: Path, /, model: str = DEFAULT_MODEL, split: Split = "te
     ranked = [sorted(each, key=lambda scored: scored.error) for each in by_category.values()]
     worst = sorted((each[-1] for each in ranked), key=lambda scored: -scored.error)[:_WORST]
     panels = [_panel(each[len(each) // 2], "median") for each in ranked]
-    panels += [_panel(scored, "worst", removed=scored.case.removed) for scored in worst]
+    panels += [_panel(scored, "worst", removed=scored.case.missing) for scored in worst]
     save_sheet(panels, out)
 
 

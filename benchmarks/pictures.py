@@ -16,12 +16,12 @@ _COLOURS = {"input": palette.INPUT, "generated": palette.LEVELS[-1], "removed": 
 
 
 def hole_error(generated: Points, case: Case) -> float:
-    return Distances.between(generated, case.removed).errors.total
+    return Distances.between(generated, case.missing).errors.total
 
 
 def panel(case: Case, clouds: dict[str, Points], title: str, caption: str, turn: float) -> Panel:
     """The input with `clouds`, seen from `turn` radians beside the crop."""
-    clouds = {"input": case.visible} | clouds
+    clouds = {"input": case.partial} | clouds
     scene = {name: Spheres.of(each, 0.013, rgb(_COLOURS[name])) for name, each in clouds.items()}
     x, _, z = case.crop.position
     camera = Camera(yaw=math.atan2(z, x) + turn)

@@ -43,14 +43,14 @@ def main(data: str, out: Path, /, model: str = DEFAULT_MODEL, split: Split = "te
             points = answer(each, case).points
             caption = f"{name}: {hole_error(points, case):.2f}"
             column.append(panel(case, {"generated": points}, title, caption, _TURN))
-        columns.append([*column, panel(case, {"removed": case.removed}, " ", "true", _TURN)])
+        columns.append([*column, panel(case, {"removed": case.missing}, " ", "true", _TURN)])
     save_sheet([each for row in zip(*columns, strict=True) for each in row], out)
 
 
 def _takes(case: Case, category: str, part: str) -> bool:
     """Whether the hole has a quarter or more of the part."""
     number = PART_NAMES.index(part, find_category(category).parts.start)
-    gone, left = (int((each == number).sum()) for each in (case.removed_parts, case.visible_parts))
+    gone, left = (int((each == number).sum()) for each in (case.missing_parts, case.partial_parts))
     return _FEWEST <= gone <= _MOST and 3 * gone >= left
 
 

@@ -7,6 +7,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.formats import read_cloud, write_cloud
 from pfnet_core.geometry import Cloud, Crop, Frame, Pose
 from pfnet_core.models import Completion, load_locator, load_model
+from pfnet_core.pipeline.filling import with_new_points
 
 __all__ = [
     "Cloud",
@@ -18,5 +19,6 @@ __all__ = [
     "load_locator",
     "load_model",
     "read_cloud",
+    "with_new_points",
     "write_cloud",
 ]

@@ -23,8 +23,8 @@ from pfnet_core.formats import (
 from pfnet_core.geometry import Pose, Position
 from pfnet_core.models import DEFAULT_MODEL, Completion, load_model
 from pfnet_core.models.model import Model
-from pfnet_core.scans.filling import count_for, sample_rows, with_new_points, with_parts
-from pfnet_core.scans.posing import suggest_pose
+from pfnet_core.pipeline.filling import count_for, sample_rows, with_new_points, with_parts
+from pfnet_core.pipeline.posing import suggest_pose
 
 
 @dataclass(frozen=True, kw_only=True)

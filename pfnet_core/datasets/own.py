@@ -11,10 +11,10 @@ from pfnet_core.datasets.shape import Entry, Shape, Split
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.formats import READABLE, read_cloud
 from pfnet_core.geometry import Cloud, Frame, Indices
-from pfnet_core.geometry.strays import strays
+from pfnet_core.geometry.outliers import outliers
 from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category
 
-_FEWEST_POINTS, _MOST_POINTS = 256, 8192
+_MIN_POINTS, _MAX_POINTS = 256, 8192
 _HELD_OUT = 0.1
 """The share of validation, and again of test."""
 _SPLIT_FOLDERS: dict[str, Split] = {
@@ -60,8 +60,8 @@ class OwnFolder:
 
     def _cloud(self, file: Path) -> Cloud:
         cloud = read_cloud(file)
-        if len(np.unique(cloud.points[:: len(cloud) // _MOST_POINTS + 1], axis=0)) < _FEWEST_POINTS:
-            raise PFNetError(f"{file} has fewer than {_FEWEST_POINTS} different points.")
+        if len(np.unique(cloud.points[:: len(cloud) // _MAX_POINTS + 1], axis=0)) < _MIN_POINTS:
+            raise PFNetError(f"{file} has fewer than {_MIN_POINTS} different points.")
         return cloud
 
     def _shape(self, file: Path, cloud: Cloud) -> Shape:
@@ -72,8 +72,8 @@ class OwnFolder:
         id_ = "/".join([*deeper, name]).encode(errors="replace").decode()
         category = known.name if known else label.encode(errors="replace").decode()
         entry = Entry(id_, category, _split_of(id_, told))
-        rows = np.flatnonzero(~strays(cloud.points))
-        rows = np.random.default_rng(entry.seed).permutation(rows)[:_MOST_POINTS]
+        rows = np.flatnonzero(~outliers(cloud.points))
+        rows = np.random.default_rng(entry.seed).permutation(rows)[:_MAX_POINTS]
         points = Frame.of_complete(cloud.points[rows]).normalise(cloud.points[rows])
         try:
             parts = _parts(file, cloud, known)[rows]

@@ -17,7 +17,7 @@ NEAR_ENOUGH = 0.2
 
 @dataclass(frozen=True)
 class Located:
-    """Distances, not squared, from the estimate to the removed points' centroid."""
+    """Distances, not squared, from the estimate to the missing points' centroid."""
 
     median_error: float
     percent_within: float
@@ -33,8 +33,8 @@ class Located:
 
 
 def location_error(estimate: HoleEstimate, case: Case) -> float:
-    return float(np.linalg.norm(estimate.position - case.removed.mean(axis=0)))
+    return float(np.linalg.norm(estimate.position - case.missing.mean(axis=0)))
 
 
 def evaluate_locator(locator: "Locator", cases: Iterable[Case]) -> Located:
-    return Located.of([location_error(locator.locate(case.visible), case) for case in cases])
+    return Located.of([location_error(locator.locate(case.partial), case) for case in cases])

@@ -26,9 +26,9 @@ class Errors:
     """Mean squared nearest distances, times 1000."""
 
     to_truth: float
-    """From the prediction: high where points stray."""
+    """Accuracy, from the prediction: high where points lie off the surface."""
     from_truth: float
-    """From the truth: high where surface is missed."""
+    """Completeness, from the truth: high where surface is left out."""
 
     @property
     def total(self) -> float:
@@ -86,10 +86,10 @@ def _unmatched(distances: NDArray[np.float64], nearest: Indices, targets: int) -
     return float(np.mean(1 - np.exp(-_DENSITY_SHARPNESS * distances**2) / sharing))
 
 
-def lone_share(generated: Points, visible: Points) -> float:
+def lone_share(generated: Points, partial: Points) -> float:
     """Of `generated`, those with far less company than the rest: a haze, whether right or wrong."""
     generated = np.unique(generated, axis=0)
-    tree = scipy.spatial.KDTree(np.concatenate([generated, visible]))
+    tree = scipy.spatial.KDTree(np.concatenate([generated, partial]))
     gaps, _ = tree.query(generated, [1 + _LONE_NEIGHBOUR])  # the first is the point itself
     return float(np.mean(gaps > _LONE_FACTOR * np.median(gaps)))
 

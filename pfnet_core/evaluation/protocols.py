@@ -8,9 +8,9 @@ from typing import Literal, get_args
 import numpy as np
 
 from pfnet_core.datasets import Entry, Shape
-from pfnet_core.datasets.crops import PAPER_COUNT, any_crop, any_viewpoint, paper_crop
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Crop, Indices, Points
+from pfnet_core.sensors.crops import PAPER_COUNT, any_crop, any_viewpoint, paper_crop
 
 Protocol = Literal["paper", "click", "rough", "blind"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
@@ -26,12 +26,12 @@ class Case:
 
     entry: Entry
     crop: Crop
-    visible: Points
-    removed: Points
+    partial: Points
+    missing: Points
     hole: Points | None
     """(3,): what the model is told."""
-    visible_parts: Indices
-    removed_parts: Indices
+    partial_parts: Indices
+    missing_parts: Indices
 
 
 def make_cases(shapes: Iterable[Shape], protocol: Protocol) -> Iterator[Case]:
@@ -46,22 +46,22 @@ def make_cases(shapes: Iterable[Shape], protocol: Protocol) -> Iterator[Case]:
 
 def make_case(shape: Shape, protocol: Protocol, number: int) -> Case:
     """`number` is the shape's place among those of its category and split."""
-    whole, rng = shape.drawn(), np.random.default_rng([shape.entry.seed, 1])
+    complete, rng = shape.drawn(), np.random.default_rng([shape.entry.seed, 1])
     if protocol == "paper":
         crop = paper_crop(number)
     elif protocol == "click":
-        crop = any_crop(whole.points, rng)
+        crop = any_crop(complete.points, rng)
     else:
         crop = Crop(any_viewpoint(rng), PAPER_COUNT)
-    gone = crop.removes(whole.points)
-    visible, removed = whole.points[~gone], whole.points[gone]
+    gone = crop.removes(complete.points)
+    partial, missing = complete.points[~gone], complete.points[gone]
     noise = rng.normal(0, _CLICK_NOISE, 3)
     holes = {
         # All that the paper's frame reveals: the centroids of the two pieces cancel.
-        "paper": -3 * visible.mean(axis=0),
-        "click": removed.mean(axis=0) + noise,
-        "rough": removed.mean(axis=0) + _ROUGH_MISS * noise / np.linalg.norm(noise),
+        "paper": -3 * partial.mean(axis=0),
+        "click": missing.mean(axis=0) + noise,
+        "rough": missing.mean(axis=0) + _ROUGH_MISS * noise / np.linalg.norm(noise),
         "blind": None,
     }
-    parts = whole.parts[~gone], whole.parts[gone]
-    return Case(shape.entry, crop, visible, removed, holes[protocol], *parts)
+    parts = complete.parts[~gone], complete.parts[gone]
+    return Case(shape.entry, crop, partial, missing, holes[protocol], *parts)

@@ -28,7 +28,7 @@ def evaluate(model: "Model", cases: Iterable[Case], *, give_category: bool = Tru
 
 def answer(model: "Model", case: Case, *, give_category: bool = True) -> Completion:
     return model.complete(
-        case.visible,
+        case.partial,
         case.hole,
         category=known_category(case.entry.category) if give_category else None,
         frame=Frame() if model.wants_complete_frame else None,
@@ -37,9 +37,9 @@ def answer(model: "Model", case: Case, *, give_category: bool = True) -> Complet
 
 def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Score:
     result = answer(model, case, give_category=give_category)
-    complete = np.concatenate([case.visible, case.removed])
-    hole = Distances.between(result.points, case.removed)
-    whole = Distances.between(np.concatenate([case.visible, result.points]), complete)
+    complete = np.concatenate([case.partial, case.missing])
+    hole = Distances.between(result.points, case.missing)
+    whole = Distances.between(np.concatenate([case.partial, result.points]), complete)
     *_, last_level = result.levels.values()
     regenerates = model.network.regenerates_whole
     return Score(
@@ -48,8 +48,8 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
         f_score_01=hole.f_score(0.01),
         f_score_02=hole.f_score(0.02),
         density_aware=hole.density_aware,
-        percent_in_air=100 * float(np.mean(whole.to_truth[len(case.visible) :] > IN_AIR)),
-        percent_lone=100 * lone_share(result.points, case.visible),
+        percent_in_air=100 * float(np.mean(whole.to_truth[len(case.partial) :] > IN_AIR)),
+        percent_lone=100 * lone_share(result.points, case.partial),
         regenerated=Distances.between(last_level, complete).errors if regenerates else None,
         parts=_score_parts(result, case, complete) if known_category(case.entry.category) else None,
         location_error=location_error(result.estimate, case) if result.estimate else None,
@@ -57,13 +57,13 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
 
 
 def _score_parts(result: Completion, case: Case, complete: Points) -> PartScore | None:
-    if result.parts is None or result.input_parts is None or UNLABELLED in case.visible_parts:
+    if result.parts is None or result.input_parts is None or UNLABELLED in case.partial_parts:
         return None
     parts = find_category(case.entry.category).parts
     nearest = nearest_rows(result.points, complete)
-    under_generated = np.concatenate([case.visible_parts, case.removed_parts])[nearest]
+    under_generated = np.concatenate([case.partial_parts, case.missing_parts])[nearest]
     return PartScore(
-        100 * fmean(part_ious(result.input_parts, case.visible_parts, parts).values()),
+        100 * fmean(part_ious(result.input_parts, case.partial_parts, parts).values()),
         100 * fmean(part_ious(result.parts, under_generated, parts).values()),
         100.0 * (result.predicted_category == case.entry.category),
     )

@@ -14,7 +14,7 @@ from pfnet_core.geometry import Cloud, Indices, Points
 from pfnet_core.geometry.cloud import COLOUR, NORMAL, Fields
 from pfnet_core.geometry.surface import scatter
 
-MOST_POINTS = 20_000_000
+MAX_POINTS = 20_000_000
 MESH_SAMPLES = 32_768
 AXES = ("x", "y", "z")
 
@@ -39,9 +39,9 @@ class AmbiguousColumnsError(PFNetError):
 def check_count(promised: int, held: int | None = None) -> None:
     if held is not None and held < promised:
         raise PFNetError(f"it is cut short: it promises {promised:,} points and holds {held:,}")
-    if promised > MOST_POINTS:
+    if promised > MAX_POINTS:
         raise PFNetError(
-            f"it has {promised:,} points and the limit is {MOST_POINTS:,}; thin or crop it first"
+            f"it has {promised:,} points and the limit is {MAX_POINTS:,}; thin or crop it first"
         )
 
 

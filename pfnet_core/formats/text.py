@@ -15,7 +15,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.formats.columns import name_columns
 from pfnet_core.formats.common import (
     AXES,
-    MOST_POINTS,
+    MAX_POINTS,
     check_count,
     cloud_of,
     flat_columns,
@@ -39,7 +39,7 @@ def read(path: Path, chosen: Sequence[str | int] | None) -> Cloud:
     with path.open("rb") as raw:
         if (guess := from_bytes(raw.read(_HEAD_BYTES), threshold=1).best()) is None:
             raise PFNetError("it is not text")
-        if path.stat().st_size > _SHORTEST_LINE * MOST_POINTS:
+        if path.stat().st_size > _SHORTEST_LINE * MAX_POINTS:
             check_count(sum(block.count(b"\n") for block in iter(partial(raw.read, 2**24), b"")))
     with path.open(encoding=guess.encoding, errors="replace") as file:
         head = [line.lstrip("\ufeff") for line in islice(file, _HEAD_LINES)]

@@ -5,7 +5,7 @@ from pfnet_core.geometry.crop import PAPER_VIEWPOINTS, Crop
 from pfnet_core.geometry.frame import Frame
 from pfnet_core.geometry.points import Indices, Points, Position, as_points, as_position
 from pfnet_core.geometry.pose import Pose
-from pfnet_core.geometry.view import View
+from pfnet_core.geometry.transform import Transform
 
 __all__ = [
     "PAPER_VIEWPOINTS",
@@ -16,7 +16,7 @@ __all__ = [
     "Points",
     "Pose",
     "Position",
-    "View",
+    "Transform",
     "as_points",
     "as_position",
 ]

@@ -32,11 +32,11 @@ class Crop:
 
     def removes(self, points: Points) -> NDArray[np.bool_]:
         """(N,): true for the rows that go."""
-        removed = np.zeros(len(points), dtype=bool)
-        removed[self.removed_indices(points)] = True
-        return removed
+        missing = np.zeros(len(points), dtype=bool)
+        missing[self.removed_indices(points)] = True
+        return missing
 
     def split(self, points: Points) -> tuple[Points, Points]:
-        """The visible and the removed points, each in their order in `points`."""
-        removed = self.removes(points)
-        return points[~removed], points[removed]
+        """The partial cloud and the missing points, each in their order in `points`."""
+        missing = self.removes(points)
+        return points[~missing], points[missing]

@@ -34,12 +34,12 @@ class Frame:
         return cls(as_position(centre), _farthest(points, centre))
 
     @classmethod
-    def around_hole(cls, visible: Points, hole: ArrayLike) -> "Frame":
+    def around_hole(cls, partial: Points, hole: ArrayLike) -> "Frame":
         """A guess at the complete shape's frame, from what a scan can supply."""
         hole = np.asarray(hole, dtype=np.float64)
-        centre = 0.75 * visible.mean(axis=0, dtype=np.float64) + 0.25 * hole
+        centre = 0.75 * partial.mean(axis=0, dtype=np.float64) + 0.25 * hole
         reach = HOLE_REACH * float(np.linalg.norm(hole - centre))
-        return cls(as_position(centre), max(_farthest(visible, centre), reach))
+        return cls(as_position(centre), max(_farthest(partial, centre), reach))
 
     def normalise(self, points: ArrayLike) -> Points:
         return (np.asarray(points, dtype=np.float64) - self.centre) / self.radius

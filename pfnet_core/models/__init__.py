@@ -3,12 +3,12 @@
 Only `load_model` and the modules that define networks import torch.
 """
 
-from pfnet_core.models.completion import FEWEST_POINTS, Completion, HoleEstimate
+from pfnet_core.models.completion import MIN_POINTS, Completion, HoleEstimate
 from pfnet_core.models.loading import DEFAULT_MODEL, load_locator, load_model
 
 __all__ = [
     "DEFAULT_MODEL",
-    "FEWEST_POINTS",
+    "MIN_POINTS",
     "Completion",
     "HoleEstimate",
     "load_locator",

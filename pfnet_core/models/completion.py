@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from pfnet_core.geometry import Frame, Indices, Points, Position
 
-FEWEST_POINTS = 64
+MIN_POINTS = 64
 USUAL_COUNT = 512
-MOST_GENERATED = 1_000_000
-MOST_CANDIDATES = 4
+MAX_GENERATED = 1_000_000
+MAX_CANDIDATES = 4
 _SURE = 0.8
 
 

@@ -1,4 +1,4 @@
-"""The baseline with no learning: reflect the visible points across their best plane of symmetry."""
+"""The baseline with no learning: reflect the input points across their best plane of symmetry."""
 
 import math
 

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Frame, Indices, Points, Pose, View, as_position
-from pfnet_core.models.completion import FEWEST_POINTS, MOST_GENERATED, Completion, Grid
+from pfnet_core.geometry import Frame, Indices, Points, Pose, Transform, as_position
+from pfnet_core.models.completion import MAX_GENERATED, MIN_POINTS, Completion, Grid
 from pfnet_core.models.loading import load_locator
 from pfnet_core.models.locator import Locator
 from pfnet_core.models.network import Labelling
-from pfnet_core.models.preparation import checked_cloud, prepare_input, without_strays
+from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
 from pfnet_core.models.region import farthest_from, matching_count, resample
 from pfnet_core.models.settling import settled
 from pfnet_core.models.trained import Trained
@@ -70,7 +70,7 @@ class Model(Trained):
             seed: for thinning a large cloud, and for adding points to reach `count`.
         """
         cloud = checked_cloud(points)
-        visible = without_strays(cloud)
+        partial = without_outliers(cloud)
         position = None if hole is None else as_position(hole, "hole")
         chosen = None if category is None else find_category(category)
         _check_options(count, pose, frame)
@@ -78,26 +78,28 @@ class Model(Trained):
         if position is None and not (frame and self.wants_complete_frame):
             estimate = self.locator.locate(cloud, pose=pose, seed=seed)
             position = estimate.position
-        frame = frame or Frame.around_hole(visible, np.array(position))
-        view, rng = View(frame, pose or Pose()), np.random.default_rng(seed)
-        given = prepare_input(visible, position or frame.centre, view, self.network.input_size, rng)
+        frame = frame or Frame.around_hole(partial, np.array(position))
+        transform, rng = Transform(frame, pose or Pose()), np.random.default_rng(seed)
+        given = prepare_input(
+            partial, position or frame.centre, transform, self.network.input_size, rng
+        )
         prediction = self._predict(given)
 
         framed = {name: _first(level) for name, level in prediction.levels.items()}
         *_, last = framed
-        framed[last] = self._finished(framed[last], given.cloud[: len(visible)])
-        levels = {name: view.restore(level) for name, level in framed.items()}
-        region, rows = self._region(levels[last], visible, given.rows, count, rng)
+        framed[last] = self._finished(framed[last], given.cloud[: len(partial)])
+        levels = {name: transform.restore(level) for name, level in framed.items()}
+        region, rows = self._region(levels[last], partial, given.rows, count, rng)
         result = Completion(
             points=region,
             levels=levels,
             parents={name: above.cpu().numpy() for name, above in prediction.parents.items()},
-            seen=visible[given.rows],
-            scales=tuple(view.restore(_first(scale)) for scale in prediction.scales),
+            seen=partial[given.rows],
+            scales=tuple(transform.restore(_first(scale)) for scale in prediction.scales),
             frame=frame,
             hole=position,
             estimate=estimate,
-            grids={name: _place_grid(grid, view) for name, grid in prediction.grids.items()},
+            grids={name: _place_grid(grid, transform) for name, grid in prediction.grids.items()},
             category=chosen.name if chosen else None,
         )
         if not (labelling := prediction.labelling):
@@ -110,7 +112,7 @@ class Model(Trained):
             category=chosen.name,
             predicted_category=predicted.name,
             parts=level_parts[last][rows],
-            input_parts=self._label(cloud, view, labelling, chosen),
+            input_parts=self._label(cloud, transform, labelling, chosen),
             level_parts=level_parts,
         )
 
@@ -124,7 +126,7 @@ class Model(Trained):
         # The networks only know shapes with a hole, so each half is labelled with one in the other.
         end = cloud[np.linalg.norm(cloud - cloud.mean(axis=0), axis=1).argmax()]
         order = np.argsort(np.linalg.norm(cloud - end, axis=1), kind="stable")
-        cut, half = min(len(cloud) // 8, len(cloud) - FEWEST_POINTS), (len(cloud) + 1) // 2
+        cut, half = min(len(cloud) // 8, len(cloud) - MIN_POINTS), (len(cloud) + 1) // 2
         parts = np.empty(len(cloud), np.int64)
         for rows in (order, order[::-1]):
             hole = cloud[rows[: cut + 1]].mean(axis=0)
@@ -140,7 +142,7 @@ class Model(Trained):
     def _region(
         self,
         level: Points,
-        visible: Points,
+        partial: Points,
         seen: Indices,
         count: int | Literal["match"] | None,
         rng: np.random.Generator,
@@ -148,17 +150,17 @@ class Model(Trained):
         """The points to return, and the row of the last level that each comes from."""
         rows: Indices = np.arange(len(level))
         if self.network.regenerates_whole:
-            rows = farthest_from(visible, level, count)
+            rows = farthest_from(partial, level, count)
         if count == "match":
-            count = matching_count(level[rows], visible[seen], len(visible))
+            count = matching_count(level[rows], partial[seen], len(partial))
         region, sources = resample(level[rows], count or len(rows), rng)
         return region, rows[sources]
 
     def _label(
-        self, points: Points, view: View, labelling: Labelling, category: Category
+        self, points: Points, transform: Transform, labelling: Labelling, category: Category
     ) -> Indices:
         slices = np.array_split(points, len(points) // _LABELLED_AT_ONCE + 1)
-        framed = (torch.from_numpy(view.normalise(each)).float()[None] for each in slices)
+        framed = (torch.from_numpy(transform.normalise(each)).float()[None] for each in slices)
         logits = (labelling.at(each.to(self.device)) for each in framed)
         return np.concatenate([_likeliest(each, category) for each in logits])
 
@@ -172,18 +174,18 @@ def _likeliest(logits: Tensor, category: Category) -> Indices:
     return _first(logits[..., own.start : own.stop].argmax(dim=2)) + own.start
 
 
-def _place_grid(weights: Tensor, view: View) -> Grid:
+def _place_grid(weights: Tensor, transform: Transform) -> Grid:
     corners = torch.cat([torch.zeros(1, 3), torch.eye(3)])
-    origin, *ends = view.restore(grid_positions(corners, weights.shape[1]).numpy())
+    origin, *ends = transform.restore(grid_positions(corners, weights.shape[1]).numpy())
     return Grid(_first(weights), origin, np.array(ends) - origin)
 
 
 def _check_options(count: object, pose: object, frame: object) -> None:
     if count not in (None, "match") and not (
-        isinstance(count, Integral) and 1 <= int(count) <= MOST_GENERATED
+        isinstance(count, Integral) and 1 <= int(count) <= MAX_GENERATED
     ):
         raise PFNetError(
-            f'count must be "match" or an integer from 1 to {MOST_GENERATED:,}, not {count}.'
+            f'count must be "match" or an integer from 1 to {MAX_GENERATED:,}, not {count}.'
         )
     for value, kind in ((pose, Pose), (frame, Frame)):
         if value is not None and not isinstance(value, kind):

@@ -1,4 +1,4 @@
-"""How visible points become a network's input: the same in training, evaluation and use."""
+"""How input points become a network's input: the same in training, evaluation and use."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Indices, Points, View, as_points
+from pfnet_core.geometry import Indices, Points, Transform, as_points
+from pfnet_core.geometry.outliers import outliers
 from pfnet_core.geometry.points import rows_of
-from pfnet_core.geometry.strays import strays
-from pfnet_core.models.completion import FEWEST_POINTS
+from pfnet_core.models.completion import MIN_POINTS
 from pfnet_core.ops import farthest_indices
 
-_MOST_CANDIDATES = 32_768
+_MAX_CANDIDATES = 32_768
 """A larger cloud is thinned at random before farthest-point sampling, to bound the time."""
 
 
@@ -25,32 +25,34 @@ class NetworkInput:
     hole: Tensor
     """(3,) float32, in the frame."""
     rows: Indices
-    """Where `cloud` came from in the visible points."""
+    """Where `cloud` came from in the input points."""
 
 
 def checked_cloud(points: ArrayLike) -> Points:
     cloud = as_points(points)
-    if len(cloud) < FEWEST_POINTS:
-        raise PFNetError(f"Completion needs at least {FEWEST_POINTS} points, got {len(cloud)}.")
+    if len(cloud) < MIN_POINTS:
+        raise PFNetError(f"Completion needs at least {MIN_POINTS} points, got {len(cloud)}.")
     if (cloud == cloud[0]).all():
         raise PFNetError("All the points are the same, so there is no shape to complete.")
     return cloud
 
 
-def without_strays(cloud: Points) -> Points:
+def without_outliers(cloud: Points) -> Points:
     """What a frame and a network should go by."""
-    stray = strays(cloud)
-    return cloud[~stray] if stray.any() else cloud
+    outlying = outliers(cloud)
+    return cloud[~outlying] if outlying.any() else cloud
 
 
 def prepare_input(
-    visible: Points, hole: ArrayLike, view: View, size: int, rng: np.random.Generator
+    partial: Points, hole: ArrayLike, transform: Transform, size: int, rng: np.random.Generator
 ) -> NetworkInput:
-    """Reduce `visible` to `size` evenly spread points, repeating some if there are too few."""
-    rows = np.arange(len(visible))
-    if len(rows) > _MOST_CANDIDATES:
-        rows = rng.choice(rows, _MOST_CANDIDATES, replace=False)
+    """Reduce `partial` to `size` evenly spread points, repeating some if there are too few."""
+    rows = np.arange(len(partial))
+    if len(rows) > _MAX_CANDIDATES:
+        rows = rng.choice(rows, _MAX_CANDIDATES, replace=False)
     # Into the frame first: float32 would lose a survey's millimetres.
-    framed = torch.from_numpy(view.normalise(rows_of(visible, rows))).float()
+    framed = torch.from_numpy(transform.normalise(rows_of(partial, rows))).float()
     order = np.resize(farthest_indices(framed[None], min(size, len(rows)))[0].numpy(), size)
-    return NetworkInput(framed[order], torch.from_numpy(view.normalise(hole)).float(), rows[order])
+    return NetworkInput(
+        framed[order], torch.from_numpy(transform.normalise(hole)).float(), rows[order]
+    )

@@ -7,37 +7,41 @@ import scipy
 import torch
 
 from pfnet_core.geometry import Indices, Points
-from pfnet_core.models.completion import FEWEST_POINTS, MOST_GENERATED, USUAL_COUNT
+from pfnet_core.models.completion import MAX_GENERATED, MIN_POINTS, USUAL_COUNT
 from pfnet_core.ops import farthest_indices
 
 _NEIGHBOURS = 9
-_STRAY = 2.5
+_OUTLIER = 2.5
 _EVEN_POINTS = 3072
 _AREA_SAMPLES = 256
 
 
-def farthest_from(visible: Points, whole: Points, count: int | Literal["match"] | None) -> Indices:
-    """The rows of a regenerated `whole` shape that lie farthest from the `visible` points.
+def farthest_from(
+    partial: Points, complete: Points, count: int | Literal["match"] | None
+) -> Indices:
+    """The rows of a regenerated `complete` shape that lie farthest from the `partial` points.
 
     More than it has cannot be had that way, so the usual number is left for `resample` to fill.
     """
-    distances, _ = scipy.spatial.KDTree(visible, balanced_tree=False, compact_nodes=False).query(
-        whole
+    distances, _ = scipy.spatial.KDTree(partial, balanced_tree=False, compact_nodes=False).query(
+        complete
     )
     if count == "match":  # those that are clear of the input
-        spacing = np.median(scipy.spatial.KDTree(whole).query(whole, k=_NEIGHBOURS + 1)[0][:, -1])
-        count = max(int((distances > spacing).sum()), FEWEST_POINTS)
-    wanted = count if count and count <= len(whole) else USUAL_COUNT
+        spacing = np.median(
+            scipy.spatial.KDTree(complete).query(complete, k=_NEIGHBOURS + 1)[0][:, -1]
+        )
+        count = max(int((distances > spacing).sum()), MIN_POINTS)
+    wanted = count if count and count <= len(complete) else USUAL_COUNT
     return np.sort(np.argsort(-distances, kind="stable")[:wanted])
 
 
-def matching_count(region: Points, seen: Points, visible_count: int) -> int:
+def matching_count(region: Points, seen: Points, partial_count: int) -> int:
     """How many points give `region` the density of the visible ones, of which `seen` is a sample.
 
     An even sample of both pieces falls on each in proportion to its area.
     """
     new = int((_spread(np.concatenate([region, seen]), _AREA_SAMPLES) < len(region)).sum())
-    return int(np.clip(visible_count * new / max(_AREA_SAMPLES - new, 1), 1, MOST_GENERATED))
+    return int(np.clip(partial_count * new / max(_AREA_SAMPLES - new, 1), 1, MAX_GENERATED))
 
 
 def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
@@ -61,8 +65,8 @@ def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Poin
 
 def _filled(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
     gaps, neighbours = scipy.spatial.KDTree(points).query(points, k=_NEIGHBOURS + 1)
-    # A stray's neighbours are far, and their triangles would fill the air.
-    on_surface = np.flatnonzero(gaps[:, -1] <= _STRAY * np.median(gaps[:, -1]))
+    # An outlier's neighbours are far, and their triangles would fill the air.
+    on_surface = np.flatnonzero(gaps[:, -1] <= _OUTLIER * np.median(gaps[:, -1]))
     anchors = np.resize(rng.permutation(on_surface), count - len(points))
     others = neighbours[anchors[:, None], rng.integers(1, _NEIGHBOURS + 1, (len(anchors), 2))]
     corners = points[np.column_stack([anchors, others])]

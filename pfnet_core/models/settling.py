@@ -13,12 +13,12 @@ from pfnet_core.geometry import Indices, Points
 from pfnet_core.ops import neighbour_indices
 
 _GAP_NEIGHBOURS, _FIT_NEIGHBOURS = 8, 16
-_LEAST_USUAL_GAP = 0.055
+_MIN_USUAL_GAP = 0.055
 """A place that is sparse only beside a very dense one is no haze."""
 _LOOSE = 1.3, 1.6
 """In usual gaps: where a point starts to move, and where it moves all the way."""
 _ROUNDS = 3
-_REACH, _LEAST_REACH = 1.6, 0.03
+_REACH, _MIN_REACH = 1.6, 0.03
 """Points touch within so many median distances to the third neighbour."""
 _SMALLEST_PIECE = 12
 """So many points on their own are meant, such as a second lamp shade."""
@@ -33,13 +33,13 @@ def settled(generated: Points, seen: Points) -> Points:
     neighbours = _nearest(generated, cloud, 1 + _GAP_NEIGHBOURS)[:, 1:]
     gaps = _lengths(cloud.take(neighbours, axis=0) - generated[:, None])
     _draw_together(cloud, gaps.mean(axis=1))
-    _attach_specks(cloud, neighbours, max(_REACH * np.median(gaps[:, 2]), _LEAST_REACH))
+    _attach_specks(cloud, neighbours, max(_REACH * np.median(gaps[:, 2]), _MIN_REACH))
     return cloud[:count]
 
 
 def _draw_together(cloud: Points, gaps: NDArray[np.float64]) -> None:
     """Move each loose point onto the line or the sheet that its neighbours lie around."""
-    looseness = np.interp(gaps / max(np.median(gaps), _LEAST_USUAL_GAP), _LOOSE, (0, 1))
+    looseness = np.interp(gaps / max(np.median(gaps), _MIN_USUAL_GAP), _LOOSE, (0, 1))
     loose = np.flatnonzero(looseness)
     for _ in range(_ROUNDS if len(loose) else 0):
         offsets = cloud[_nearest(cloud[loose], cloud, _FIT_NEIGHBOURS)] - cloud[loose, None]

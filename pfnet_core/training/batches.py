@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pfnet_core.datasets import Shape
-from pfnet_core.datasets.crops import PAPER_COUNT, any_crop, paper_crop, removable_parts
-from pfnet_core.geometry import PAPER_VIEWPOINTS, Frame, Indices, View
+from pfnet_core.geometry import PAPER_VIEWPOINTS, Frame, Indices, Transform
 from pfnet_core.geometry.points import rows_of
 from pfnet_core.models.network import Network, Truth
 from pfnet_core.models.preparation import prepare_input
+from pfnet_core.sensors.augment import stretched, warped
+from pfnet_core.sensors.crops import PAPER_COUNT, any_crop, paper_crop, removable_parts
 from pfnet_core.taxonomy import category_number
-from pfnet_core.training.deforming import stretched, warped
 from pfnet_core.training.recipe import Recipe
 
-_MOST_WARPED = 0.85
+_MAX_WARPED = 0.85
 _FEW_SHAPES = 200
 _ORDER_STREAM, _EXAMPLE_STREAM = 0, 1
 
@@ -80,17 +80,17 @@ class Batches:
         return rng.choice(len(self.shapes), size, p=self._balanced_chances)
 
     def _example(self, shape: Shape, rng: np.random.Generator) -> Batch:
-        whole = self._varied(shape, rng).drawn(rng)
-        cloud, parts = whole.points, torch.from_numpy(whole.parts).long()
-        gone = self._what_goes(whole, rng)
-        visible, removed = (rows_of(cloud, np.flatnonzero(each)) for each in (~gone, gone))
-        hole = removed.mean(axis=0) + rng.normal(0, rng.uniform(0, self.recipe.hole_jitter), 3)
+        complete = self._varied(shape, rng).drawn(rng)
+        cloud, parts = complete.points, torch.from_numpy(complete.parts).long()
+        gone = self._what_goes(complete, rng)
+        partial, missing = (rows_of(cloud, np.flatnonzero(each)) for each in (~gone, gone))
+        hole = missing.mean(axis=0) + rng.normal(0, rng.uniform(0, self.recipe.hole_jitter), 3)
         frame = Frame()
         if self.network.config.frame_rule == "hole":
-            frame = Frame.around_hole(visible, hole)
+            frame = Frame.around_hole(partial, hole)
         elif self.network.config.frame_rule == "visible":
-            frame = Frame.of_complete(visible)
-        given = prepare_input(visible, hole, View(frame), self.network.input_size, rng)
+            frame = Frame.of_complete(partial)
+        given = prepare_input(partial, hole, Transform(frame), self.network.input_size, rng)
         # The draw is in random order, so cutting or repeating it keeps the region's density.
         rows = np.resize(np.flatnonzero(gone), PAPER_COUNT)
         points = torch.from_numpy(cloud).float()
@@ -113,13 +113,13 @@ class Batches:
 
     def _warp_chance(self, category: str) -> float:
         """Small categories are the ones that get learnt by heart. Large ones vary by themselves."""
-        return _MOST_WARPED * min(1, math.sqrt(_FEW_SHAPES / self._category_sizes[category]))
+        return _MAX_WARPED * min(1, math.sqrt(_FEW_SHAPES / self._category_sizes[category]))
 
-    def _what_goes(self, whole: Shape, rng: np.random.Generator) -> NDArray[np.bool_]:
+    def _what_goes(self, complete: Shape, rng: np.random.Generator) -> NDArray[np.bool_]:
         chance = rng.random()
         if chance < self.recipe.paper_crop_share:
-            return paper_crop(int(rng.integers(len(PAPER_VIEWPOINTS)))).removes(whole.points)
-        if chance >= 1 - self.recipe.part_crop_share and (parts := removable_parts(whole)):
-            return whole.parts == rng.choice(parts)
+            return paper_crop(int(rng.integers(len(PAPER_VIEWPOINTS)))).removes(complete.points)
+        if chance >= 1 - self.recipe.part_crop_share and (parts := removable_parts(complete)):
+            return complete.parts == rng.choice(parts)
         shares = self.recipe.smallest_crop, self.recipe.largest_crop
-        return any_crop(whole.points, rng, shares).removes(whole.points)
+        return any_crop(complete.points, rng, shares).removes(complete.points)

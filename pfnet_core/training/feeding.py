@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader
 
 from pfnet_core.training.batches import Batch, Batches
 
-_MOST_WORKERS = 16
+_MAX_WORKERS = 16
 _BATCHES_A_WORKER = 4
 """In shared memory: two that wait, and as many again to spare."""
 
@@ -45,4 +45,4 @@ def _spare_cores(device: torch.device) -> int:
     # Elsewhere processes do not fork safely, and each would need its own copy of the shapes.
     if device.type == "cpu" or sys.platform != "linux":
         return 0
-    return min(torch.get_num_threads() - 1, _MOST_WORKERS)
+    return min(torch.get_num_threads() - 1, _MAX_WORKERS)

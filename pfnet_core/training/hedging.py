@@ -17,23 +17,23 @@ _SPREAD, _FREE_GAP = 128, 0.85
 """In spacings of so many evenly spread true points: half as much again as 512 points' usual gap."""
 
 
-def air_loss(generated: Tensor, whole: Tensor) -> Tensor:
-    """How far `generated` (B, n, 3) lie off the complete shapes `whole` (B, m, 3), on average."""
-    distances = ops.nearest_distances(generated, whole).clamp(min=_ON_SURFACE**2).sqrt()
+def air_loss(generated: Tensor, complete: Tensor) -> Tensor:
+    """How far `generated` (B, n, 3) lie off the `complete` shapes (B, m, 3), on average."""
+    distances = ops.nearest_distances(generated, complete).clamp(min=_ON_SURFACE**2).sqrt()
     return (distances - _ON_SURFACE).mean()
 
 
-def scatter_loss(generated: Tensor, visible: Tensor, removed: Tensor) -> Tensor:
+def scatter_loss(generated: Tensor, partial: Tensor, missing: Tensor) -> Tensor:
     """How much farther `generated` lie from their neighbours than points on a surface would.
 
     It draws a loose cloud together into one guess, such as a handle. The allowance comes from the
-    true region, `removed`: one taken from `generated` would shrink with them, down to clumps.
+    true region, `missing`: one taken from `generated` would shrink with them, down to clumps.
     """
-    spread = ops.farthest_points(removed, _SPREAD)
+    spread = ops.farthest_points(missing, _SPREAD)
     spacings = _gaps(spread, spread, 1)
     distinct = spacings > 1e-3  # a small region comes with repeats
     spacing = (spacings * distinct).sum(dim=1) / distinct.sum(dim=1).clamp(min=1)
-    gaps = _gaps(generated, torch.cat([generated, visible], dim=1), _NEIGHBOURS)
+    gaps = _gaps(generated, torch.cat([generated, partial], dim=1), _NEIGHBOURS)
     return (gaps - _FREE_GAP * spacing[:, None]).relu().mean()
 
 

@@ -93,8 +93,8 @@ class _Objective(nn.Module):
         if self.recipe.air_weight:
             terms["air"] = air_loss(region, batch.truth.whole)
         if self.recipe.scatter_weight:
-            visible = batch.truth.from_frame(batch.cloud)
-            terms["scatter"] = scatter_loss(region, visible, batch.truth.removed)
+            partial = batch.truth.from_frame(batch.cloud)
+            terms["scatter"] = scatter_loss(region, partial, batch.truth.removed)
         return terms, region
 
 

@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import ConfigDict, with_config
 
-from pfnet_core.datasets.crops import LARGEST_SHARE, SMALLEST_SHARE
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.registry import find_model
 from pfnet_core.models.spec import Kind
+from pfnet_core.sensors.crops import LARGEST_SHARE, SMALLEST_SHARE
 
 
 @with_config(ConfigDict(use_attribute_docstrings=True))

@@ -31,7 +31,7 @@ from pfnet_core.training.team import Team
 from pfnet_core.training.validation import preview, validate
 
 _VALIDATIONS, _PREVIEWS = 10, 40
-_FEWEST_STEPS_BETWEEN = 10
+_MIN_STEPS_BETWEEN = 10
 _SECONDS_BETWEEN_CHECKPOINTS = 120
 
 
@@ -153,9 +153,9 @@ class Run:
         row = next(rows)
         self.history.step += 1
         # A validation costs about a step for every ten shapes.
-        fewest = max(_FEWEST_STEPS_BETWEEN, len(self._course.held_out))
+        fewest = max(_MIN_STEPS_BETWEEN, len(self._course.held_out))
         try:
-            if self._is_due(_PREVIEWS, _FEWEST_STEPS_BETWEEN):
+            if self._is_due(_PREVIEWS, _MIN_STEPS_BETWEEN):
                 self._keep_preview()
             if self._is_due(_VALIDATIONS, fewest):
                 row |= self._validate()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pfnet_core.datasets import SAMPLES, Dataset
 from pfnet_core.errors import PFNetError
 
-_MOST_OF_A_CATEGORY = 32
+_MAX_OF_A_CATEGORY = 32
 """Scores weigh categories equally, so more of the large ones would cost time and add little."""
 _SAMPLES_PER_HELD_OUT = 5
 
@@ -43,5 +43,5 @@ def select(dataset: Dataset, categories: Sequence[str]) -> Selection:
     for row in val:
         by_category[dataset.entries[row].category].append(row)
     return Selection(
-        train, [row for rows in by_category.values() for row in rows[:_MOST_OF_A_CATEGORY]]
+        train, [row for rows in by_category.values() for row in rows[:_MAX_OF_A_CATEGORY]]
     )

@@ -57,10 +57,10 @@ def preview(trained: Model | Locator, shapes: Sequence[Shape]) -> Preview:
     rows = np.unique(np.linspace(0, len(shapes) - 1, _PREVIEWED).round().astype(int))
     cases = [make_case(shapes[row], "paper", number) for number, row in enumerate(rows)]
     generated = [
-        [trained.locate(case.visible).position]
+        [trained.locate(case.partial).position]
         if isinstance(trained, Locator)
         else answer(trained, case).points
         for case in cases
     ]
-    visible, removed = [case.visible for case in cases], [case.removed for case in cases]
-    return Preview(np.array(visible), np.array(removed), np.array(generated))
+    partial, missing = [case.partial for case in cases], [case.missing for case in cases]
+    return Preview(np.array(partial), np.array(missing), np.array(generated))

@@ -37,7 +37,7 @@ def test_a_matching_count_is_about_what_was_removed(model, size, share):
     rng = np.random.default_rng(0)
     turns, heights = rng.uniform(0, 2 * np.pi, size), rng.uniform(-0.7, 0.7, size)
     tube = np.column_stack([0.6 * np.cos(turns), heights, 0.6 * np.sin(turns)])
-    visible, removed = Crop((0, 0, 1), round(share * size)).split(tube)
-    result = model.complete(visible, removed.mean(axis=0), count="match")
-    assert len(result.points) == pytest.approx(len(removed), rel=0.3)
-    assert Distances.between(result.points, removed).errors.total < 8
+    partial, missing = Crop((0, 0, 1), round(share * size)).split(tube)
+    result = model.complete(partial, missing.mean(axis=0), count="match")
+    assert len(result.points) == pytest.approx(len(missing), rel=0.3)
+    assert Distances.between(result.points, missing).errors.total < 8

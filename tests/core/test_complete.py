@@ -14,7 +14,7 @@ from tests.strategies import offsets, rotations, seeds, units
 @pytest.fixture(scope="module")
 def chair(chair):
     """Visible points, removed points and the hole."""
-    return chair.visible, chair.removed, chair.removed.mean(axis=0)
+    return chair.partial, chair.missing, chair.missing.mean(axis=0)
 
 
 @pytest.fixture(scope="module", params=["attention-pyramid", "pfnet"])
@@ -23,58 +23,58 @@ def model(request):
 
 
 def test_the_bundled_model_grows_the_piece_back(model, chair):
-    visible, removed, hole = chair
-    result = model.complete(visible, hole)
+    partial, missing, hole = chair
+    result = model.complete(partial, hole)
     assert {name: level.shape for name, level in result.levels.items()} == {
         "coarse": (64, 3),
         "mid": (128, 3),
         "fine": (512, 3),
     }
     assert_array_equal(result.points, result.levels["fine"])
-    assert result.frame == Frame.around_hole(visible, hole)
-    assert set(map(tuple, result.seen)) <= set(map(tuple, visible))
-    assert Distances.between(result.points, removed).errors.total < 8
+    assert result.frame == Frame.around_hole(partial, hole)
+    assert set(map(tuple, result.seen)) <= set(map(tuple, partial))
+    assert Distances.between(result.points, missing).errors.total < 8
 
 
 @given(units, offsets, seeds)
 def test_unit_offset_and_order_change_nothing_else(model, chair, unit, offset, seed):
-    visible, _, hole = chair
-    moved = np.random.default_rng(seed).permutation(visible) * unit + offset
+    partial, _, hole = chair
+    moved = np.random.default_rng(seed).permutation(partial) * unit + offset
     result = model.complete(moved, hole * unit + offset)
     assert_allclose(
-        (result.points - offset) / unit, model.complete(visible, hole).points, atol=1e-3
+        (result.points - offset) / unit, model.complete(partial, hole).points, atol=1e-3
     )
 
 
 @given(rotations)
 def test_a_posed_cloud_comes_back_in_its_own_axes(model, chair, rotation):
-    visible, _, hole = chair
+    partial, _, hole = chair
     pose = Pose(rotation)
-    result = model.complete(pose.undo(visible), pose.undo(hole), pose=pose)
-    assert_allclose(pose.apply(result.points), model.complete(visible, hole).points, atol=1e-3)
+    result = model.complete(pose.undo(partial), pose.undo(hole), pose=pose)
+    assert_allclose(pose.apply(result.points), model.complete(partial, hole).points, atol=1e-3)
 
 
 def test_a_mirrored_shape_gets_the_mirrored_piece(model, chair):
-    visible, _, hole = chair
-    mirrored = model.complete(visible * (1, 1, -1), hole * (1, 1, -1))
-    assert_allclose(mirrored.points * (1, 1, -1), model.complete(visible, hole).points, atol=1e-5)
+    partial, _, hole = chair
+    mirrored = model.complete(partial * (1, 1, -1), hole * (1, 1, -1))
+    assert_allclose(mirrored.points * (1, 1, -1), model.complete(partial, hole).points, atol=1e-5)
 
 
 @pytest.mark.parametrize(("size", "worst"), [(64, 50), (300, 12), (100_000, 8)])
 def test_any_number_of_points_will_do(model, chair, size, worst):
-    visible, removed, hole = chair
-    points = np.resize(visible, (size, 3))
+    partial, missing, hole = chair
+    points = np.resize(partial, (size, 3))
     before = points.copy()
     result = model.complete(points, hole)
-    assert Distances.between(result.points, removed).errors.total < worst
+    assert Distances.between(result.points, missing).errors.total < worst
     assert_array_equal(result.points, model.complete(points, hole).points)
     assert_array_equal(points, before)
 
 
 @pytest.mark.parametrize("count", [1, 100, 512, 3000])
 def test_count_gives_that_many_distinct_points_on_the_same_surface(model, chair, count):
-    visible, _, hole = chair
-    result = model.complete(visible, hole, count=count)
+    partial, _, hole = chair
+    result = model.complete(partial, hole, count=count)
     assert len(np.unique(result.points, axis=0)) == len(result.points) == count
     assert Distances.between(result.points, result.levels["fine"]).errors.to_truth < 1
 

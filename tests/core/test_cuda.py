@@ -30,7 +30,7 @@ def few_workers():
 @pytest.mark.parametrize("name", ready_models())
 def test_a_completion_is_the_same_as_on_the_cpu(chair, name):
     ours, theirs = (
-        load_model(name, device).complete(chair.visible, chair.hole) for device in ("cuda", "cpu")
+        load_model(name, device).complete(chair.partial, chair.hole) for device in ("cuda", "cpu")
     )
     assert Distances.between(ours.points, theirs.points).errors.total < 0.2
     if ours.input_parts is not None:
@@ -38,7 +38,7 @@ def test_a_completion_is_the_same_as_on_the_cpu(chair, name):
 
 
 def test_a_hole_is_found_where_the_cpu_finds_it(chair):
-    ours, theirs = (load_locator(device=each).locate(chair.visible) for each in ("cuda", "cpu"))
+    ours, theirs = (load_locator(device=each).locate(chair.partial) for each in ("cuda", "cpu"))
     assert ours.position == pytest.approx(theirs.position, abs=1e-3)
 
 

@@ -30,17 +30,17 @@ def test_the_papers_viewpoints_take_turns_within_each_category(samples):
     viewpoints = [(1, 0, 0), (0, 0, 1), (1, 0, 1), (-1, 0, 0), (-1, 1, 0), (1, 0, 0)]
     viewpoints += viewpoints[:2]
     for shape, viewpoint, case in zip(shapes, viewpoints, make_cases(shapes, "paper"), strict=True):
-        assert_array_equal(case.removed, Crop(viewpoint, 512).split(shape.draw())[1])
-        assert_allclose(case.hole, -3 * case.visible.mean(axis=0))
+        assert_array_equal(case.missing, Crop(viewpoint, 512).split(shape.draw())[1])
+        assert_allclose(case.hole, -3 * case.partial.mean(axis=0))
 
 
 def test_click_crops_are_fixed_varied_and_roughly_marked(samples):
     shapes = copies(samples["sample-desk"], 200)
     cases = list(make_cases(shapes, "click"))
-    shares = [len(case.removed) / 2048 for case in cases]
+    shares = [len(case.missing) / 2048 for case in cases]
     assert 0.1 <= min(shares) < 0.12
     assert 0.48 < max(shares) <= 0.5
-    misses = [case.hole - case.removed.mean(axis=0) for case in cases]
+    misses = [case.hole - case.missing.mean(axis=0) for case in cases]
     assert np.std(misses) == pytest.approx(0.1, abs=0.01)
     assert_array_equal(next(make_cases(shapes[7:], "click")).hole, cases[7].hole)
 
@@ -51,7 +51,7 @@ def test_only_models_of_the_papers_kind_get_the_complete_frame(samples, wants, g
 
     def complete(points, hole, category, frame):
         assert frame == given
-        return Completion(case.removed, {"only": case.removed}, {}, points, (), Frame(), hole)
+        return Completion(case.missing, {"only": case.missing}, {}, points, (), Frame(), hole)
 
     network = SimpleNamespace(regenerates_whole=False)
     score = score_case(
@@ -62,8 +62,8 @@ def test_only_models_of_the_papers_kind_get_the_complete_frame(samples, wants, g
 
 def test_points_on_the_visible_surface_are_wrong_but_not_in_the_air(samples):
     (case,) = make_cases([samples["sample-desk"]], "paper")
-    points = np.concatenate([case.removed[:5], case.visible[:3], case.removed[:2] + 3])
-    result = Completion(points, {"only": points}, {}, case.visible, (), Frame(), None)
+    points = np.concatenate([case.missing[:5], case.partial[:3], case.missing[:2] + 3])
+    result = Completion(points, {"only": points}, {}, case.partial, (), Frame(), None)
     model = SimpleNamespace(
         wants_complete_frame=False,
         complete=lambda *_, **__: result,
@@ -107,7 +107,7 @@ def test_the_published_categories_add_up_to_the_published_mean():
 
 def test_blind_crops_are_a_quarter_from_anywhere_with_no_hint(samples):
     cases = list(make_cases(copies(samples["sample-desk"], 50), "blind"))
-    assert {(len(case.removed), case.hole) for case in cases} == {(512, None)}
+    assert {(len(case.missing), case.hole) for case in cases} == {(512, None)}
     assert (np.ptp([case.crop.position for case in cases], axis=0) > 2).all()
     assert Located.of([0.05, 0.1, 0.15, 0.7]) == Located(0.125, 75)
 
@@ -125,4 +125,4 @@ def test_rough_has_the_crops_of_blind_and_a_hole_that_is_off_by_a_tenth(samples)
     both = (make_cases(samples.values(), protocol) for protocol in ("rough", "blind"))
     for rough, blind in zip(*both, strict=True):
         assert rough.crop == blind.crop
-        assert np.linalg.norm(rough.hole - rough.removed.mean(axis=0)) == pytest.approx(0.1)
+        assert np.linalg.norm(rough.hole - rough.missing.mean(axis=0)) == pytest.approx(0.1)

@@ -122,7 +122,7 @@ def test_points_that_are_not_finite_are_dropped_and_counted(read):
 
 
 def test_the_limit_is_checked_before_the_points_are_read(read, monkeypatch):
-    monkeypatch.setattr(common, "MOST_POINTS", 11)
+    monkeypatch.setattr(common, "MAX_POINTS", 11)
     with pytest.raises(PFNetError, match="limit is 11"):
         read("a.ply", PLY.format("ascii 1.0", 12) + "end_header\nnever read")
 

@@ -12,11 +12,11 @@ from tests.strategies import clouds, offsets, positions, rotations, units
 @given(clouds(), positions, st.data())
 def test_a_crop_removes_the_nearest_points_and_loses_none(cloud, position, data):
     count = data.draw(st.integers(1, len(cloud) - 1))
-    visible, removed = Crop(position, count).split(cloud)
-    assert len(removed) == count
-    assert sorted(map(tuple, [*visible, *removed])) == sorted(map(tuple, cloud))
-    nearest_kept = np.linalg.norm(visible - position, axis=1).min()
-    assert np.linalg.norm(removed - position, axis=1).max() <= nearest_kept
+    partial, missing = Crop(position, count).split(cloud)
+    assert len(missing) == count
+    assert sorted(map(tuple, [*partial, *missing])) == sorted(map(tuple, cloud))
+    nearest_kept = np.linalg.norm(partial - position, axis=1).min()
+    assert np.linalg.norm(missing - position, axis=1).max() <= nearest_kept
 
 
 @pytest.mark.parametrize("count", [0, 5, -1])
@@ -26,9 +26,9 @@ def test_a_crop_must_leave_something_on_both_sides(count):
 
 
 def test_the_frame_around_a_hole_by_hand():
-    visible = np.array([[-1.0, 0, 0], [1, 0, 0]])
-    assert Frame.around_hole(visible, (0.4, 0, 0)) == Frame((0.1, 0, 0), 1.1)
-    assert Frame.around_hole(visible, (4, 0, 0)) == Frame((1, 0, 0), 4.5)
+    partial = np.array([[-1.0, 0, 0], [1, 0, 0]])
+    assert Frame.around_hole(partial, (0.4, 0, 0)) == Frame((0.1, 0, 0), 1.1)
+    assert Frame.around_hole(partial, (4, 0, 0)) == Frame((1, 0, 0), 4.5)
 
 
 @given(clouds(), positions, units, offsets)

@@ -70,11 +70,11 @@ def test_the_sparse_cloud_comes_from_heavy_cells_and_the_first_input_points():
 
 @pytest.mark.parametrize(("count", "expected"), [(None, 512), (100, 100), (700, 700)])
 def test_the_result_is_the_dense_points_farthest_from_the_input(grjointnet, chair, count, expected):
-    result = grjointnet.complete(chair.visible, chair.hole, count=count)
+    result = grjointnet.complete(chair.partial, chair.hole, count=count)
     assert [level.shape for level in result.levels.values()] == [(512, 3), (2048, 3)]
-    gaps = KDTree(chair.visible).query(result.levels["dense"])[0]
+    gaps = KDTree(chair.partial).query(result.levels["dense"])[0]
     assert_array_equal(
-        np.sort(KDTree(chair.visible).query(result.points)[0]), np.sort(gaps)[-expected:]
+        np.sort(KDTree(chair.partial).query(result.points)[0]), np.sort(gaps)[-expected:]
     )
     rows = KDTree(result.levels["dense"]).query(result.points)[1]
     assert_array_equal(result.parts, result.level_parts["dense"][rows])
@@ -84,10 +84,10 @@ def test_the_grids_lie_in_the_callers_coordinates(grjointnet, chair):
     def moved(points):
         return 10 * points + 500
 
-    grids = grjointnet.complete(moved(chair.visible), moved(chair.hole)).grids
+    grids = grjointnet.complete(moved(chair.partial), moved(chair.hole)).grids
     given, completed = ((grid.above(0.05) - 500) / 10 for grid in grids.values())
-    assert Distances.between(given, chair.visible).to_truth.max() < 0.1
+    assert Distances.between(given, chair.partial).to_truth.max() < 0.1
     missed = [
-        Distances.between(each, chair.removed).errors.from_truth for each in (given, completed)
+        Distances.between(each, chair.missing).errors.from_truth for each in (given, completed)
     ]
     assert missed[1] < missed[0] / 5

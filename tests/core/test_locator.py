@@ -25,11 +25,11 @@ def test_most_holes_in_the_samples_are_found(locator, samples):
 @pytest.mark.parametrize("name", ready_models())
 def test_every_bundled_model_shares_the_estimate(locator, chair, name):
     model = load_model(name, "cpu")
-    result = model.complete(chair.visible)
-    assert result.estimate == locator.locate(chair.visible)
+    result = model.complete(chair.partial)
+    assert result.estimate == locator.locate(chair.partial)
     assert not result.estimate.unsure
-    assert np.linalg.norm(result.hole - chair.removed.mean(axis=0)) < 0.2
-    told = model.complete(chair.visible, result.hole)
+    assert np.linalg.norm(result.hole - chair.missing.mean(axis=0)) < 0.2
+    told = model.complete(chair.partial, result.hole)
     assert told.estimate is None
     assert_array_equal(result.points, told.points)
 
@@ -37,9 +37,9 @@ def test_every_bundled_model_shares_the_estimate(locator, chair, name):
 @given(units, offsets, rotations)
 def test_the_estimate_is_in_the_callers_coordinates(locator, chair, unit, offset, rotation):
     pose = Pose(rotation)
-    found = np.array(locator.locate(pose.undo(chair.visible) * unit + offset, pose=pose).position)
+    found = np.array(locator.locate(pose.undo(chair.partial) * unit + offset, pose=pose).position)
     assert_allclose(
-        pose.apply((found - offset) / unit), locator.locate(chair.visible).position, atol=1e-3
+        pose.apply((found - offset) / unit), locator.locate(chair.partial).position, atol=1e-3
     )
 
 
@@ -59,10 +59,10 @@ def test_every_other_training_shape_is_seen_in_the_mirror():
 
 
 def test_it_is_unsure_more_often_where_there_is_no_hole(locator, samples):
-    whole = [shape.draw() for shape in samples.values()]
-    cropped = [Crop((1, 0, 0), 512).split(cloud)[0] for cloud in whole]
+    complete = [shape.draw() for shape in samples.values()]
+    cropped = [Crop((1, 0, 0), 512).split(cloud)[0] for cloud in complete]
     of_whole, of_cropped = (
-        sum(locator.locate(c).unsure for c in each) for each in (whole, cropped)
+        sum(locator.locate(c).unsure for c in each) for each in (complete, cropped)
     )
     assert of_whole > of_cropped + 3
 

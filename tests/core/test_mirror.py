@@ -16,17 +16,17 @@ def mirror():
 @given(rotations)
 def test_a_wing_comes_back_in_any_pose(mirror, samples, rotation):
     pieces = Crop((0, 0, 1), 400).split(samples["sample-airliner"].draw())
-    visible, removed = (piece @ rotation for piece in pieces)
-    result = mirror.complete(visible, removed.mean(axis=0))
-    assert Distances.between(result.points, removed).errors.total < 2
+    partial, missing = (piece @ rotation for piece in pieces)
+    result = mirror.complete(partial, missing.mean(axis=0))
+    assert Distances.between(result.points, missing).errors.total < 2
 
 
 def test_a_plane_through_the_hole_loses_to_one_that_fills_it(mirror):
     box = np.random.default_rng(0).uniform(-1, 1, (2048, 3))
     box = box / np.abs(box).max(axis=1, keepdims=True) * (0.8, 0.3, 0.4)
-    visible, removed = Crop((1, 0, 0), 400).split(box)
-    result = mirror.complete(visible, removed.mean(axis=0))
-    assert Distances.between(result.points, removed).errors.total < 5
+    partial, missing = Crop((1, 0, 0), 400).split(box)
+    result = mirror.complete(partial, missing.mean(axis=0))
+    assert Distances.between(result.points, missing).errors.total < 5
 
 
 def test_a_flat_cloud_still_gets_finite_points(mirror):

@@ -13,9 +13,9 @@ def segmenter(request):
 
 
 def test_the_category_is_predicted_and_the_parts_are_mostly_right(segmenter, chair):
-    result = segmenter.complete(chair.visible, chair.hole)
+    result = segmenter.complete(chair.partial, chair.hole)
     assert result.category == result.predicted_category == "Chair"
-    assert np.mean(result.input_parts == chair.visible_parts) > 0.85
+    assert np.mean(result.input_parts == chair.partial_parts) > 0.85
     assert set(result.parts) <= set(find_category("Chair").parts)
     assert [len(each) for each in result.level_parts.values()] == list(
         map(len, result.levels.values())
@@ -23,7 +23,7 @@ def test_the_category_is_predicted_and_the_parts_are_mostly_right(segmenter, cha
 
 
 def test_a_given_category_restricts_the_parts_to_its_own(segmenter, chair):
-    result = segmenter.complete(chair.visible, chair.hole, category="lamp", count=3000)
+    result = segmenter.complete(chair.partial, chair.hole, category="lamp", count=3000)
     assert (result.category, result.predicted_category) == ("Lamp", "Chair")
     assert len(result.parts) == 3000
     assert {*result.parts, *result.input_parts} <= set(find_category("Lamp").parts)
@@ -40,9 +40,9 @@ def test_labels_come_in_the_callers_order_however_many_points(segmenter, samples
 
 def test_a_model_without_parts_says_so(chair):
     pfnet = load_model("pfnet", "cpu")
-    assert pfnet.complete(chair.visible, chair.hole).parts is None
+    assert pfnet.complete(chair.partial, chair.hole).parts is None
     with pytest.raises(PFNetError, match="does not segment"):
-        pfnet.segment(chair.visible)
+        pfnet.segment(chair.partial)
 
 
 def test_iou_by_hand():

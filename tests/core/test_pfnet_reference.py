@@ -66,8 +66,8 @@ def assert_matches(ours, name):
 
 def test_the_crop():
     for row, viewpoint in enumerate(EXPECTED["viewpoint"].tolist()):
-        removed = Crop(viewpoint, 512).removed_indices(EXPECTED["complete"][row].numpy())
-        assert removed.tolist() == EXPECTED["hole_index"][row].tolist()
+        missing = Crop(viewpoint, 512).removed_indices(EXPECTED["complete"][row].numpy())
+        assert missing.tolist() == EXPECTED["hole_index"][row].tolist()
 
 
 def test_the_three_scales(prediction, zeroed):
@@ -107,8 +107,8 @@ def test_the_loss(paper_model, prediction, epoch, coarse, mid):
 
 
 def test_complete_pads_with_zeros_and_takes_the_given_frame(paper_model):
-    visible, _ = Crop((1, 0, 1), 512).split(EXPECTED["complete"][0].numpy())
-    result = paper_model.complete(visible, frame=Frame())
+    partial, _ = Crop((1, 0, 1), 512).split(EXPECTED["complete"][0].numpy())
+    result = paper_model.complete(partial, frame=Frame())
     assert [len(scale) for scale in result.scales] == [2048, 1024, 512]
     assert not result.scales[0][1536:].any()
     # Only the farthest-point subsets differ from the authors' input, by starting elsewhere.

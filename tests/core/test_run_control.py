@@ -58,7 +58,7 @@ def test_the_folder_tells_the_state_and_takes_a_stop(start):
     first, last = (
         Preview.read(run.folder.preview_file(step)) for step in run.folder.preview_steps()
     )
-    assert (first.visible == last.visible).all()
+    assert (first.partial == last.partial).all()
     assert (first.generated != last.generated).any()
 
 

@@ -9,11 +9,11 @@ from scipy.spatial.transform import Rotation
 from pfnet_core import Cloud, PFNetError, Pose, read_cloud, write_cloud
 from pfnet_core.cli.main import main
 from pfnet_core.evaluation.metrics import Distances
-from pfnet_core.geometry.strays import strays
-from pfnet_core.scans.edits import Accept, Edited, RemoveOutliers, Select
-from pfnet_core.scans.filling import count_for, with_new_points
-from pfnet_core.scans.posing import levelled, suggest_pose
-from pfnet_core.scans.trial import try_at
+from pfnet_core.evaluation.trial import try_at
+from pfnet_core.geometry.outliers import outliers
+from pfnet_core.pipeline.edits import Accept, Edited, RemoveOutliers, Select
+from pfnet_core.pipeline.filling import count_for, with_new_points
+from pfnet_core.pipeline.posing import levelled, suggest_pose
 from tests.strategies import offsets, rotations, units
 
 SURVEY = np.array([500_000, 4_500_000, 100])
@@ -23,7 +23,7 @@ def test_a_survey_in_millimetres_comes_back_as_well_as_the_plain_shape(model, ch
     def surveyed(points):
         return Pose.with_up("z").undo(points) * 1000 + SURVEY
 
-    write_cloud(source := tmp_path / "in.las", Cloud(surveyed(chair.visible)))
+    write_cloud(source := tmp_path / "in.las", Cloud(surveyed(chair.partial)))
     hole = map(str, surveyed(chair.hole))
     assert (
         main(
@@ -35,16 +35,16 @@ def test_a_survey_in_millimetres_comes_back_as_well_as_the_plain_shape(model, ch
     new = np.array(after.generated) == 1
     assert_array_equal(after.xyz[~new], before.xyz)
     assert_array_equal(after.synthetic, new)
-    plain = Distances.between(model.complete(chair.visible, chair.hole).points, chair.removed)
-    error = Distances.between(after.xyz[new], surveyed(chair.removed)).errors.total / 1000**2
+    plain = Distances.between(model.complete(chair.partial, chair.hole).points, chair.missing)
+    error = Distances.between(after.xyz[new], surveyed(chair.missing)).errors.total / 1000**2
     assert error == pytest.approx(plain.errors.total, rel=0.05)
-    assert (np.array(after.part)[~new] == chair.visible_parts).mean() > 0.8
+    assert (np.array(after.part)[~new] == chair.partial_parts).mean() > 0.8
 
 
 def test_one_bad_file_does_not_stop_a_folder(chair, tmp_path, capsys):
     for name in ("a.xyz", "deep/c.pcd"):
-        write_cloud(tmp_path / name, Cloud(chair.visible))
-    np.save(tmp_path / "d.npy", chair.visible)
+        write_cloud(tmp_path / name, Cloud(chair.partial))
+    np.save(tmp_path / "d.npy", chair.partial)
     (tmp_path / "b.ply").write_text("ply\n")
     line = ["complete", str(tmp_path), "-o", str(out := tmp_path / "out"), "--points", "100"]
     assert main(line) == 1
@@ -55,16 +55,16 @@ def test_one_bad_file_does_not_stop_a_folder(chair, tmp_path, capsys):
 
 
 @given(st.floats(3, 1e6), rotations)
-def test_one_stray_point_changes_nothing(model, chair, distance, rotation):
-    result = model.complete([*chair.visible, rotation[0] * distance], chair.hole)
-    assert_array_equal(result.points, model.complete(chair.visible, chair.hole).points)
-    assert len(result.input_parts) == len(chair.visible) + 1
+def test_one_outlier_changes_nothing(model, chair, distance, rotation):
+    result = model.complete([*chair.partial, rotation[0] * distance], chair.hole)
+    assert_array_equal(result.points, model.complete(chair.partial, chair.hole).points)
+    assert len(result.input_parts) == len(chair.partial) + 1
 
 
 @given(units, offsets)
-def test_padding_is_stray_and_a_clean_shape_has_none(chair, unit, offset):
-    cloud = np.concatenate([chair.visible * unit + offset, np.zeros((512, 3))])
-    assert_array_equal(np.flatnonzero(strays(cloud)), np.arange(1536, 2048))
+def test_padding_is_outlying_and_a_clean_shape_has_none(chair, unit, offset):
+    cloud = np.concatenate([chair.partial * unit + offset, np.zeros((512, 3))])
+    assert_array_equal(np.flatnonzero(outliers(cloud)), np.arange(1536, 2048))
 
 
 def test_new_points_join_without_disturbing_the_fields():
@@ -81,15 +81,15 @@ def test_new_points_join_without_disturbing_the_fields():
 
 def test_a_match_is_for_the_whole_that_a_sample_stands_for(model, chair):
     once, tenfold = (
-        count_for(model, chair.visible, n * 1536, "match", hole=chair.hole) for n in (1, 10)
+        count_for(model, chair.partial, n * 1536, "match", hole=chair.hole) for n in (1, 10)
     )
     assert tenfold == 10 * once
 
 
 def test_edits_select_clean_and_accept(chair):
-    scan = Edited.of(Cloud(np.array([*chair.visible, [0.9, 0.9, 0.9]])))
+    scan = Edited.of(Cloud(np.array([*chair.partial, [0.9, 0.9, 0.9]])))
     assert_array_equal(scan.after(RemoveOutliers()).rows, np.arange(1536))
-    scan = scan.after(Accept(tuple(map(tuple, chair.removed)), 2000))
+    scan = scan.after(Accept(tuple(map(tuple, chair.missing)), 2000))
     right = {
         "outline": ((0, -9), (9, -9), (9, 9), (0, 9)),
         "origin": (0, 0, -5),
@@ -128,5 +128,5 @@ def test_a_trial_answers_in_the_scans_units(model, samples):
     metres, millimetres = (
         try_at(model, cloud * unit, tuple(cloud[0] * unit)) for unit in (1, 1000)
     )
-    assert 0 < metres.stray < 0.1
-    assert millimetres.missed == pytest.approx(1000 * metres.missed, rel=0.01)
+    assert 0 < metres.accuracy < 0.1
+    assert millimetres.completeness == pytest.approx(1000 * metres.completeness, rel=0.01)

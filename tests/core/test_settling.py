@@ -82,7 +82,7 @@ def test_the_pyramid_settles_its_last_level_unless_told_not_to(model, samples):
     raw.settles = False
     moved = []
     for case in make_cases(samples.values(), "click"):
-        ours, its_own = (each.complete(case.visible, case.hole) for each in (model, raw))
+        ours, its_own = (each.complete(case.partial, case.hole) for each in (model, raw))
         assert_array_equal(ours.points, ours.levels["fine"])
         assert_array_equal(ours.levels["mid"], its_own.levels["mid"])
         moved.append((ours.points != its_own.points).any(axis=1).mean())

@@ -15,9 +15,9 @@ from hypothesis import given
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
 from pfnet_core.models.registry import all_models, trainable_models
+from pfnet_core.sensors.augment import warped
 from pfnet_core.training import feeding
 from pfnet_core.training.batches import Batches
-from pfnet_core.training.deforming import warped
 from pfnet_core.training.hedging import air_loss, scatter_loss
 from pfnet_core.training.learner import Learner
 from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
@@ -156,12 +156,12 @@ def sheet(rows, columns, gap):
 
 
 @pytest.mark.parametrize("removed", [sheet(16, 32, 0.02), sheet(8, 8, 0.05).repeat(1, 8, 1)])
-def test_the_scatter_loss_pulls_only_points_without_company(removed):
-    visible = sheet(8, 8, 0.02) + 5
+def test_the_scatter_loss_pulls_only_points_without_company(missing):
+    partial = sheet(8, 8, 0.02) + 5
     by_the_visible, lone = [5.07, 5.07, 5], [0.1, 0.1, 0.5]
     generated = torch.cat([sheet(20, 20, 0.015), torch.tensor([[by_the_visible, lone]])], dim=1)
-    assert scatter_loss(generated[:, :-1], visible, removed) == 0
-    scatter_loss(generated.requires_grad_(), visible, removed).backward()
+    assert scatter_loss(generated[:, :-1], partial, missing) == 0
+    scatter_loss(generated.requires_grad_(), partial, missing).backward()
     pulls = generated.grad[0, :, 2]
     assert pulls[-1] > 0
     assert (pulls[:-1] < 0).sum() == pulls[:-1].count_nonzero() == 5

@@ -14,17 +14,17 @@ SURVEY = np.array([500_000, 4_500_000, 100])
 
 
 def test_a_scan_is_posed_cleaned_completed_saved_and_reopened(launch, chair, tmp_path, monkeypatch):
-    dense = chair.visible.repeat(10, axis=0) + np.random.default_rng(0).normal(
+    dense = chair.partial.repeat(10, axis=0) + np.random.default_rng(0).normal(
         0, 0.004, (15_360, 3)
     )
     points = Pose.with_up("z").undo([*dense, [40, 0, 0]]) + SURVEY
     write_cloud(tmp_path / "scan.ply", Cloud(points))
     user = launch(tmp_path / "scan.ply")
     scan = user.workspace.scan
-    assert len(user.pixels_in(palette.INPUT)) > 10_000  # the stray has not shrunk it to a dot
+    assert len(user.pixels_in(palette.INPUT)) > 10_000  # the outlier has not shrunk it to a dot
 
     user.press("z")
-    truth = Pose.with_up("z").undo(chair.removed.mean(axis=0)) + SURVEY
+    truth = Pose.with_up("z").undo(chair.missing.mean(axis=0)) + SURVEY
     assert np.linalg.norm(scan.answer.completion.hole - truth) < 0.2
     marker = user.pixel_of(user.view.hole())
     user.drag(marker, marker + QPointF(12, 0))
@@ -45,7 +45,7 @@ def test_a_scan_is_posed_cleaned_completed_saved_and_reopened(launch, chair, tmp
     user.press("a")
     assert (scan.digest.accepted_count, scan.answer) == (added, None)
     user.press("e")
-    user.click(user.view, user.pixel_of(scan.view.normalise(points[0])))
+    user.click(user.view, user.pixel_of(scan.transform.normalise(points[0])))
     assert "in the file's units" in user.tab.complete_panel.verdict.text()
 
     monkeypatch.setattr(files, "confirm_discarding", lambda *_: False)
@@ -64,19 +64,19 @@ def test_a_scan_is_posed_cleaned_completed_saved_and_reopened(launch, chair, tmp
 
 
 def test_ambiguous_columns_are_asked_for(launch, chair, tmp_path):
-    table = np.column_stack([np.zeros(1536), chair.visible])
+    table = np.column_stack([np.zeros(1536), chair.partial])
     np.savetxt(tmp_path / "table.csv", table, delimiter=",", header="a,b,c,d", comments="")
     user = launch(tmp_path / "table.csv")
     assert "which columns" in user.tab.banner.message.text()
     user.type("b c d")
     user.press("Return")
-    assert_array_equal(user.workspace.scan.digest.measured, chair.visible)
+    assert_array_equal(user.workspace.scan.digest.measured, chair.partial)
 
 
 def test_accept_waits_for_the_latest_hole_and_a_reopened_result_knows_its_new_points(
     qtbot, chair, tmp_path
 ):
-    write_cloud(source := tmp_path / "scan.ply", Cloud(chair.visible))
+    write_cloud(source := tmp_path / "scan.ply", Cloud(chair.partial))
     scan = ScanSession("cpu")
 
     def settle():
@@ -105,7 +105,7 @@ def test_accept_waits_for_the_latest_hole_and_a_reopened_result_knows_its_new_po
 
 
 def test_a_dropped_file_opens_and_is_recent(launch, chair, tmp_path):
-    write_cloud(file := tmp_path / "scan.pcd", Cloud(chair.visible))
+    write_cloud(file := tmp_path / "scan.pcd", Cloud(chair.partial))
     user, data = launch(), QMimeData()
     data.setUrls([QUrl.fromLocalFile(file)])
     drag = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

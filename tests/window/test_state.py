@@ -94,15 +94,15 @@ def test_a_selected_points_family_shows_even_from_hidden_levels(look, scene):
 
 def test_errors_are_painted_both_ways(outcome, look, scene):
     distances = outcome.layers["fine"].distances
-    look.set_colouring(Colouring.STRAY)
+    look.set_colouring(Colouring.ACCURACY)
     assert_allclose(scene()["fine"].colours, palette.error_colours(distances.to_truth))
-    look.set_colouring(Colouring.MISSED)
+    look.set_colouring(Colouring.COMPLETENESS)
     assert_allclose(scene()["removed"].colours, palette.error_colours(distances.from_truth))
     assert (scene()["fine"].colours == GHOST).all()
     look.set_colouring(Colouring.LAYER)
     assert "removed" not in scene()
     look.restyle("removed", visible=True)
-    look.set_colouring(Colouring.MISSED)
+    look.set_colouring(Colouring.COMPLETENESS)
     look.set_colouring(Colouring.LAYER)
     assert "removed" in scene()
 

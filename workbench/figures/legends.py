@@ -11,8 +11,8 @@ from workbench.state.outcome import Outcome
 from workbench.state.parts import part_name, summarise_parts
 
 _SCALES = {
-    Colouring.STRAY: "Distance to the nearest true point, in radii of the shape",
-    Colouring.MISSED: "Distance to the nearest generated point, in radii of the shape",
+    Colouring.ACCURACY: "Distance to the nearest true point, in radii of the shape",
+    Colouring.COMPLETENESS: "Distance to the nearest generated point, in radii of the shape",
 }
 
 
@@ -41,7 +41,7 @@ def shape_legend(shown: list[tuple[Pane, Outcome, Appearance]], *, generic: bool
 def scan_legend(scene: Scene, *, of_trial: bool) -> Legend:
     """Names the layers that have one colour."""
     if of_trial:
-        return Legend(scale=_SCALES[Colouring.STRAY])
+        return Legend(scale=_SCALES[Colouring.ACCURACY])
     swatches = {}
     for name, layer in scene.items():
         if not np.ptp(layer.colours, axis=0).any():

@@ -8,14 +8,14 @@ from workbench.viewer.camera import Camera
 from workbench.viewer.shading import hazed, in_sight, lighting
 from workbench.viewer.splats import draw_splats
 
-_MOST_ONE_BY_ONE = 20_000
-_MOST_DOUBLED_PIXELS = 3_000_000
+_MAX_ONE_BY_ONE = 20_000
+_MAX_DOUBLED_PIXELS = 3_000_000
 
 
 def paint_spheres(spheres: Spheres, camera: Camera) -> Image.Image:
     spheres = hazed(in_sight(spheres, camera), camera, np.ones(3))
-    if len(spheres.radii) > _MOST_ONE_BY_ONE:  # all at once, with edges smoothed by shrinking
-        scale = 2 if camera.width * camera.height < _MOST_DOUBLED_PIXELS else 1
+    if len(spheres.radii) > _MAX_ONE_BY_ONE:  # all at once, with edges smoothed by shrinking
+        scale = 2 if camera.width * camera.height < _MAX_DOUBLED_PIXELS else 1
         larger = camera.resized(scale * camera.width, scale * camera.height)
         return Image.fromarray(draw_splats(spheres, larger)).reduce(scale)
     centres, depths = camera.project(spheres.centres)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pfnet_core.datasets import Shape, open_dataset
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import View
+from pfnet_core.geometry import Transform
 from workbench.figures.legends import scan_legend, shape_legend
 from workbench.figures.sheet import Legend, Panel, Sheet
 from workbench.scene import Spheres, rgb
@@ -153,10 +153,13 @@ class Stage:
         if scan.setup.hole is not None:
             model = ModelChoice(choices.model, self._device)
             answer = scan_jobs.complete(file, scan.setup, model, choices.category, choices.count)
-        digest, view = scan_jobs.digest(file, scan.setup.edits), View(scan.frame, scan.setup.pose)
+        digest, transform = (
+            scan_jobs.digest(file, scan.setup.edits),
+            Transform(scan.frame, scan.setup.pose),
+        )
         scene = scan_scene(
             digest,
-            view,
+            transform,
             choices,
             answer,
             _GHOST,

@@ -18,8 +18,8 @@ _RADIUS = 0.013
 
 class Colouring(Enum):
     LAYER = "Layer"
-    STRAY = "Stray points"
-    MISSED = "Missed surface"
+    ACCURACY = "Stray points"
+    COMPLETENESS = "Missed surface"
     PREDICTED_PART = "Predicted part"
     TRUE_PART = "True part"
     WRONG_PART = "Wrong part"
@@ -101,7 +101,7 @@ class Appearance(QObject):
         self.styles = {name: self.styles.get(name) or first[name] for name in outcome.layers}
         if self._whole_levels:
             self.styles[INPUT] = replace(self.styles[INPUT], visible=True)
-        self.levels, self._whole_levels = levels, outcome.whole_levels
+        self.levels, self._whole_levels = levels, outcome.complete_levels
         if self.stages != stages_before:
             self._show_stage(len(self.stages))
         self.layers_changed.emit()
@@ -133,9 +133,9 @@ class Appearance(QObject):
     def set_colouring(self, colouring: Colouring) -> None:
         """Missed surface is painted on the removed points, so they show while it does."""
         removed = self.styles[REMOVED]
-        if self.colouring is not Colouring.MISSED:
+        if self.colouring is not Colouring.COMPLETENESS:
             self._removed_was_visible = removed.visible
-        visible = colouring is Colouring.MISSED or self._removed_was_visible
+        visible = colouring is Colouring.COMPLETENESS or self._removed_was_visible
         self.styles[REMOVED] = replace(removed, visible=visible)
         self.colouring, self.shows_grids = colouring, False
         if not colouring.by_part:
@@ -207,7 +207,7 @@ def _first_styles(outcome: Outcome) -> dict[str, Style]:
     styles = {RESULT: Style(palette.LEVELS[-1], _RADIUS, visible=True)}
     from_last = enumerate(zip(levels[::-1], np.linspace(_RADIUS, 0.021, len(levels)), strict=True))
     for back, (name, radius) in from_last:
-        colour = palette.LEVELS[(-1 - back - outcome.whole_levels) % len(palette.LEVELS)]
+        colour = palette.LEVELS[(-1 - back - outcome.complete_levels) % len(palette.LEVELS)]
         styles[name] = Style(colour, float(radius), visible=True)
     scales = [name for name in outcome.layers if name not in (INPUT, REMOVED, *styles)]
     for number, name in enumerate(scales):

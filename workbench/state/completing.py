@@ -31,12 +31,12 @@ if TYPE_CHECKING:
 def complete(request: Request) -> Outcome:
     model, shape, cut = ready_model(request.model), request.shape, request.cut
     gone = cut.removes(shape)
-    visible, removed = shape.points[~gone], shape.points[gone]
+    partial, missing = shape.points[~gone], shape.points[gone]
     category = known_category(shape.entry.category)
     started = time.perf_counter()
     completion = model.complete(
-        visible,
-        None if cut.blind else cut.hole or removed.mean(axis=0),
+        partial,
+        None if cut.blind else cut.hole or missing.mean(axis=0),
         category=category,
         count=request.count,
         seed=request.seed,
@@ -44,12 +44,12 @@ def complete(request: Request) -> Outcome:
     )
     seconds = time.perf_counter() - started
 
-    whole_levels = model.network.regenerates_whole
-    layers = {INPUT: Layer(visible, shape.parts[~gone]), REMOVED: Layer(removed, shape.parts[gone])}
+    complete_levels = model.network.regenerates_whole
+    layers = {INPUT: Layer(partial, shape.parts[~gone]), REMOVED: Layer(missing, shape.parts[gone])}
     for name, level in completion.levels.items():
-        layers[name] = _measured(level, shape, shape.points if whole_levels else removed)
-    if whole_levels or request.count:
-        layers[RESULT] = _measured(completion.points, shape, removed)
+        layers[name] = _measured(level, shape, shape.points if complete_levels else missing)
+    if complete_levels or request.count:
+        layers[RESULT] = _measured(completion.points, shape, missing)
     for number, scale in enumerate(completion.scales):
         layers[scale_layer(number)] = _measured(scale, shape, None)
 
@@ -62,7 +62,7 @@ def complete(request: Request) -> Outcome:
         request=request,
         completion=completion,
         layers=layers,
-        whole_levels=whole_levels,
+        complete_levels=complete_levels,
         seconds=seconds,
         device=str(model.device),
         heeds_hole=not model.wants_complete_frame,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pfnet_core import Crop
 from pfnet_core.datasets import CLOUD_SIZE, Shape
 from pfnet_core.geometry import Position, as_position
-from pfnet_core.models import FEWEST_POINTS
+from pfnet_core.models import MIN_POINTS
 
 
 @dataclass(frozen=True)
@@ -45,4 +45,4 @@ class Cut:
 
 
 def can_remove(part: int, shape: Shape) -> bool:
-    return FEWEST_POINTS <= int((shape.parts != part).sum()) < len(shape.parts)
+    return MIN_POINTS <= int((shape.parts != part).sum()) < len(shape.parts)

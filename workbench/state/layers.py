@@ -50,7 +50,7 @@ def build_scene(outcome: Outcome, look: Appearance, ghost: Colours) -> Scene:
     return scene
 
 
-def missed_by(outcome: Outcome, look: Appearance) -> str:
+def completeness_layer(outcome: Outcome, look: Appearance) -> str:
     """What missed surface is measured against: the result, or else the deepest level in view."""
     return RESULT if RESULT in outcome.layers else look.levels[look.stage - 1]
 
@@ -84,10 +84,12 @@ def _by_part(spheres: Spheres, layer: Layer, look: Appearance, ghost: Colours) -
 def _by_error(
     spheres: Spheres, name: str, outcome: Outcome, look: Appearance, ghost: Colours
 ) -> Spheres:
-    own, missing = (outcome.layers[each].distances for each in (name, missed_by(outcome, look)))
-    if look.colouring is Colouring.STRAY and own:
+    own, missing = (
+        outcome.layers[each].distances for each in (name, completeness_layer(outcome, look))
+    )
+    if look.colouring is Colouring.ACCURACY and own:
         distances = own.to_truth
-    elif look.colouring is Colouring.MISSED and name == REMOVED and missing:
+    elif look.colouring is Colouring.COMPLETENESS and name == REMOVED and missing:
         distances = missing.from_truth
     else:
         return Spheres.of(spheres.centres, spheres.radii * _GHOST_SIZE, ghost)

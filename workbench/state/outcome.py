@@ -51,7 +51,7 @@ class Outcome:
     layers: dict[str, Layer]
     """The input, the removed points, the levels, the result if it is not the last level, and the
     encoder's scales."""
-    whole_levels: bool
+    complete_levels: bool
     """Whether the levels stand for the whole shape, rather than the removed points."""
     seconds: float
     device: str

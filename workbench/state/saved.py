@@ -16,7 +16,7 @@ from pfnet_core.models.registry import all_models
 from pfnet_core.storage.atomic import replacing
 from pfnet_core.storage.records import from_json, to_json
 from workbench.state.appearance import Look
-from workbench.state.compare.panes import FEWEST_PANES, MOST_PANES, Pane
+from workbench.state.compare.panes import MAX_PANES, MIN_PANES, Pane
 from workbench.state.cut import Cut
 from workbench.state.outcome import Count
 from workbench.state.scan.jobs import fingerprint
@@ -78,8 +78,8 @@ class SavedScene:
     def __post_init__(self) -> None:
         if (self.scan if self.showing == "scan" else self.shape) is None:
             raise PFNetError("The scene has nothing to show yet.")
-        if not FEWEST_PANES <= len(self.panes) <= MOST_PANES:
-            raise PFNetError(f"A scene has {FEWEST_PANES} to {MOST_PANES} panes.")
+        if not MIN_PANES <= len(self.panes) <= MAX_PANES:
+            raise PFNetError(f"A scene has {MIN_PANES} to {MAX_PANES} panes.")
 
     def with_paths(self, change: Callable[[str], str]) -> "SavedScene":
         def changed(name: str) -> str:

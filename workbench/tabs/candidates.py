@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
 from pfnet_core.geometry import Position
-from pfnet_core.models.completion import MOST_CANDIDATES, Candidate, HoleEstimate
+from pfnet_core.models.completion import MAX_CANDIDATES, Candidate, HoleEstimate
 from workbench.tabs.controls import column, new_label, row
 
 
@@ -13,7 +13,7 @@ class CandidateRow(QWidget):
     def __init__(self, on_chosen: Callable[[Position], None]) -> None:
         super().__init__()
         self._candidates: tuple[Candidate, ...] = ()
-        self.buttons = [QPushButton() for _ in range(MOST_CANDIDATES)]
+        self.buttons = [QPushButton() for _ in range(MAX_CANDIDATES)]
         group = QButtonGroup(self)
         for number, button in enumerate(self.buttons):
             button.setToolTip("Put the hole marker there")

@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from pfnet_core.datasets import CLOUD_SIZE
-from pfnet_core.datasets.crops import LARGEST_SHARE, SMALLEST_SHARE
 from pfnet_core.geometry import PAPER_VIEWPOINTS
+from pfnet_core.sensors.crops import LARGEST_SHARE, SMALLEST_SHARE
 from workbench.state.explorer import Explorer
 from workbench.state.parts import part_name
 from workbench.tabs.candidates import CandidateRow

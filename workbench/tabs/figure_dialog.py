@@ -19,7 +19,7 @@ from workbench.figures.export import (
 )
 from workbench.state.library import Library
 
-_MOST_LINES = 16
+_MAX_LINES = 16
 _SIZES = {Kind.PICTURE: (1600, 1200), Kind.GRID: (2400, 1600)}
 _ANIMATED_SIZE = (800, 600)
 
@@ -32,7 +32,7 @@ class FigureDialog(QDialog):
         for kind in (Kind.PICTURE, Kind.TURNTABLE) if of_scan else Kind:
             self.kinds.addItem(kind.value, kind)
         self.sides = [QSpinBox(minimum=SMALLEST_SIDE, singleStep=100, suffix=" px") for _ in "wh"]
-        self.lines = QSpinBox(minimum=1, maximum=_MOST_LINES, value=4)
+        self.lines = QSpinBox(minimum=1, maximum=_MAX_LINES, value=4)
         self.lines.setToolTip(
             "The open shape and those after it in the browser, by the Compare tab's models"
         )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
 from workbench.viewer.domes import dome_mesh
-from workbench.viewer.shading import MOST_DOMES, Shot, hazed, in_sight
+from workbench.viewer.shading import MAX_DOMES, Shot, hazed, in_sight
 
 if TYPE_CHECKING:
     from workbench.viewer.open3d_canvas import Open3DCanvas
@@ -28,8 +28,8 @@ def render(shot: Shot) -> NDArray[np.uint8]:
     spheres = hazed(in_sight(shot.spheres, shot.camera), shot.camera, shot.background)
     if not len(spheres.centres):
         return np.rint(255 * shot.background).astype(np.uint8).reshape(1, 1, 3)
-    dense = (spheres.radii <= np.median(spheres.radii)) & (len(spheres.radii) > MOST_DOMES)
-    dense |= spheres.radii < np.sort(spheres.radii)[-MOST_DOMES:][0]
+    dense = (spheres.radii <= np.median(spheres.radii)) & (len(spheres.radii) > MAX_DOMES)
+    dense |= spheres.radii < np.sort(spheres.radii)[-MAX_DOMES:][0]
     mesh = dome_mesh(spheres[~dense], shot.camera, coarse=bool(dense.any()))
     return canvas.draw(mesh, spheres[dense], shot.camera, shot.background)
 

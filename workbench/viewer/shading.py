@@ -12,7 +12,7 @@ from workbench.viewer.camera import Camera
 
 NEAREST_DEPTH = 0.05
 EMPTY_DEPTH = np.float32(1e3)
-MOST_DOMES = 12_000
+MAX_DOMES = 12_000
 """More spheres than this are too small to tell from flat dots."""
 
 _LIGHT = np.array([-0.35, -0.45, -0.82])

@@ -14,7 +14,7 @@ from workbench.scene import Colours, Spheres
 from workbench.viewer.camera import Camera
 from workbench.viewer.shading import (
     EMPTY_DEPTH,
-    MOST_DOMES,
+    MAX_DOMES,
     NEAREST_DEPTH,
     Shot,
     facing_the_lamp,
@@ -30,7 +30,7 @@ _LARGEST_RADIUS = 150
 _SIZES_PER_DOUBLING = 12
 _BAND = 32
 """Lines that are coloured at once, since `take` copies its indices."""
-_MOST_STAMPED = 4_000_000
+_MAX_STAMPED = 4_000_000
 """Pixels, hidden ones too. Beyond it, a draft is drawn smaller."""
 
 
@@ -54,12 +54,12 @@ def draw_draft(shot: Shot, patience: float = 1) -> NDArray[np.uint8]:
     """RGBA that looks as Open3D's frame will. Where it would take long, it comes out smaller."""
     spheres, camera = shot.spheres, shot.camera
     discs = _discs(spheres, camera)
-    excess = (np.pi * np.square(discs.radii).sum() / (patience * _MOST_STAMPED)) ** 0.5
+    excess = (np.pi * np.square(discs.radii).sum() / (patience * _MAX_STAMPED)) ** 0.5
     if excess > 1:
         camera = camera.resized(camera.width / excess, camera.height / excess)
         discs = _discs(spheres, camera)
     colours = haze(spheres.colours.take(discs.rows, axis=0), discs.depths, camera, shot.background)
-    return (_lit if len(discs.rows) <= MOST_DOMES else _flat)(discs, colours, camera)
+    return (_lit if len(discs.rows) <= MAX_DOMES else _flat)(discs, colours, camera)
 
 
 def _discs(spheres: Spheres, camera: Camera) -> _Discs:

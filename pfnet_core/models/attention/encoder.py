@@ -1,4 +1,4 @@
-"""From patches of the visible points to tokens that know the whole shape."""
+"""From patches of the input points to tokens that know the whole shape."""
 
 from typing import NamedTuple
 

@@ -87,13 +87,13 @@ class AttentionPyramid(Network):
         assert labelling is not None
         coarse, mid, fine = map(truth.from_frame, prediction.levels.values())
         spread = ops.farthest_points(truth.removed, MID)
-        stray = ops.nearest_distances(fine, truth.removed)
-        missed = ops.nearest_distances(truth.removed, fine)
+        accuracy = ops.nearest_distances(fine, truth.removed)
+        completeness = ops.nearest_distances(truth.removed, fine)
         some = slice(_LABELLED_IN_TRAINING)
         logits = labelling.at(truth.to_frame(truth.whole[:, some]))
         terms = {
-            "fine": _root(stray.mean(dim=1) + missed.mean(dim=1)),
-            "unsquared": 5 * (torch.cat([stray, missed], dim=1) + 1e-6).sqrt().mean(),
+            "fine": _root(accuracy.mean(dim=1) + completeness.mean(dim=1)),
+            "unsquared": 5 * (torch.cat([accuracy, completeness], dim=1) + 1e-6).sqrt().mean(),
             "mid": _chamfer(mid, spread),
             "evenness": _root(ops.transport_distance(mid, spread)),
             "coarse": _chamfer(coarse, spread),

@@ -97,13 +97,15 @@ class GRJointNet(Network):
         labelling = prediction.labelling
         assert labelling is not None
         levels = {name: truth.from_frame(level) for name, level in prediction.levels.items()}
-        whole = truth.to_frame(truth.whole)
+        complete = truth.to_frame(truth.whole)
         terms = {name: self._distance(level, truth.whole) for name, level in levels.items()}
         sparse = prediction.levels["sparse"]
-        terms["gridding"] = ops.gridding_loss(sparse, whole, self.config.loss_grid).mean()
+        terms["gridding"] = ops.gridding_loss(sparse, complete, self.config.loss_grid).mean()
         terms["category"] = label_loss(labelling.category, truth.category)
         some = slice(None if not self.config.guided else 1024)
-        terms["parts"] = part_loss(labelling.at(whole[:, some]), truth.whole_parts[:, some]) + sum(
+        terms["parts"] = part_loss(
+            labelling.at(complete[:, some]), truth.whole_parts[:, some]
+        ) + sum(
             generated_part_loss(labelling.levels[name], level, truth.whole, truth.whole_parts)
             for (name, level), first in zip(levels.items(), self.config.part_epochs, strict=True)
             if epoch >= first

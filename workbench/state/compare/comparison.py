@@ -8,7 +8,7 @@ from pfnet_core.datasets import Shape
 from workbench.processes.worker import Job
 from workbench.state.appearance import Appearance
 from workbench.state.compare import jobs
-from workbench.state.compare.panes import FEWEST_PANES, MOST_PANES, Pane
+from workbench.state.compare.panes import MAX_PANES, MIN_PANES, Pane
 from workbench.state.explorer import Explorer
 from workbench.state.outcome import Outcome
 
@@ -19,7 +19,7 @@ class Comparison(QObject):
 
     def __init__(self, explorer: Explorer, look: Appearance) -> None:
         super().__init__()
-        self.panes = [Pane(name) for name in explorer.known_models[:MOST_PANES]]
+        self.panes = [Pane(name) for name in explorer.known_models[:MAX_PANES]]
         self.outcomes: dict[str, Outcome | str] = {}
         """By model: its answer, or why it gave none."""
         self._explorer, self._look, self._watched = explorer, look, False
@@ -34,7 +34,7 @@ class Comparison(QObject):
         self._ask()
 
     def set_panes(self, panes: list[Pane]) -> None:
-        if FEWEST_PANES <= len(panes) <= MOST_PANES:
+        if MIN_PANES <= len(panes) <= MAX_PANES:
             self.panes = panes
             self.panes_changed.emit()
             self._ask()
@@ -49,7 +49,7 @@ class Comparison(QObject):
     def show_levels(self) -> None:
         """Those of the first pane's model, side by side."""
         model = self.panes[0].model
-        self.set_panes([Pane(model, level) for level in self.levels_of(model)[-MOST_PANES:]])
+        self.set_panes([Pane(model, level) for level in self.levels_of(model)[-MAX_PANES:]])
 
     def _ask(self) -> None:
         shape = self._explorer.shape

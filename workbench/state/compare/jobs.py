@@ -73,6 +73,6 @@ def evaluate_split(
 
 
 def _cut_of(case: Case) -> Cut:
-    on_surface = bool((case.removed == case.crop.position).all(axis=1).any())
+    on_surface = bool((case.missing == case.crop.position).all(axis=1).any())
     hole = None if case.hole is None else as_position(case.hole)
     return Cut(case.crop.position, on_surface, case.crop.count, hole=hole, blind=hole is None)

@@ -9,7 +9,7 @@ from workbench.state.layers import build_scene
 from workbench.state.names import short_name
 from workbench.state.outcome import INPUT, Outcome
 
-FEWEST_PANES, MOST_PANES = 2, 4
+MIN_PANES, MAX_PANES = 2, 4
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def pane_look(outcome: Outcome, level: str | None, colouring: Colouring) -> Appe
     shown = level if level in look.levels else look.stages[-1]
     for name in look.stages:
         look.restyle(name, visible=name == shown)
-    look.restyle(INPUT, visible=not (outcome.whole_levels and shown in look.levels))
+    look.restyle(INPUT, visible=not (outcome.complete_levels and shown in look.levels))
     look.set_colouring(colouring)
     return look
 
@@ -47,9 +47,9 @@ def pane_errors(outcome: Outcome, level: str | None) -> Errors:
 
 def pane_caption(outcome: Outcome, level: str | None, *, timed: bool) -> str:
     errors = pane_errors(outcome, level)
-    whole = outcome.whole_levels and level in outcome.completion.levels
+    whole = outcome.complete_levels and level in outcome.completion.levels
     size = f"{outcome.parameters / 1e6:.1f} M parameters" if outcome.parameters else "no parameters"
     cost = f"{1000 * outcome.seconds:.0f} ms · {size}" if timed else size
     measure = "whole" if whole else "hole"
-    sums = f"stray {errors.to_truth:.2f} + missed {errors.from_truth:.2f} = {errors.total:.2f}"
+    sums = f"acc. {errors.to_truth:.2f} + comp. {errors.from_truth:.2f} = {errors.total:.2f}"
     return f"{measure}: {sums}\n{cost}"

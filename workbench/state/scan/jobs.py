@@ -10,18 +10,18 @@ import numpy as np
 
 from pfnet_core import Cloud, Frame, PFNetError, Pose, read_cloud, write_cloud
 from pfnet_core.datasets import SAMPLES, open_dataset
+from pfnet_core.evaluation.trial import try_at
 from pfnet_core.formats import AmbiguousColumnsError
 from pfnet_core.geometry import Points, as_position
-from pfnet_core.geometry.strays import strays
-from pfnet_core.scans import posing
-from pfnet_core.scans.edits import Accept, Edit, Edited
-from pfnet_core.scans.filling import count_for, sample_rows, with_parts
-from pfnet_core.scans.trial import try_at
+from pfnet_core.geometry.outliers import outliers
+from pfnet_core.pipeline import posing
+from pfnet_core.pipeline.edits import Accept, Edit, Edited
+from pfnet_core.pipeline.filling import count_for, sample_rows, with_parts
 from workbench.state.completing import ready_model
 from workbench.state.outcome import Count, ModelChoice
 from workbench.state.scan.setup import Answer, Digest, ScanFile, Setup
 
-_MOST_NEW_DRAWN = 20_000
+_MAX_NEW_DRAWN = 20_000
 _FINGERPRINT_BYTES = 2**20
 
 
@@ -44,12 +44,12 @@ def fingerprint(path: str) -> str:
 def digest(file: ScanFile, edits: tuple[Edit, ...]) -> Digest:
     edited = _edited(file, edits)
     shown = edited.source[edited.rows[sample_rows(len(edited.rows))]]
-    body = shown.points[~strays(shown.points)]
+    body = shown.points[~outliers(shown.points)]
     has_size = np.ptp(body, axis=0).any()
     # A file of new points alone is shown as if it were measured.
     earlier = shown.generated & ~shown.generated.all()
     earlier_count = int(edited.source.generated[edited.rows].sum()) if earlier.any() else 0
-    accepted = edited.new[sample_rows(len(edited.new), _MOST_NEW_DRAWN)]
+    accepted = edited.new[sample_rows(len(edited.new), _MAX_NEW_DRAWN)]
     return Digest(
         file=file,
         edits=edits,
@@ -78,7 +78,7 @@ def complete(
     told: dict[str, Any] = {"hole": hole, "pose": setup.pose, "category": category}
     result = model.complete(sample, **told)
     wanted = count_for(model, sample, total, count, **told) or len(result.points)
-    drawn, _ = resample(result.points, min(wanted, _MOST_NEW_DRAWN), np.random.default_rng(0))
+    drawn, _ = resample(result.points, min(wanted, _MAX_NEW_DRAWN), np.random.default_rng(0))
     accept = Accept(tuple(map(as_position, result.points)), wanted)
     return Answer(replace(result, points=drawn, parts=None, input_parts=None), accept)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pfnet_core.geometry import Points, View
-from pfnet_core.scans.edits import Select
+from pfnet_core.geometry import Points, Transform
+from pfnet_core.pipeline.edits import Select
 from workbench.scene import Colours, Scene, Spheres, rgb
 from workbench.state import palette
 from workbench.state.scan.setup import Answer, Choices, Digest
@@ -15,7 +15,7 @@ _SEEN_RADIUS = 0.014
 
 def scan_scene(
     digest: Digest,
-    view: View,
+    transform: Transform,
     choices: Choices,
     answer: Answer | None,
     ghost: Colours,
@@ -44,7 +44,7 @@ def scan_scene(
         size = max(radius, min(_LARGEST_RADIUS, 0.22 / len(new) ** 0.5))
         scene[NEW] = Spheres.of(new, size, rgb(palette.LEVELS[-1]))
         if trial := answer.trial:
-            errors = palette.error_colours(trial.distances.to_truth / view.frame.radius)
+            errors = palette.error_colours(trial.distances.to_truth / transform.frame.radius)
             scene[NEW] = Spheres.of(new, size, errors)
             layer = scene[MEASURED]
             gone = np.linalg.norm(layer.centres - trial.position, axis=1) <= trial.reach
@@ -53,7 +53,7 @@ def scan_scene(
         if choices.shows_seen:
             scene["seen"] = Spheres.of(answer.completion.seen, _SEEN_RADIUS, rgb(palette.INPUT))
     scene = {
-        name: Spheres(view.normalise(each.centres), each.radii, each.colours)
+        name: Spheres(transform.normalise(each.centres), each.radii, each.colours)
         for name, each in scene.items()
     }
     if choices.shows_guide and guide is not None:

@@ -9,8 +9,8 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from pfnet_core import Frame, Pose
-from pfnet_core.geometry import Points, View
-from pfnet_core.scans.edits import Edit, Select
+from pfnet_core.geometry import Points, Transform
+from pfnet_core.pipeline.edits import Edit, Select
 from workbench.processes.worker import Job, Worker
 from workbench.state.history import History
 from workbench.state.outcome import ModelChoice
@@ -54,8 +54,8 @@ class ScanSession(QObject):
         return self.history.current
 
     @property
-    def view(self) -> View:
-        return View(self.frame, self.setup.pose)
+    def transform(self) -> Transform:
+        return Transform(self.frame, self.setup.pose)
 
     @property
     def busy(self) -> bool:

@@ -15,7 +15,7 @@ from pfnet_core.training.options import Options
 from pfnet_core.training.progress import Progress
 from pfnet_core.training.selection import select
 
-_MOST_POINTS_IN_A_CURVE = 1500
+_MAX_POINTS_IN_A_CURVE = 1500
 _MESSAGE_CHARACTERS = 20_000
 
 
@@ -89,6 +89,6 @@ def _progress(folder: RunFolder, stamp: tuple[int, ...]) -> Progress:
     progress, curves = Progress.of(folder), {}
     for name, curve in progress.curves.items():
         length = curve.shape[1]
-        starts = np.arange(0, length, length // _MOST_POINTS_IN_A_CURVE + 1)
+        starts = np.arange(0, length, length // _MAX_POINTS_IN_A_CURVE + 1)
         curves[name] = np.add.reduceat(curve, starts, axis=1) / np.diff([*starts, length])
     return replace(progress, curves=curves)

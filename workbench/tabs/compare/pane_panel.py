@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.state.compare.panes import FEWEST_PANES, MOST_PANES, Pane
+from workbench.state.compare.panes import MAX_PANES, MIN_PANES, Pane
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_choice, new_label, row
 from workbench.tabs.model_box import ModelBox
@@ -15,7 +15,7 @@ class PanePanel(QWidget):
         super().__init__()
         self._comparison, self._explorer = workspace.comparison, workspace.explorer
         self.rows = [
-            (ModelBox(), new_choice("Its result, or one of its levels")) for _ in range(MOST_PANES)
+            (ModelBox(), new_choice("Its result, or one of its levels")) for _ in range(MAX_PANES)
         ]
         for number, (models, levels) in enumerate(self.rows):
             models.chosen.connect(partial(self._choose_model, number))
@@ -67,6 +67,6 @@ class PanePanel(QWidget):
             for level in (None, *self._comparison.levels_of(pane.model)):
                 levels.addItem(level or "result", level)
             levels.setCurrentText(pane.level or "result")
-        self._add.setEnabled(len(panes) < MOST_PANES)
-        self._remove.setEnabled(len(panes) > FEWEST_PANES)
-        self._levels.setEnabled(len(self._comparison.levels_of(panes[0].model)) >= FEWEST_PANES)
+        self._add.setEnabled(len(panes) < MAX_PANES)
+        self._remove.setEnabled(len(panes) > MIN_PANES)
+        self._levels.setEnabled(len(self._comparison.levels_of(panes[0].model)) >= MIN_PANES)

@@ -15,8 +15,8 @@ from workbench.theme import Theme
 from workbench.viewer.renderer import Renderer
 
 _SCALES = {
-    Colouring.STRAY: "To the nearest true point",
-    Colouring.MISSED: "To the nearest new point",
+    Colouring.ACCURACY: "To the nearest true point",
+    Colouring.COMPLETENESS: "To the nearest new point",
 }
 
 

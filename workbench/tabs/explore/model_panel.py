@@ -11,10 +11,11 @@ from workbench.tabs.dialogs import ask_for_weights
 from workbench.tabs.model_box import ModelBox
 
 _PATIENCE_MS = 300
-_MOST_POINTS = 16_384
+_MAX_POINTS = 16_384
 _ERRORS_EXPLAINED = (
     "Mean squared distance to the nearest point, × 1000, in the shape's unit sphere.\n"
-    "Stray: from the level to the removed points.\nMissed: from the removed points to the level.\n"
+    "Accuracy: from the level to the removed points.\n"
+    "Completeness: from the removed points to the level.\n"
     "A level marked (whole) is measured against the complete shape."
 )
 
@@ -25,7 +26,7 @@ class ModelPanel(QWidget):
         self._explorer = explorer
         self.models = ModelBox()
         self.models.chosen.connect(explorer.choose_model)
-        self.count = CountBox(most=_MOST_POINTS)
+        self.count = CountBox(most=_MAX_POINTS)
         self.count.changed.connect(explorer.set_count)
         weights = new_action(
             self, "Open weights…", "Ctrl+M", self._open_file, icon="folder-outline"
@@ -42,7 +43,7 @@ class ModelPanel(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)
         self.cells: dict[tuple[int, int], QLabel] = {}
-        for place, heading in enumerate(("Hole error", "stray", "missed", "sum")):
+        for place, heading in enumerate(("Hole error", "acc.", "comp.", "sum")):
             self._cell(0, place, "faint").setText(heading)
         note = new_label("Mean squared distance × 1000", "faint")
         heading_row = row(new_label("MODEL", "heading"), None, self.timing)
@@ -86,7 +87,7 @@ class ModelPanel(QWidget):
         self.timing.setText(f"{1000 * outcome.seconds:.0f} ms on {outcome.device}")
         measured = {name: each.distances for name, each in outcome.layers.items() if each.distances}
         for line, (name, distances) in enumerate(measured.items(), 1):
-            errors, whole = distances.errors, outcome.whole_levels and name != RESULT
+            errors, whole = distances.errors, outcome.complete_levels and name != RESULT
             self._cell(line, 0).setText(name.capitalize() + " (whole)" * whole)
             for place, error in enumerate((errors.to_truth, errors.from_truth, errors.total), 1):
                 self._cell(line, place).setText(f"{error:.2f}")

@@ -11,7 +11,7 @@ from workbench.state.parts import PartSummary, part_name, summarise_parts
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_label
 
-_MOST_PARTS = 6
+_MAX_PARTS = 6
 _MARGIN = 12
 
 
@@ -28,7 +28,7 @@ class PartLegend(QFrame):
         grid.setVerticalSpacing(2)
         for place, heading in enumerate(("IoU of", "input", "new")):
             grid.addWidget(new_label(heading, "faint"), 0, place, Qt.AlignmentFlag.AlignRight)
-        self.rows = [PartRow(workspace, grid, line) for line in range(1, _MOST_PARTS + 1)]
+        self.rows = [PartRow(workspace, grid, line) for line in range(1, _MAX_PARTS + 1)]
         column(self, self.caption, grid, margin=8)
         workspace.changed.connect(self._refresh)
         self.hide()

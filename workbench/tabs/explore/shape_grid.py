@@ -21,7 +21,7 @@ Drawing = partial[NDArray[np.uint8]]
 _ICON_SIDE = 76
 _CELL = QSize(88, 102)
 _OVERSAMPLING = 2
-_MOST_WAITING = 96
+_MAX_WAITING = 96
 """More than fit on a screen. Older requests have been scrolled past, and are replaced."""
 
 
@@ -113,7 +113,7 @@ class _Shapes(QAbstractListModel):
         while self._wanted:
             key, draw = self._wanted.popitem()
             self._requests += 1
-            slot = self._requests % _MOST_WAITING
+            slot = self._requests % _MAX_WAITING
             self._waiting[slot] = key
             # A thumbnail that fails stays blank. Choosing its shape then says why.
             work = partial(draw, _ICON_SIDE * _OVERSAMPLING)

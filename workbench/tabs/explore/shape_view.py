@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from pfnet_core.taxonomy import UNLABELLED
 from workbench.scene import rgb
 from workbench.state.appearance import Colouring
-from workbench.state.layers import bare_cut, build_scene, grid_scenes, missed_by
+from workbench.state.layers import bare_cut, build_scene, completeness_layer, grid_scenes
 from workbench.state.outcome import Layer
 from workbench.state.parts import describe_point
 from workbench.state.workspace import Workspace
@@ -66,10 +66,12 @@ class ShapeView(CropView):
             overlay.family(outcome.completion, *look.selected)
         else:
             self.paint_handles(overlay)
-        if outcome and look.colouring is Colouring.STRAY:
+        if outcome and look.colouring is Colouring.ACCURACY:
             overlay.error_legend("Distance to the nearest true point")
-        elif outcome and look.colouring is Colouring.MISSED:
-            overlay.error_legend(f"Distance to the nearest {missed_by(outcome, look)} point")
+        elif outcome and look.colouring is Colouring.COMPLETENESS:
+            overlay.error_legend(
+                f"Distance to the nearest {completeness_layer(outcome, look)} point"
+            )
         if self._cursor is not None and (text := self.hover_text):
             overlay.tag(self._cursor, text)
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from pfnet_core import Cloud, write_cloud
 from pfnet_core.formats import WRITABLE
-from pfnet_core.models.completion import MOST_GENERATED
+from pfnet_core.models.completion import MAX_GENERATED
 from pfnet_core.taxonomy import CATEGORIES
 from workbench.state.workspace import Workspace
 from workbench.tabs.candidates import CandidateRow
@@ -24,7 +24,7 @@ class CompletePanel(QWidget):
         super().__init__()
         self._session = session = workspace.scan
         self._explorer = workspace.explorer
-        self._models, self._count = ModelBox(), CountBox(most=MOST_GENERATED)
+        self._models, self._count = ModelBox(), CountBox(most=MAX_GENERATED)
         self._models.chosen.connect(lambda model: session.choose(model=model))
         self._count.changed.connect(lambda count: session.choose(count=count))
         self._categories = new_choice("Decides the part labels and the guide shape")
@@ -86,8 +86,8 @@ class CompletePanel(QWidget):
         if answer and (trial := answer.trial):
             self.verdict.setText(
                 "Mean distances, in the file's units:\n"
-                f"{trial.stray:.3g} from new to removed points\n"
-                f"{trial.missed:.3g} from removed to new points\n"
+                f"{trial.accuracy:.3g} from new to removed points\n"
+                f"{trial.completeness:.3g} from removed to new points\n"
                 f"The cut's radius is {trial.reach:.3g}."
             )
 

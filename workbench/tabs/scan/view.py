@@ -10,8 +10,8 @@ from PySide6.QtGui import QMouseEvent, QPainter
 
 from pfnet_core import PFNetError
 from pfnet_core.geometry import Points, Position, as_position
-from pfnet_core.scans.edits import Select
-from pfnet_core.scans.posing import levelled, turned
+from pfnet_core.pipeline.edits import Select
+from pfnet_core.pipeline.posing import levelled, turned
 from workbench.scene import rgb
 from workbench.state.scan.layers import MEASURED, scan_scene
 from workbench.state.scan.session import ScanSession
@@ -24,7 +24,7 @@ from workbench.viewer.viewport import Viewport
 _DEGREES_PER_PIXEL = 0.4
 _LASSO_STEP = 6
 _IN_FRAME = 1.5
-"""Beyond this radius lie only strays."""
+"""Beyond this radius lie only outliers."""
 
 
 class Tool(Enum):
@@ -66,7 +66,7 @@ class ScanView(Viewport):
 
     def frame_shape(self) -> None:
         if digest := self._session.digest:
-            points = self._session.view.normalise(digest.measured)
+            points = self._session.transform.normalise(digest.measured)
             body = points[np.linalg.norm(points, axis=1) < _IN_FRAME]
             self.set_camera(self.camera.framing(body) if len(body) > 1 else self.camera)
 
@@ -75,7 +75,7 @@ class ScanView(Viewport):
         setup, answer = self._session.setup, self._session.answer
         found = answer.completion.hole if answer else None
         hole = found if setup.hole == "find" else setup.hole
-        return None if setup.testing or hole is None else self._session.view.normalise(hole)
+        return None if setup.testing or hole is None else self._session.transform.normalise(hole)
 
     def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
         session, camera = self._session, self.camera
@@ -97,14 +97,14 @@ class ScanView(Viewport):
         estimate = session.answer.completion.estimate if session.answer else None
         if estimate and session.setup.hole == "find":
             placed = (
-                replace(each, position=as_position(session.view.normalise(each.position)))
+                replace(each, position=as_position(session.transform.normalise(each.position)))
                 for each in estimate.candidates
             )
             overlay.candidates(replace(estimate, candidates=tuple(placed)))
         if session.answer and session.answer.trial:
             overlay.error_legend("Distance to the nearest removed point")
         for corner in self._corners:
-            overlay.handle(on_screen(camera, session.view.normalise(corner)), towards=None)
+            overlay.handle(on_screen(camera, session.transform.normalise(corner)), towards=None)
         if self.tool in (Tool.BOX, Tool.LASSO) and self._stroke:
             overlay.outline(self._outline())
 
@@ -139,7 +139,7 @@ class ScanView(Viewport):
             moved = self.camera.unproject(
                 (cursor.x(), cursor.y()), float(self.camera.project(hole)[1])
             )
-            session.change(hole=as_position(session.view.restore(moved)), final=False)
+            session.change(hole=as_position(session.transform.restore(moved)), final=False)
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -159,25 +159,25 @@ class ScanView(Viewport):
         return [box.topLeft(), box.topRight(), box.bottomRight(), box.bottomLeft()]
 
     def _selection(self) -> Select:
-        camera, view = self.camera, self._session.view
+        camera, transform = self.camera, self._session.transform
         first, second, third = map(
-            as_position, camera.intrinsics @ camera.axes @ view.pose.rotation
+            as_position, camera.intrinsics @ camera.axes @ transform.pose.rotation
         )
         outline = tuple((point.x(), point.y()) for point in self._outline())
         return Select(
-            outline, as_position(view.restore(camera.eye)), (first, second, third), keep=False
+            outline, as_position(transform.restore(camera.eye)), (first, second, third), keep=False
         )
 
     def _click(self, cursor: QPointF) -> None:
         session, pixel = self._session, (cursor.x(), cursor.y())
         if session.digest is None or MEASURED not in self.scenes[0]:
             return
-        points = session.view.normalise(session.digest.measured)
+        points = session.transform.normalise(session.digest.measured)
         if self.tool is Tool.MARK:
-            hole = session.view.restore(point_among(points, self.camera, pixel))
+            hole = session.transform.restore(point_among(points, self.camera, pixel))
             session.change(hole=as_position(hole), testing=False)
         elif spot := pick_surface(points, self.camera, pixel):
-            position = as_position(session.view.restore(spot))
+            position = as_position(session.transform.restore(spot))
             if self.tool is Tool.TEST:
                 session.change(hole=position, testing=True)
             elif self.tool is Tool.LEVEL:
@@ -187,7 +187,7 @@ class ScanView(Viewport):
         session = self._session
         self._corners.append(position)
         if len(self._corners) == 3:
-            eye = session.view.restore(self.camera.eye)
+            eye = session.transform.restore(self.camera.eye)
             try:
                 session.set_pose(levelled(session.setup.pose, np.array(self._corners), eye))
                 self.set_tool(Tool.MARK)
@@ -199,7 +199,7 @@ class ScanView(Viewport):
     def _rebuild(self) -> None:
         session, ghost = self._session, rgb(self.theme.ghost)
         if session.digest:
-            shown = session.digest, session.view, session.choices, session.answer
+            shown = session.digest, session.transform, session.choices, session.answer
             self.show_scenes([scan_scene(*shown, ghost, session.guide, session.selection)])
         else:
             self.show_scenes([])

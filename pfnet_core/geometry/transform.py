@@ -12,7 +12,7 @@ _UNTURNED = Pose()
 
 
 @dataclass(frozen=True)
-class View:
+class Transform:
     frame: Frame
     pose: Pose = _UNTURNED
 

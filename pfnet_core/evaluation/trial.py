@@ -22,12 +22,12 @@ class Trial:
     distances: Distances
 
     @property
-    def stray(self) -> float:
+    def accuracy(self) -> float:
         """The mean distance from a new point to the removed ones, in the scan's units."""
         return float(self.distances.to_truth.mean())
 
     @property
-    def missed(self) -> float:
+    def completeness(self) -> float:
         """The same from a removed point to the new ones."""
         return float(self.distances.from_truth.mean())
 
@@ -42,7 +42,7 @@ def try_at(
     category: str | None = None,
 ) -> Trial:
     """Remove the `share` of `points` nearest to `position`, and complete the rest."""
-    visible, removed = Crop(position, round(share * len(points))).split(points)
-    result = model.complete(visible, removed.mean(axis=0), pose=pose, category=category)
-    reach = float(np.linalg.norm(removed - position, axis=1).max())
-    return Trial(position, reach, result, Distances.between(result.points, removed))
+    partial, missing = Crop(position, round(share * len(points))).split(points)
+    result = model.complete(partial, missing.mean(axis=0), pose=pose, category=category)
+    reach = float(np.linalg.norm(missing - position, axis=1).max())
+    return Trial(position, reach, result, Distances.between(result.points, missing))

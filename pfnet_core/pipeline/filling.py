@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from pfnet_core.geometry import Cloud, Indices, Points, Pose
 from pfnet_core.geometry.cloud import COLOUR
-from pfnet_core.geometry.strays import strays
+from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import load_model
-from pfnet_core.models.completion import MOST_GENERATED
+from pfnet_core.models.completion import MAX_GENERATED
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
@@ -37,7 +37,7 @@ def count_for(
     if count != "match":
         return count
     matched = len(model.complete(sample, count=count, **options).points)
-    return min(round(matched * total / len(sample)), MOST_GENERATED)
+    return min(round(matched * total / len(sample)), MAX_GENERATED)
 
 
 def with_new_points(cloud: Cloud, new: Points, kept: Indices | slice = _ALL) -> Cloud:
@@ -73,13 +73,13 @@ def with_parts(cloud: Cloud, model: "Model", pose: Pose, category: str | None) -
     """With the field `part`, by `model` if it segments, and otherwise by the default one."""
     labeller = model if model.segments else load_model(device=str(model.device))
     sample = cloud.points[sample_rows(len(cloud))]
-    sample = sample[~strays(sample)]
+    sample = sample[~outliers(sample)]
     parts = labeller.segment(sample, category=category, pose=pose).astype(np.uint8)
     tree, pieces = (
         scipy.spatial.KDTree(sample),
         np.array_split(cloud.points, len(cloud) // _ROWS_AT_ONCE + 1),
     )
-    # Approximate, since the exact nearest of a far stray takes long to find.
+    # Approximate, since the exact nearest of a far outlier takes long to find.
     spread = np.concatenate([parts[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
     return replace(cloud, fields=cloud.fields | {"part": spread})
 

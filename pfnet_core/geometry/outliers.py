@@ -6,17 +6,17 @@ from numpy.typing import NDArray
 from pfnet_core.geometry.points import Points
 
 _JUMP = 1.5
-_POINTS_PER_STRAY = 500
-_LEAST_PADDING = 8
+_POINTS_PER_OUTLIER = 500
+_MIN_PADDING = 8
 
 
-def strays(points: Points) -> NDArray[np.bool_]:
+def outliers(points: Points) -> NDArray[np.bool_]:
     """(N,): true for rows of zeros used as padding, and for a few points far beyond the rest."""
     zeros = ~points.any(axis=1)
-    padding = zeros & (_LEAST_PADDING <= zeros.sum() < len(points))
+    padding = zeros & (_MIN_PADDING <= zeros.sum() < len(points))
     squares = sum((axis - np.median(axis[~padding])) ** 2 for axis in points.T)
     distances = np.sqrt(np.where(padding, 0, squares))
-    suspects = min(max(3, len(points) // _POINTS_PER_STRAY), len(points) - 1)
+    suspects = min(max(3, len(points) // _POINTS_PER_OUTLIER), len(points) - 1)
     farthest = np.sort(np.partition(distances, -suspects - 1)[-suspects - 1 :])
     before_jumps = farthest[:-1][(farthest[1:] > _JUMP * farthest[:-1]) & (farthest[:-1] > 0)]
     return padding | (distances > before_jumps.min(initial=np.inf))

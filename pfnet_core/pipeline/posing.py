@@ -7,10 +7,10 @@ import scipy
 from numpy.typing import ArrayLike
 
 from pfnet_core.errors import PFNetError
+from pfnet_core.evaluation.trial import try_at
 from pfnet_core.geometry import Frame, Points, Pose, as_position
-from pfnet_core.geometry.strays import strays
-from pfnet_core.scans.filling import sample_rows
-from pfnet_core.scans.trial import try_at
+from pfnet_core.geometry.outliers import outliers
+from pfnet_core.pipeline.filling import sample_rows
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
@@ -45,7 +45,7 @@ def suggest_pose(model: "Model", points: Points) -> Pose:
     A network completes what it has seen best, so its error tells a familiar pose from the rest.
     """
     sample = points[sample_rows(len(points), _POINTS)]
-    sample = sample[~strays(sample)]
+    sample = sample[~outliers(sample)]
     sample = Frame.of_complete(sample).normalise(sample)
     squared = _square_with_axes(sample)
     poses = [
@@ -59,7 +59,7 @@ def suggest_pose(model: "Model", points: Points) -> Pose:
 
     def error(pose: Pose, cuts: int) -> float:
         trials = (try_at(model, sample, spot, share=0.2, pose=pose) for spot in spots[:cuts])
-        return sum(np.log(trial.stray + trial.missed) for trial in trials)
+        return sum(np.log(trial.accuracy + trial.completeness) for trial in trials)
 
     for left, cuts in _TRIALS:
         errors = [error(pose, cuts) for pose in poses[:left]]

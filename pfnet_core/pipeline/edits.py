@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Indices, Points, Position
-from pfnet_core.geometry.strays import strays
-from pfnet_core.models import FEWEST_POINTS
-from pfnet_core.scans.filling import sample_rows, with_new_points
+from pfnet_core.geometry.outliers import outliers
+from pfnet_core.models import MIN_POINTS
+from pfnet_core.pipeline.filling import sample_rows, with_new_points
 
 _ROWS_AT_ONCE = 500_000
 _OUTLIER_NEIGHBOURS, _OUTLIER_FACTOR, _OUTLIER_SAMPLE = 8, 3.5, 200_000
@@ -83,9 +83,9 @@ class Edited:
             new = self.new[edit.contains(self.new) == edit.keep]
         else:
             rows, new = self.rows[~self._outliers()], self.new
-        if len(rows) < FEWEST_POINTS:
+        if len(rows) < MIN_POINTS:
             raise PFNetError(
-                f"That would leave {len(rows)} points, and a model needs {FEWEST_POINTS}."
+                f"That would leave {len(rows)} points, and a model needs {MIN_POINTS}."
             )
         return replace(self, rows=rows, new=new)
 
@@ -98,7 +98,7 @@ class Edited:
 
     def _outliers(self) -> NDArray[np.bool_]:
         sample = self.source.points[self.rows[sample_rows(len(self.rows), _OUTLIER_SAMPLE)]]
-        tree = scipy.spatial.KDTree(np.unique(sample[~strays(sample)], axis=0))
+        tree = scipy.spatial.KDTree(np.unique(sample[~outliers(sample)], axis=0))
         kth = [min(_OUTLIER_NEIGHBOURS, tree.n)]
         limit = _OUTLIER_FACTOR * np.median(tree.query(tree.data[::8], kth)[0])
         gaps = (

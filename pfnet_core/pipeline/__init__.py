@@ -1,0 +1,1 @@
+"""A scan's way through the library: cleaning, posing and filling it."""

@@ -1,1 +1,0 @@
-"""Working on a user's own scan: cleaning, posing, filling its holes, and judging the result."""

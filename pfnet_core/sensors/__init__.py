@@ -1,0 +1,1 @@
+"""From complete shapes to the partial ones that a sensor would give."""
