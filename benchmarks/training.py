@@ -11,10 +11,10 @@ from benchmarks.clouds import samples
 from benchmarks.measuring import Result, timed
 from pfnet_core.models.loading import load_any, named_weights
 from pfnet_core.models.network import Network
+from pfnet_core.models.registry import default_recipe
 from pfnet_core.training.batches import Batches
-from pfnet_core.training.learner import Learner
-from pfnet_core.training.recipe import default_recipe
-from pfnet_core.training.team import Team
+from pfnet_core.training.distributed import Team
+from pfnet_core.training.trainer import Trainer
 
 _STEPS = 20
 """The optimiser refreshes its bases once in so many, so the figure is their mean."""
@@ -28,11 +28,12 @@ def measure(data: str) -> Iterator[Result]:
 
 def _step_of(name: str) -> Result:
     network, recipe = cast(Network, load_any(name, "cpu").network), default_recipe(name)
-    batches, steps = Batches(samples(), network, recipe), count()
-    learner, batch = Learner(network, recipe, Team(torch.device("cpu"))), batches[0]
+    team = Team(torch.device("cpu"))
+    batches, steps = Batches([samples()], network, recipe, team), count()
+    trainer, batch = Trainer(network, recipe, team), batches[0]
 
     def whole_step() -> None:
-        learner.step(batches[next(steps)], _LATE_EPOCH, rate=1e-6)
+        trainer.step(batches[next(steps)], _LATE_EPOCH, rate=1e-6)
 
     def network_alone() -> None:
         network.zero_grad()
@@ -40,7 +41,7 @@ def _step_of(name: str) -> Result:
 
     whole_step()
     for _ in range(_STEPS):  # past the optimiser's first steps, which do more
-        learner.optimizer.step()
+        trainer.optimizer.step()
     times = [(timed(whole_step), timed(network_alone)) for _ in range(_STEPS)]
     ours, alone = map(fmean, zip(*times, strict=True))
     work = f"training step, `{name}`, batch {recipe.batch_size}"

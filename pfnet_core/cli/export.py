@@ -1,21 +1,19 @@
 """`pfnet export`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tyro
 
-from pfnet_core.cli.terminal import cases_with_progress, open_with_progress
+from pfnet_core.cli.terminal import open_with_progress, progress_bar
 from pfnet_core.datasets import Dataset
 from pfnet_core.errors import PFNetError
-from pfnet_core.evaluation.locating import evaluate_locator
-from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS
-from pfnet_core.evaluation.scoring import evaluate
 from pfnet_core.models.loading import load_any
-from pfnet_core.models.locator import Locator
-from pfnet_core.models.model import Model
+from pfnet_core.models.registry import default_recipe
+from pfnet_core.models.trained import Trained
+from pfnet_core.tasks.task import task_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,15 +45,10 @@ def main(argv: Sequence[str]) -> None:
     print(f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB).")
 
 
-def _test_scores(trained: Model | Locator, dataset: Dataset) -> dict[str, Any]:
-    if isinstance(trained, Locator):
-        with cases_with_progress(dataset, "blind", "test") as cases:
-            return {"located": asdict(evaluate_locator(trained, cases))}
-    scores: dict[str, Any] = {}
-    for protocol in TOLD_PROTOCOLS:
-        with cases_with_progress(dataset, protocol, "test") as cases:
-            report = evaluate(trained, cases)
-        scores[protocol] = report.mean.hole
-        if protocol == "paper":
-            scores |= {"regenerated": report.mean.regenerated, "parts": report.instance_parts}
-    return {name: asdict(score) for name, score in scores.items() if score}
+def _test_scores(model: Trained, dataset: Dataset) -> dict[str, Any]:
+    task, shapes = (
+        task_of(model.network, default_recipe(model.name)),
+        dataset.read(dataset.indices("test")),
+    )
+    with progress_bar() as bar:
+        return task.scores(model, shapes, lambda each, text: bar.track(each, description=text))

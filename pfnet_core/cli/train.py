@@ -14,18 +14,13 @@ import torch
 import tyro
 
 from pfnet_core.cli.terminal import open_with_progress, progress_bar
-from pfnet_core.datasets import SAMPLES
-from pfnet_core.errors import PFNetError
 from pfnet_core.models import DEFAULT_MODEL
-from pfnet_core.models.registry import find_trainable
+from pfnet_core.models.registry import default_recipe, find_trainable
 from pfnet_core.storage.run_folder import RunFolder
-from pfnet_core.training.follower import follow
-from pfnet_core.training.options import Options, check_threads
-from pfnet_core.training.plan import Plan
+from pfnet_core.training.config import Options, Plan, check_threads
+from pfnet_core.training.distributed import Team, join_team
 from pfnet_core.training.progress import Progress
-from pfnet_core.training.recipe import default_recipe
-from pfnet_core.training.run import Run
-from pfnet_core.training.team import Team, join_team
+from pfnet_core.training.run import Run, follow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +29,8 @@ class Resume:
 
     resume: Path
     """The run folder."""
-    data: str | None = None
-    """Where the data is now, if it has moved."""
+    data: tuple[str, ...] = ()
+    """Where the data sets that have moved are now, in any order."""
     device: str = "auto"
     """cpu, cuda, cuda:1, mps, or auto for the best there is."""
     threads: int | None = None
@@ -73,7 +68,7 @@ def _start(options: Options, team: Team) -> Run:
     return Run.start(
         options.out,
         options.model,
-        open_with_progress(options.data),
+        [open_with_progress(source) for source in options.data],
         team,
         recipe=options.recipe,
         steps=options.steps,
@@ -86,10 +81,7 @@ def _resume(command: Resume, team: Team) -> Run:
     plan = Plan.read(RunFolder(command.resume))
     if plan.threads and not command.threads:
         torch.set_num_threads(min(plan.threads, os.cpu_count() or 1))
-    data = command.data or plan.data
-    if not (command.data or data == SAMPLES or Path(data).exists()):
-        raise PFNetError(f"The run's data is no longer at {data}: say where it is with --data.")
-    return Run.resume(command.resume, open_with_progress(data), team)
+    return Run.resume(command.resume, plan.open_data(command.data, open_with_progress), team)
 
 
 def _lead(run: Run) -> None:

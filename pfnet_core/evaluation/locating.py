@@ -10,7 +10,7 @@ from pfnet_core.evaluation.protocols import Case
 from pfnet_core.models.completion import HoleEstimate
 
 if TYPE_CHECKING:
-    from pfnet_core.models.locator import Locator
+    from pfnet_core.models.locator.model import Locator
 
 NEAR_ENOUGH = 0.2
 

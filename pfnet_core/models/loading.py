@@ -10,8 +10,9 @@ from pfnet_core.storage.assets import bundled_weights
 from pfnet_core.storage.run_folder import RunFolder
 
 if TYPE_CHECKING:
-    from pfnet_core.models.locator import Locator
+    from pfnet_core.models.locator.model import Locator
     from pfnet_core.models.model import Model
+    from pfnet_core.models.trained import Trained
 
 DEFAULT_MODEL = "attention-pyramid"
 DEFAULT_LOCATOR = "locator"
@@ -38,18 +39,14 @@ def load_locator(source: str | Path | None = None, device: str = "auto") -> "Loc
     return cast("Locator", loaded)
 
 
-def load_any(source: str | Path, device: str = "auto") -> "Model | Locator":
-    rule = (
-        isinstance(source, str)
-        and source in all_models()
-        and all_models()[source].kind is Kind.RULE
-    )
-    path = None if rule else find_weights(source)
-    from pfnet_core.models.reading import read_model, wrap
+def load_any(source: str | Path, device: str = "auto") -> "Trained":
+    spec = all_models().get(source) if isinstance(source, str) else None
+    found = spec if spec and spec.kind is Kind.RULE else find_weights(source)
+    from pfnet_core.models.reading import read_model
     from pfnet_core.ops import choose_device
 
     chosen = choose_device(str(device))
-    loaded = read_model(path) if path else wrap(str(source), all_models()[str(source)].build())
+    loaded = read_model(found) if isinstance(found, Path) else found.wrap(found.build())
     loaded.network.to(chosen).eval()
     return loaded
 

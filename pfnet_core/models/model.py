@@ -14,7 +14,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Transform, as_position
 from pfnet_core.models.completion import MAX_GENERATED, MIN_POINTS, Completion, Grid
 from pfnet_core.models.loading import load_locator
-from pfnet_core.models.locator import Locator
+from pfnet_core.models.locator.model import Locator
 from pfnet_core.models.network import Labelling
 from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
 from pfnet_core.models.region import farthest_from, matching_count, resample

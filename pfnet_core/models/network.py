@@ -74,7 +74,9 @@ class Truth(NamedTuple):
 class Predictor(nn.Module, ABC):
     config: NetworkConfig
     input_size: int
-    """How many visible points it takes."""
+    """How many points of the partial cloud it takes."""
+    task = "pfnet_core.tasks.holes:HoleCompletion"
+    """The `Task` that trains and scores it, as "module:Class"."""
     regenerates_whole = False
     """Whether its last level is the whole shape, rather than the missing region."""
     segments = False
@@ -96,7 +98,7 @@ class Predictor(nn.Module, ABC):
 
 
 class Network(Predictor):
-    """A predictor that learns."""
+    """A predictor that learns from one hole with a hint."""
 
     @abstractmethod
     def loss(self, prediction: Prediction, truth: Truth, epoch: int) -> dict[str, Tensor]:

@@ -1,30 +1,22 @@
 """Building a model from a weights file, ours or the PF-Net authors'."""
 
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.models.locator import Locator
-from pfnet_core.models.model import Model
-from pfnet_core.models.network import Predictor
 from pfnet_core.models.pfnet.authors import read_authors_generator
 from pfnet_core.models.registry import all_models
-from pfnet_core.models.spec import Kind
+from pfnet_core.models.trained import Trained
 from pfnet_core.storage.records import from_fields
 from pfnet_core.storage.weights import read_arrays, read_info
 
 _TORCH_SUFFIXES = (".pth", ".pt")
 
 
-def wrap(name: str, network: Predictor, training: dict[str, Any] | None = None) -> Model | Locator:
-    return (Locator if all_models()[name].kind is Kind.LOCATOR else Model)(name, network, training)
-
-
-def read_model(path: Path) -> Model | Locator:
+def read_model(path: Path) -> Trained:
     if path.suffix.lower() in _TORCH_SUFFIXES:
-        return Model("pfnet-paper", read_authors_generator(path))
+        return all_models()["pfnet-paper"].wrap(read_authors_generator(path))
     info = read_info(path)
     if info.model not in all_models():
         raise PFNetError(f"{path} holds the model {info.model!r}, which is not installed.")
@@ -36,4 +28,4 @@ def read_model(path: Path) -> Model | Locator:
         network.load_state_dict(tensors)
     except (RuntimeError, ValueError) as error:
         raise PFNetError(f"The tensors in {path} do not fit the model it describes.") from error
-    return wrap(info.model, network, info.training)
+    return spec.wrap(network, info.training)

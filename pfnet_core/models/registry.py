@@ -5,40 +5,23 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from pfnet_core.errors import PFNetError, explain
-from pfnet_core.models.attention import config as attention
-from pfnet_core.models.config import NetworkConfig
-from pfnet_core.models.grjointnet import config as grjointnet
-from pfnet_core.models.pfnet import config as pfnet
+from pfnet_core.models.attention import spec as attention
+from pfnet_core.models.grjointnet import spec as grjointnet
+from pfnet_core.models.locator import spec as locator
+from pfnet_core.models.mirror import spec as mirror
+from pfnet_core.models.pfnet import spec as pfnet
+from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.spec import Kind, ModelSpec
 
 ENTRY_POINTS = "pfnet_workbench.models"
 
-_PYRAMID = "pfnet_core.models.attention.pyramid:AttentionPyramid"
-_PFNET = "pfnet_core.models.pfnet.network:PFNet"
-_GRJOINTNET = "pfnet_core.models.grjointnet.network:GRJointNet"
-_MIRROR = "pfnet_core.models.mirror:Mirror"
-_VOTING = "pfnet_core.models.attention.voting:HoleVoting"
-
-_OWN = {
-    spec.name: spec
-    for spec in (
-        ModelSpec("attention-pyramid", "Our own, with parts", _PYRAMID, attention.PYRAMID),
-        ModelSpec("pfnet", "Compact PF-Net", _PFNET, pfnet.COMPACT),
-        ModelSpec("pfnet-paper", "PF-Net as published", _PFNET, pfnet.PAPER),
-        ModelSpec("grjointnet", "Compact GRJointNet, with parts", _GRJOINTNET, grjointnet.COMPACT),
-        ModelSpec("grjointnet-paper", "GRJointNet as published", _GRJOINTNET, grjointnet.PAPER),
-        ModelSpec("mirror", "Symmetry alone", _MIRROR, NetworkConfig(frame_rule="hole"), Kind.RULE),
-        ModelSpec(
-            "locator", "Finds the hole for the rest", _VOTING, attention.LOCATOR, Kind.LOCATOR
-        ),
-    )
-}
+_OWN = (*attention.SPECS, *pfnet.SPECS, *grjointnet.SPECS, *mirror.SPECS, *locator.SPECS)
 
 
 @cache
 def all_models() -> dict[str, ModelSpec]:
     """Our own, and those that other packages add."""
-    models = dict(_OWN)
+    models = {spec.name: spec for spec in _OWN}
     for entry in entry_points(group=ENTRY_POINTS):
         try:
             spec = entry.load()
@@ -65,3 +48,7 @@ def find_trainable(name: str) -> ModelSpec:
     if (spec := find_model(name)).kind is Kind.RULE:
         raise PFNetError(f"{name} has nothing to learn: use it as it is.")
     return spec
+
+
+def default_recipe(name: str) -> Recipe:
+    return Recipe(**find_model(name).recipe)

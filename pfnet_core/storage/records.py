@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,14 +28,22 @@ def to_json(record: Any, version: int) -> str:
     return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n"
 
 
-def from_json(kind: type[Record], text: str | bytes, source: Path, supported: int) -> Record:
-    """Read a record that came from the file `source`."""
+def from_json(
+    kind: type[Record],
+    text: str | bytes,
+    source: Path,
+    supported: int,
+    upgrade: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
+) -> Record:
+    """Read a record that came from the file `source`. `upgrade` rewrites an older one's fields."""
     version = _validate(_Versioned, text, source).format_version
     if version > supported:
         raise PFNetError(
             f"{source} has format version {version} and this release reads up to {supported}: "
             "upgrade PF-Net Workbench to open it."
         )
+    if upgrade and version < supported:
+        return from_fields(kind, upgrade(json.loads(text)), source)
     return _validate(kind, text, source)
 
 

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from pfnet_core.errors import PFNetError
 from pfnet_core.storage.atomic import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LOCK = ".lock"
 
 

@@ -1,1 +1,1 @@
-"""Training: recipes, batches, the step, and the run that strings steps together."""
+"""Training: a run's options, data and steps. What a model learns is for its task to say."""

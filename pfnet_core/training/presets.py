@@ -2,29 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from pfnet_core.datasets import SAMPLES
 from pfnet_core.models import DEFAULT_MODEL
-from pfnet_core.models.registry import all_models
+from pfnet_core.models.registry import all_models, default_recipe, find_model
 from pfnet_core.storage.assets import bundled_weights
-from pfnet_core.training.options import Options
-from pfnet_core.training.recipe import default_recipe
+from pfnet_core.training.config import Options
 
 
 def trial(options: Options) -> Options:
     """Learns visibly in two minutes, from nothing, on the sample shapes."""
     fresh = bundled(options)
-    return replace(fresh, data=SAMPLES, minutes=2, recipe=replace(fresh.recipe, batch_size=8))
+    return replace(fresh, data=(SAMPLES,), minutes=2, recipe=replace(fresh.recipe, batch_size=8))
 
 
 def fine_tuning(options: Options) -> Options:
     """Adapts a bundled model to your data, at a low rate, and scores it before and after."""
     fresh = bundled(options)
-    recipe = replace(fresh.recipe, batch_size=16, learning_rate=3e-4, paper_crop_share=0.1)
     if fresh.model not in bundled_weights():
         return fine_tuning(replace(options, model=DEFAULT_MODEL))
-    if fresh.model == DEFAULT_MODEL:  # as in its last stage, or it goes back to hedging
-        recipe = replace(recipe, air_weight=20, scatter_weight=15)
+    spec = find_model(fresh.model)
+    gentle: dict[str, Any] = {"batch_size": 16, "learning_rate": 3e-4, "paper_crop_share": 0.1}
+    taken = {name: value for name, value in gentle.items() if name not in spec.refused_options}
+    recipe = replace(fresh.recipe, **(taken | dict(spec.fine_tuning)))
     return replace(fresh, init=fresh.model, minutes=10, recipe=recipe)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.storage.run_folder import RunFolder
-from pfnet_core.training.plan import Plan
+from pfnet_core.training.config import Plan
 
 _RECENT_STEPS = 50
 _BOOKKEEPING = ("step", "epoch", "seconds")

@@ -1,38 +1,64 @@
 """A training run: steps, validation and checkpoints in a run folder."""
 
+import errno
 import io
 import math
 import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
-from pfnet_core.datasets import Dataset
+from pfnet_core.datasets import Dataset, open_dataset
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.loading import load_any
-from pfnet_core.models.locator import Locator
-from pfnet_core.models.model import Model
-from pfnet_core.models.reading import wrap
-from pfnet_core.models.registry import find_trainable
+from pfnet_core.models.network import Predictor
+from pfnet_core.models.recipe import Recipe
+from pfnet_core.models.registry import default_recipe, find_trainable
 from pfnet_core.models.trained import Trained
 from pfnet_core.storage.atomic import replacing
+from pfnet_core.storage.records import from_fields
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.storage.torch_files import read_torch_file
-from pfnet_core.training.course import Course
-from pfnet_core.training.failures import DIVERGED, explained
-from pfnet_core.training.length import steps_in
-from pfnet_core.training.options import check_length
-from pfnet_core.training.plan import Plan
-from pfnet_core.training.recipe import Recipe, default_recipe
-from pfnet_core.training.team import Team
-from pfnet_core.training.validation import preview, validate
+from pfnet_core.tasks.task import Verdict
+from pfnet_core.training.batches import Batches
+from pfnet_core.training.config import DataRecord, Plan, check_data, check_length
+from pfnet_core.training.data import select, shares_of
+from pfnet_core.training.distributed import Team
+from pfnet_core.training.trainer import DIVERGED, Trainer
 
 _VALIDATIONS, _PREVIEWS = 10, 40
+_PREVIEWED_SHAPES = 4
 _MIN_STEPS_BETWEEN = 10
 _SECONDS_BETWEEN_CHECKPOINTS = 120
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Turns a full disk or a lack of memory into a sentence that says what to do."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise PFNetError(
+            "The disk is full, and the last checkpoint is kept: free some space, then resume."
+        ) from error
+    except (MemoryError, RuntimeError) as error:
+        # Only CUDA's shortage has a class of its own.
+        short = any(
+            words in str(error)
+            for words in ("allocate memory", "out of memory", "not enough memory")
+        )
+        if not (short or isinstance(error, MemoryError | torch.OutOfMemoryError)):
+            raise
+        raise PFNetError(
+            "There is not enough memory, and any checkpoint is kept: close other programs and "
+            "resume, or start a new run with a smaller batch."
+        ) from error
 
 
 @dataclass
@@ -46,17 +72,29 @@ class History:
 class Run:
     """Made by `start` or `resume`; `train` then does the work."""
 
-    def __init__(self, folder: RunFolder, course: Course) -> None:
-        self.folder, self.plan, self.history = folder, course.plan, History()
-        self._course, self._learner = course, course.learner
+    def __init__(
+        self,
+        folder: RunFolder,
+        plan: Plan,
+        datasets: Sequence[Dataset],
+        team: Team,
+        first: Predictor | None = None,
+    ) -> None:
+        self.folder, self.plan, self.history = folder, plan, History()
+        self.trainer, self.batches = _prepare(plan, datasets, team, first)
+        selections = select(datasets, plan.recipe.categories)
+        self._held_out = [
+            dataset.read(each.val) for dataset, each in zip(datasets, selections, strict=True)
+        ]
+        self._shares = shares_of([len(each.train) for each in selections], plan.recipe)
 
     @classmethod
-    @explained()
+    @_explained()
     def start(
         cls,
         out: Path,
         model: str,
-        dataset: Dataset,
+        datasets: Sequence[Dataset],
         team: Team,
         *,
         recipe: Recipe | None = None,
@@ -67,25 +105,23 @@ class Run:
         """Make a new run folder. Its length is `steps`, `minutes`, or else the recipe's epochs."""
         folder, recipe = RunFolder(out), recipe or default_recipe(model)
         folder.check_unused()
-        recipe.check(model)
+        find_trainable(model).check(recipe)
+        check_data(len(datasets), recipe)
         check_length(steps, minutes)
         first = _first_model(model, recipe, init)
         plan = Plan(
             model=model,
             config=asdict(first.network.config),
-            data=dataset.source,
-            data_name=dataset.name,
-            data_fingerprint=dataset.fingerprint,
+            data=tuple(map(DataRecord.of, datasets)),
             recipe=recipe,
             steps=0,
             started_from=first.training if init else None,
             threads=torch.get_num_threads(),
         )
-        course = Course(plan, dataset, team, first.network)
+        run = cls(folder, plan, datasets, team, first.network)
         if minutes:
-            steps = steps_in(minutes, course.batches, team.device)
-        course.plan = replace(plan, steps=steps or recipe.epochs * course.batches.steps_per_epoch)
-        run = cls(folder, course)
+            steps = run.trainer.steps_in(minutes, run.batches)
+        run.plan = replace(plan, steps=steps or recipe.epochs * run.batches.steps_per_epoch)
         out.mkdir(parents=True, exist_ok=True)
         with folder.locked():
             folder.check_unused()  # again: the trial above takes a while
@@ -94,17 +130,19 @@ class Run:
         return run
 
     @classmethod
-    @explained()
-    def resume(cls, path: Path, dataset: Dataset, team: Team) -> "Run":
-        """Pick a run up at its checkpoint. `dataset` may have moved, but not changed."""
+    @_explained()
+    def resume(cls, path: Path, datasets: Sequence[Dataset], team: Team) -> "Run":
+        """Pick a run up at its checkpoint. `datasets` may have moved, but not changed."""
         folder = RunFolder(path)
-        plan = replace(Plan.read(folder), data=dataset.source)
-        run = cls(folder, Course(plan, dataset, team))
+        plan = Plan.read(folder)
+        plan.check_same_data(datasets)
+        plan = replace(plan, data=tuple(map(DataRecord.of, datasets)))
+        run = cls(folder, plan, datasets, team)
         with folder.locked():  # or a trainer could outdate the checkpoint as it is read
             checkpoint = read_torch_file(folder.checkpoint_file)
             plan.write(folder)
         try:
-            run._learner.load_state_dict(checkpoint["learner"])
+            run.trainer.load_state_dict(checkpoint["learner"])
             run.history = History(**checkpoint["history"])
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
             raise PFNetError(f"{folder.checkpoint_file} does not belong to this run.") from error
@@ -117,13 +155,13 @@ class Run:
 
         It saves and ends early when it is closed, or `should_stop` or the folder says so.
         """
-        rows = self._course.take_steps(self.history.step)
-        with self.folder.locked(), explained(), closing(rows):
+        rows = self.trainer.take_steps(self.batches, self.history.step, self.plan.steps)
+        with self.folder.locked(), _explained(), closing(rows):
             self._begin()
             saved_at, stop = self.history.seconds, False
             while self.history.step < self.plan.steps and not stop:
                 row = self._step(rows)
-                stop = self._learner.team.any(should_stop() or self.folder.stop_file.exists())
+                stop = self.trainer.team.any(should_stop() or self.folder.stop_file.exists())
                 overdue = self.history.seconds - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
                 if stop or overdue or "val_error" in row:
                     self._save()
@@ -142,22 +180,25 @@ class Run:
             if self.plan.started_from is not None:
                 self.history.log.append({"step": 0, "seconds": 0.0} | self._validate())
         self.folder.write_log(self.history.log)  # drops the steps that a kill undid
-        learner, step = self._learner, self.history.step
-        learner.team.tell(
-            {"plan": asdict(self.plan), "learner": learner.state_dict(), "step": step}
+        self.trainer.team.broadcast(
+            {
+                "plan": asdict(self.plan),
+                "state": self.trainer.state_dict(),
+                "step": self.history.step,
+            }
         )
-        learner.join_team()
+        self.trainer.distribute()
 
     def _step(self, rows: Iterator[dict[str, float]]) -> dict[str, float]:
         started = time.perf_counter()
         row = next(rows)
         self.history.step += 1
         # A validation costs about a step for every ten shapes.
-        fewest = max(_MIN_STEPS_BETWEEN, len(self._course.held_out))
+        min_steps = max(_MIN_STEPS_BETWEEN, sum(map(len, self._held_out)))
         try:
             if self._is_due(_PREVIEWS, _MIN_STEPS_BETWEEN):
                 self._keep_preview()
-            if self._is_due(_VALIDATIONS, fewest):
+            if self._is_due(_VALIDATIONS, min_steps):
                 row |= self._validate()
         except PFNetError as error:
             raise PFNetError(DIVERGED) from error
@@ -166,37 +207,82 @@ class Run:
         self.history.log.append(row)
         return row
 
-    def _is_due(self, times: int, fewest_steps: int) -> bool:
-        interval = max(math.ceil(self.plan.steps / times), fewest_steps)
+    def _is_due(self, times: int, min_steps: int) -> bool:
+        interval = max(math.ceil(self.plan.steps / times), min_steps)
         return self.history.step % interval == 0 or self.history.step == self.plan.steps
 
     def _validate(self) -> dict[str, float]:
         """Score the weights, and keep them if they are the best so far."""
         model = self._model()
-        verdict = validate(model, self._course.held_out, self.plan.recipe)
+        verdicts = [self.trainer.task.validate(model, shapes) for shapes in self._held_out]
+        verdict = _combined(verdicts, self._shares.tolist())
         if verdict.error < self.history.best_error:
             self.history.best_error = verdict.error
             model.save(self.folder.best_weights)
         return {"val_error": verdict.error} | verdict.figures
 
     def _keep_preview(self) -> None:
-        preview(self._model(), self._course.held_out).write(
-            self.folder.preview_file(self.history.step)
-        )
+        shapes = [shape for each in self._held_out for shape in each]
+        indices = np.unique(np.linspace(0, len(shapes) - 1, _PREVIEWED_SHAPES).round().astype(int))
+        preview = self.trainer.task.preview(self._model(), [shapes[index] for index in indices])
+        preview.write(self.folder.preview_file(self.history.step))
 
-    def _model(self) -> Model | Locator:
+    def _model(self) -> Trained:
         provenance = self.plan.provenance(self.history.step, self.history.seconds)
-        return wrap(self.plan.model, self._learner.network, provenance)
+        return find_trainable(self.plan.model).wrap(self.trainer.network, provenance)
 
     def _save(self) -> None:
         self._model().save(self.folder.latest_weights)
         self._save_checkpoint()
 
     def _save_checkpoint(self) -> None:
-        state = {"learner": self._learner.state_dict(), "history": vars(self.history)}
+        state = {"learner": self.trainer.state_dict(), "history": vars(self.history)}
         torch.save(state, stream := io.BytesIO())  # torch would hide a full disk's errno
         with replacing(self.folder.checkpoint_file) as temporary:
             temporary.write_bytes(stream.getbuffer())
+
+
+def follow(team: Team, moved: Sequence[str], should_stop: Callable[[], bool]) -> None:
+    """Take the leader's steps, on this process's share of each batch.
+
+    `moved` is where this machine has the data, if not where the leader does.
+    """
+    sent = team.broadcast({})
+    plan = from_fields(Plan, sent["plan"], Path("the leader's plan"))
+    datasets = plan.open_data(moved, open_dataset)
+    plan.check_same_data(datasets)
+    trainer, batches = _prepare(plan, datasets, team)
+    trainer.load_state_dict(sent["state"])
+    trainer.distribute()
+    for _ in trainer.take_steps(batches, sent["step"], plan.steps):
+        if team.any(should_stop()):
+            break
+
+
+def _prepare(
+    plan: Plan, datasets: Sequence[Dataset], team: Team, first: Predictor | None = None
+) -> tuple[Trainer, Batches]:
+    """Without the `first` network, it builds one for a checkpoint to fill."""
+    if plan.recipe.batch_size < 2 * team.size:
+        raise PFNetError(f"{team.size} processes need a batch of at least {2 * team.size}.")
+    spec = find_trainable(plan.model)
+    network = first or spec.build(from_fields(type(spec.config), plan.config, Path("run.json")))
+    selections = select(datasets, plan.recipe.categories)
+    sets = [dataset.read(each.train) for dataset, each in zip(datasets, selections, strict=True)]
+    return Trainer(network, plan.recipe, team), Batches(sets, network, plan.recipe, team)
+
+
+def _combined(verdicts: Sequence[Verdict], shares: Sequence[float]) -> Verdict:
+    """Each data set counts as much as it does in training, for the figures that it has."""
+    if len(verdicts) == 1:
+        return verdicts[0]
+    weighted, figures = list(zip(verdicts, shares, strict=True)), {}
+    for name in dict.fromkeys(name for verdict in verdicts for name in verdict.figures):
+        known = [(each.figures[name], share) for each, share in weighted if name in each.figures]
+        values, weights = zip(*known, strict=True)
+        figures[name] = float(np.average(values, weights=weights))
+    figures |= {f"val_error_{number}": each.error for number, each in enumerate(verdicts, 1)}
+    return Verdict(sum(share * each.error for each, share in weighted), figures)
 
 
 def _first_model(name: str, recipe: Recipe, init: str | Path | None) -> Trained:

@@ -92,6 +92,10 @@ def test_models_lists_sizes_and_scores(pfnet):
         ("train --data DATA --out run --model locator --air-weight 20", "generates no points"),
         ("train --data DATA --out DATA", "already in use"),
         ("train --data samples --out run --categories Sofa", "no category 'Sofa'"),
+        ("train --data samples DATA --out run --data-shares 1", "each data set, or none: 2, not 1"),
+        ("train --data samples DATA --out run --data-shares 1 0", "shares must be above 0"),
+        ("train --data DATA DATA --out run", "given twice"),
+        ("train --data --out run", "at least one data set"),
         ("train --resume run", "not a run folder"),
     ],
 )

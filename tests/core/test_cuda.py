@@ -10,10 +10,10 @@ from pfnet_core import load_locator, load_model
 from pfnet_core.datasets import open_dataset
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.models.loading import ready_models
-from pfnet_core.models.registry import trainable_models
-from pfnet_core.training.recipe import Recipe, default_recipe
+from pfnet_core.models.recipe import Recipe
+from pfnet_core.models.registry import default_recipe, trainable_models
+from pfnet_core.training.distributed import Team
 from pfnet_core.training.run import Run
-from pfnet_core.training.team import Team
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 CPU, CUDA = Team(torch.device("cpu")), Team(torch.device("cuda:0"))
@@ -44,7 +44,7 @@ def test_a_hole_is_found_where_the_cpu_finds_it(chair):
 
 @pytest.mark.parametrize("name", trainable_models())
 def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, name):
-    data, recipe = open_dataset("samples"), replace(default_recipe(name), batch_size=4)
+    data, recipe = [open_dataset("samples")], replace(default_recipe(name), batch_size=4)
 
     def first_loss(team):
         run = Run.start(tmp_path / team.device.type, name, data, team, recipe=recipe, steps=2)
@@ -72,7 +72,7 @@ def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, name):
 def test_a_faster_way_gives_about_the_same_losses(tmp_path, name, option):
     def losses(on):
         recipe = Recipe(batch_size=8, learning_rate=1e-5, **{option: on})
-        data, out = open_dataset("samples"), tmp_path / str(on)
+        data, out = [open_dataset("samples")], tmp_path / str(on)
         run = Run.start(out, name, data, CUDA, recipe=recipe, steps=6, init=name)
         return [row["loss"] for row in run.train()]
 

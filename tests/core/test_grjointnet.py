@@ -13,9 +13,10 @@ from pfnet_core.models.grjointnet.config import PAPER
 from pfnet_core.models.grjointnet.network import GRJointNet
 from pfnet_core.models.grjointnet.sparse import draw_sparse
 from pfnet_core.models.labelling import generated_part_loss, part_loss
+from pfnet_core.models.registry import default_recipe
 from pfnet_core.taxonomy import UNLABELLED
 from pfnet_core.training.batches import Batches
-from pfnet_core.training.recipe import default_recipe
+from pfnet_core.training.distributed import Team
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,9 @@ def test_the_published_size():
 def test_the_published_loss_and_its_schedule(samples):
     small = replace(PAPER, channels=(2, 2, 2, 2), bottleneck=4, head_widths=(4,))
     network, recipe = GRJointNet(small), replace(default_recipe("grjointnet-paper"), batch_size=2)
-    cloud, hole, truth = Batches(list(samples.values()), network, recipe)[0]
+    cloud, hole, truth = Batches([[*samples.values()]], network, recipe, Team(torch.device("cpu")))[
+        0
+    ]
     prediction = network(cloud, hole)
     terms = {epoch: network.loss(prediction, truth, epoch) for epoch in (0, 4, 5, 6, 7)}
     parts = [each["parts"].item() for each in terms.values()]

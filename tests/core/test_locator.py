@@ -8,7 +8,7 @@ from pfnet_core import Crop, PFNetError, Pose, load_locator, load_model
 from pfnet_core.evaluation.locating import evaluate_locator
 from pfnet_core.evaluation.protocols import make_cases
 from pfnet_core.models.loading import ready_models
-from pfnet_core.models.locator import heaviest_clusters
+from pfnet_core.models.locator.model import heaviest_clusters
 from pfnet_core.models.registry import find_model
 from tests.strategies import clouds, offsets, rotations, units
 

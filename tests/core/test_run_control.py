@@ -17,14 +17,14 @@ from pfnet_core.cli.main import main
 from pfnet_core.cli.train import _parse
 from pfnet_core.datasets import open_dataset
 from pfnet_core.models.loading import load_any
+from pfnet_core.models.recipe import Recipe
 from pfnet_core.storage.previews import Preview
-from pfnet_core.training.learner import Learner
-from pfnet_core.training.options import Options
+from pfnet_core.training.config import Options
+from pfnet_core.training.distributed import Team
 from pfnet_core.training.presets import PRESETS
 from pfnet_core.training.progress import Progress, Status, smoothed
-from pfnet_core.training.recipe import Recipe
 from pfnet_core.training.run import Run
-from pfnet_core.training.team import Team
+from pfnet_core.training.trainer import Trainer
 
 CPU = Team(torch.device("cpu"))
 
@@ -34,14 +34,14 @@ def start(tmp_path):
     def start(model="pfnet", steps=3, batch_size=2, data="samples", **recipe):
         recipe = Recipe(batch_size=batch_size, **recipe)
         return Run.start(
-            tmp_path / "run", model, open_dataset(data), CPU, recipe=recipe, steps=steps
+            tmp_path / "run", model, [open_dataset(data)], CPU, recipe=recipe, steps=steps
         )
 
     return start
 
 
 def resume(run):
-    return Run.resume(run.folder.path, open_dataset("samples"), CPU)
+    return Run.resume(run.folder.path, [open_dataset("samples")], CPU)
 
 
 def test_the_folder_tells_the_state_and_takes_a_stop(start):
@@ -58,8 +58,8 @@ def test_the_folder_tells_the_state_and_takes_a_stop(start):
     first, last = (
         Preview.read(run.folder.preview_file(step)) for step in run.folder.preview_steps()
     )
-    assert (first.partial == last.partial).all()
-    assert (first.generated != last.generated).any()
+    assert np.array_equal(first.partial, last.partial)
+    assert np.not_equal(first.generated, last.generated).any()
 
 
 def test_a_kill_during_a_save_leaves_a_whole_checkpoint(start):
@@ -89,7 +89,7 @@ main(["train", "--resume", {str(run.folder.path)!r}])
             Mock(side_effect=OSError(errno.ENOSPC, "")),
             "free some",
         ),
-        (Learner, "step", lambda *_: torch.empty(2**60, dtype=torch.uint8), "smaller batch"),
+        (Trainer, "step", lambda *_: torch.empty(2**60, dtype=torch.uint8), "smaller batch"),
     ],
 )
 def test_a_failure_says_what_to_do_and_keeps_the_checkpoint(start, owner, name, failure, advice):
@@ -105,7 +105,8 @@ def test_data_that_has_moved_is_asked_for_and_then_remembered(
     start, small_shapenet, tmp_path, capsys
 ):
     run = start(data=small_shapenet, steps=1)
-    replace(run.plan, data=str(tmp_path / "gone")).write(run.folder)
+    gone = replace(run.plan.data[0], source=str(tmp_path / "gone"))
+    replace(run.plan, data=(gone,)).write(run.folder)
     line = ["train", "--resume", str(run.folder.path)]
     assert main(line) == 1
     assert "with --data" in capsys.readouterr().err
@@ -121,9 +122,9 @@ def test_mixed_precision_gives_about_the_same_loss(tmp_path, model):
     def first_loss(mixed):
         recipe = Recipe(batch_size=2, mixed_precision=mixed)
         run = Run.start(
-            tmp_path / str(mixed), model, open_dataset("samples"), CPU, recipe=recipe, init=model
+            tmp_path / str(mixed), model, [open_dataset("samples")], CPU, recipe=recipe, init=model
         )
-        return next(run._course.take_steps(0))["loss"]
+        return next(run.trainer.take_steps(run.batches, 0, run.plan.steps))["loss"]
 
     full, mixed = first_loss(False), first_loss(True)
     assert mixed != full
@@ -136,15 +137,15 @@ def test_torchrun_spreads_a_run_over_two_processes(tmp_path):
     script.write_text(f"""
 import os, pathlib, sys
 from pfnet_core.cli.main import main
-from pfnet_core.training.learner import Learner
-step = Learner.step
+from pfnet_core.training.trainer import Trainer
+step = Trainer.step
 def noting(self, batch, *rest):
     terms = step(self, batch, *rest)
     weights = [*self.network.parameters(), *self.adversary.network.parameters()]
     seen = sum(each.sum().item() for each in weights), len(batch.cloud), batch.cloud.sum().item()
     pathlib.Path({str(tmp_path)!r}, os.environ["RANK"]).write_text(str(list(seen)))
     return terms
-Learner.step = noting
+Trainer.step = noting
 sys.exit(main())
 """)
     torchrun = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
@@ -163,7 +164,7 @@ sys.exit(main())
 @pytest.mark.parametrize("model", ["attention-pyramid", "grjointnet-paper"])
 def test_the_command_line_says_what_the_options_do(preset, model):
     options = PRESETS[preset](
-        Options(model=model, data="-my data", out=Path("a b"), recipe=Recipe())
+        Options(model=model, data=("-my data",), out=Path("a b"), recipe=Recipe())
     )
     options = replace(
         options, recipe=replace(options.recipe, categories=("Chair", "my things"), augment=False)
@@ -173,7 +174,7 @@ def test_the_command_line_says_what_the_options_do(preset, model):
 
 @pytest.mark.parametrize("model", ["attention-pyramid", "locator"])
 def test_fine_tuning_keeps_the_weights_against_hedging_of_the_bundled_weights(model, tmp_path):
-    options = Options(model=model, data="samples", out=tmp_path / "run", recipe=Recipe())
+    options = Options(model=model, data=("samples",), out=tmp_path / "run", recipe=Recipe())
     trained = load_any(model, "cpu").training["recipe"]
     recipe = PRESETS["Fine-tuning"](options).recipe
     for name in ("air_weight", "scatter_weight"):

@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 from pfnet_core import load_model
 from pfnet_core.evaluation.protocols import make_cases
 from pfnet_core.evaluation.scoring import evaluate
+from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.settling import settled
-from pfnet_core.training.recipe import Recipe
-from pfnet_core.training.validation import validate
+from pfnet_core.tasks.holes import HoleCompletion
 from tests.strategies import rotations, seeds
 
 STEP = 0.03
@@ -98,5 +98,5 @@ def test_validation_scores_the_raw_points_and_leaves_the_model_as_it_was(model, 
     shapes, raw = list(samples.values()), load_model(device="cpu")
     raw.settles = False
     expected = evaluate(raw, make_cases(shapes, "click")).mean.hole.total
-    assert validate(model, shapes, Recipe()).figures["val_click"] == expected
+    assert HoleCompletion(Recipe()).validate(model, shapes).figures["val_click"] == expected
     assert evaluate(model, make_cases(shapes, "click")).mean.hole.total != expected

@@ -13,8 +13,9 @@ import torch
 from pfnet_core import load_model
 from pfnet_core.datasets import SPLITS, Dataset, Entry, Shape
 from pfnet_core.datasets.dataset import write_dataset
+from pfnet_core.storage.previews import Preview
+from pfnet_core.training.distributed import Team
 from pfnet_core.training.run import Run
-from pfnet_core.training.team import Team
 
 RUNS = sorted((Path(__file__).parents[1] / "stored").iterdir())
 POINTS = np.random.RandomState(0).rand(3, 100, 3)
@@ -38,6 +39,13 @@ def test_stored_weights_give_what_they_gave(run):
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
 def test_a_stored_run_resumes(run, tmp_path):
     copy = shutil.copytree(run, tmp_path / "run")
-    rows = Run.resume(copy, blobs(tmp_path), Team(torch.device("cpu"))).train()
+    rows = Run.resume(copy, [blobs(tmp_path)], Team(torch.device("cpu"))).train()
     assert [row["step"] for row in rows] == [3]
     assert len((copy / "metrics.jsonl").read_text().splitlines()) == 3
+
+
+def test_a_version_1_preview_opens(tmp_path):
+    np.savez(tmp_path / "0.npz", visible=POINTS, removed=POINTS[:, :5], generated=POINTS[:, :1])
+    preview = Preview.read(tmp_path / "0.npz")
+    np.testing.assert_array_equal(preview.partial, POINTS)
+    assert [len(cloud) for cloud in preview.missing] == [5, 5, 5]

@@ -14,19 +14,20 @@ from hypothesis import given
 
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
-from pfnet_core.models.registry import all_models, trainable_models
+from pfnet_core.models.recipe import Recipe
+from pfnet_core.models.registry import all_models, default_recipe, trainable_models
 from pfnet_core.sensors.augment import warped
-from pfnet_core.training import feeding
-from pfnet_core.training.batches import Batches
-from pfnet_core.training.hedging import air_loss, scatter_loss
-from pfnet_core.training.learner import Learner
-from pfnet_core.training.recipe import PAPER_RECIPE, Recipe, default_recipe
+from pfnet_core.tasks.hedging import air_loss, scatter_loss
+from pfnet_core.tasks.task import task_of
+from pfnet_core.training.batches import Batches, to_device
+from pfnet_core.training.distributed import Team
+from pfnet_core.training.optimisers import Soap
 from pfnet_core.training.run import Run
-from pfnet_core.training.soap import Soap
-from pfnet_core.training.team import Team
+from pfnet_core.training.trainer import Trainer
 from tests.strategies import clouds, seeds
 
 CPU = Team(torch.device("cpu"))
+PAPER_RECIPE = default_recipe("pfnet-paper")
 QUICK = Recipe(batch_size=4)
 
 
@@ -38,7 +39,7 @@ def dataset(small_shapenet):
 @pytest.fixture
 def start(tmp_path, dataset):
     def start(name="run", recipe=QUICK, **options):
-        return Run.start(tmp_path / name, "pfnet", dataset, CPU, recipe=recipe, **options)
+        return Run.start(tmp_path / name, "pfnet", [dataset], CPU, recipe=recipe, **options)
 
     return start
 
@@ -73,12 +74,12 @@ def test_a_stopped_or_killed_run_ends_with_the_same_weights(start, dataset, reci
     list(islice(stopped, 2))
     stopped.close()
     # A copy taken between checkpoints is what a kill leaves.
-    going = Run.resume(broken.folder.path, dataset, CPU).train()
+    going = Run.resume(broken.folder.path, [dataset], CPU).train()
     list(islice(going, 2))
     remains = shutil.copytree(broken.folder.path, broken.folder.path.with_name("killed"))
     going.close()
 
-    resumed = Run.resume(remains, dataset, CPU)
+    resumed = Run.resume(remains, [dataset], CPU)
     assert resumed.history.step == 2
     list(resumed.train())
     assert_same_weights(whole.folder.latest_weights, resumed.folder.latest_weights)
@@ -88,7 +89,7 @@ def test_a_stopped_or_killed_run_ends_with_the_same_weights(start, dataset, reci
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
 def test_workers_make_the_same_batches_and_end_with_the_run(start, monkeypatch):
     alone = [row["loss"] for row in start("alone", steps=4).train()]
-    monkeypatch.setattr(feeding, "_spare_cores", lambda device: 2)
+    monkeypatch.setattr("pfnet_core.training.batches._spare_cores", lambda device: 2)
     others = set(multiprocessing.active_children())
     rows = start("fed", steps=4).train()
     assert [row["loss"] for row in islice(rows, 3)] == alone[:3]
@@ -105,7 +106,7 @@ def test_workers_make_the_same_batches_and_end_with_the_run(start, monkeypatch):
 
 def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, dataset):
     timed = start("timed", minutes=0.01)
-    assert Run.resume(timed.folder.path, dataset, CPU).plan.steps == timed.plan.steps >= 1
+    assert Run.resume(timed.folder.path, [dataset], CPU).plan.steps == timed.plan.steps >= 1
     counted = start("counted", steps=timed.plan.steps)
     assert next(timed.train())["loss"] == next(counted.train())["loss"]
 
@@ -120,11 +121,11 @@ def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, datase
 def test_every_model_takes_steps_by_its_own_recipe(samples, name):
     recipe, network = replace(default_recipe(name), batch_size=2), all_models()[name].build()
     before = next(network.parameters()).clone()
-    batches, learner = (
-        Batches(list(samples.values()), network, recipe),
-        Learner(network, recipe, CPU),
+    batches, trainer = (
+        Batches([[*samples.values()]], network, recipe, CPU),
+        Trainer(network, recipe, CPU),
     )
-    *_, terms = (learner.step(batches[step], epoch=0, rate=1e-4) for step in range(3))
+    *_, terms = (trainer.step(batches[step], epoch=0, rate=1e-4) for step in range(3))
     assert not torch.equal(next(network.parameters()), before)
     if recipe.discriminator:
         chamfer = terms["fine"] + 0.01 * terms["coarse"] + 0.02 * terms["mid"]
@@ -136,9 +137,9 @@ def test_no_tensor_is_left_behind_on_the_cpu(samples, name):
     """The meta device computes nothing, but refuses to mix with the CPU just as a GPU does."""
     with torch.device("meta"):
         network = all_models()[name].build()
-    batch = Batches(list(samples.values()), network, Recipe(batch_size=2))[0]
-    cloud, hole, truth = batch.to(torch.device("meta"))
-    network.loss(network(cloud, hole), truth, epoch=9)["loss"].backward()
+    recipe = Recipe(batch_size=2)
+    batch = to_device(Batches([[*samples.values()]], network, recipe, CPU)[0], torch.device("meta"))
+    task_of(network, recipe).losses(network, batch, epoch=9).terms["loss"].backward()
     assert all(parameter.grad.is_meta for parameter in network.parameters())
 
 
@@ -155,7 +156,7 @@ def sheet(rows, columns, gap):
     return gap * torch.cartesian_prod(*map(torch.arange, (rows, columns, 1)))[None]
 
 
-@pytest.mark.parametrize("removed", [sheet(16, 32, 0.02), sheet(8, 8, 0.05).repeat(1, 8, 1)])
+@pytest.mark.parametrize("missing", [sheet(16, 32, 0.02), sheet(8, 8, 0.05).repeat(1, 8, 1)])
 def test_the_scatter_loss_pulls_only_points_without_company(missing):
     partial = sheet(8, 8, 0.02) + 5
     by_the_visible, lone = [5.07, 5.07, 5], [0.1, 0.1, 0.5]
@@ -197,25 +198,26 @@ def test_a_run_is_neither_overwritten_nor_shared(start, dataset):
     rows = run.train()
     next(rows)
     with pytest.raises(PFNetError, match="already training"):
-        Run.resume(run.folder.path, dataset, CPU)
+        Run.resume(run.folder.path, [dataset], CPU)
     rows.close()
 
 
 def test_a_run_does_not_resume_on_other_data(start):
     with pytest.raises(PFNetError, match="not the data"):
-        Run.resume(start(steps=3).folder.path, open_dataset("samples"), CPU)
+        Run.resume(start(steps=3).folder.path, [open_dataset("samples")], CPU)
 
 
 def test_a_diverging_run_says_so_and_keeps_its_checkpoint(start, dataset):
     run = start(steps=20, recipe=replace(QUICK, learning_rate=1e30))
     with pytest.raises(PFNetError, match="no longer finite"):
         list(run.train())
-    assert Run.resume(run.folder.path, dataset, CPU).history.step == 0
+    assert Run.resume(run.folder.path, [dataset], CPU).history.step == 0
 
 
 def test_a_share_of_the_shapes_lose_a_whole_part(samples):
     recipe = Recipe(batch_size=8, paper_crop_share=0, part_crop_share=1)
-    truth = Batches([samples["sample-airliner"]], all_models()["pfnet"].build(), recipe)[0].truth
+    network = all_models()["pfnet"].build()
+    truth = Batches([[samples["sample-airliner"]]], network, recipe, CPU)[0].truth
     assert (truth.removed_parts == truth.removed_parts[:, :1]).all()
     assert len(truth.removed_parts.unique()) > 1
 
@@ -238,11 +240,11 @@ def test_small_categories_are_warped_more_often(samples, monkeypatch):
         bent[len(points)] += 1
         return points
 
-    monkeypatch.setattr("pfnet_core.training.batches.warped", noting)
+    monkeypatch.setattr("pfnet_core.tasks.hole_batches.warped", noting)
     recipe, network = Recipe(batch_size=60, warp=True), all_models()["pfnet"].build()
-    Batches([chair] * 5000, network, recipe)[0]
-    Batches([airliner], network, recipe)[0]
-    Batches([airliner], network, replace(recipe, warp=False))[0]
+    Batches([[chair] * 5000], network, recipe, CPU)[0]
+    Batches([[airliner]], network, recipe, CPU)[0]
+    Batches([[airliner]], network, replace(recipe, warp=False), CPU)[0]
     assert 0 < bent[500] < 20 < 40 < bent[len(airliner.points)] <= 60
 
 

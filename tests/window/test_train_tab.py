@@ -58,3 +58,19 @@ def test_a_run_starts_learns_outlives_the_window_stops_and_is_used(launch, tmp_p
     user.click(panel.buttons["Use latest"])
     assert user.tab is user.window.explore
     assert user.explorer.outcome.request.model.source == str(run / "latest.safetensors")
+
+
+def test_a_further_data_set_is_added_and_removed(launch, small_shapenet):
+    user = launch()
+    user.press("F9")
+    form, data = user.tab.form, user.tab.form.fields["data"]
+    user.click(data.buttons[0])
+    user.type(str(small_shapenet))
+    user.press("Tab")
+    user.wait_until(lambda: form.verdict.text().startswith("17 + "))
+    user.press("ctrl+shift+c")
+    words = shlex.split(QGuiApplication.clipboard().text())
+    assert words[words.index("--data") + 1 :][:2] == ["samples", str(small_shapenet)]
+    user.click(data.buttons[1])
+    user.wait_until(lambda: form.verdict.text().startswith("17 shapes"))
+    assert data.value == ["samples"]

@@ -1,1 +1,1 @@
-"""Our own networks, built on attention that knows distances: the pyramid and the hole locator."""
+"""Our own pyramid, built on attention that knows distances. The locator shares its encoder."""

@@ -1,4 +1,4 @@
-"""The sizes of the attention pyramid and of the locator."""
+"""The sizes of the attention pyramid."""
 
 from dataclasses import dataclass
 
@@ -31,5 +31,3 @@ PYRAMID = PyramidConfig(
     decoder_blocks=3,
     mid_width=64,
 )
-
-LOCATOR = EncoderConfig(frame_rule="visible", input_size=640, tokens=96, width=96, encoder_blocks=4)

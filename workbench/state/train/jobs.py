@@ -11,9 +11,9 @@ from pfnet_core.errors import PFNetError, explain
 from pfnet_core.models.loading import find_weights, load_any
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.storage.weights import read_info
-from pfnet_core.training.options import Options
+from pfnet_core.training.config import Options
+from pfnet_core.training.data import select
 from pfnet_core.training.progress import Progress
-from pfnet_core.training.selection import select
 
 _MAX_POINTS_IN_A_CURVE = 1500
 _MESSAGE_CHARACTERS = 20_000
@@ -49,8 +49,8 @@ def look_at(paths: list[Path]) -> list[RunView]:
 def check(options: Options) -> DataReport:
     """The mistakes that only show in the data, the first weights or the machine."""
     options.check()
-    dataset = open_dataset(options.data)
-    train, val = select(dataset, options.recipe.categories)
+    datasets = [open_dataset(source) for source in options.data]
+    selections = select(datasets, options.recipe.categories)
     file = find_weights(options.init) if options.init else Path()
     if file.suffix == ".safetensors" and (held := read_info(file).model) != options.model:
         raise PFNetError(f"{options.init} holds weights of {held}, not of {options.model}.")
@@ -58,9 +58,11 @@ def check(options: Options) -> DataReport:
         from pfnet_core.ops import choose_device
 
         choose_device(options.device)
-    return DataReport(
-        f"{len(train):,} shapes to train on, {len(val):,} to validate on.", dataset.notes
+    train, val = (
+        " + ".join(f"{len(each):,}" for each in split) for split in zip(*selections, strict=True)
     )
+    notes = [note for dataset in datasets for note in dataset.notes]
+    return DataReport(f"{train} shapes to train on, {val} to validate on.", notes)
 
 
 def export(run: Path, target: Path) -> None:

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -11,7 +12,7 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.storage.run_folder import RunFolder
-from pfnet_core.training.options import Options
+from pfnet_core.training.config import Options
 from pfnet_core.training.progress import Status
 from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
@@ -103,8 +104,9 @@ class Runs(QObject):
         self._settings.setValue("train/parent", str(options.out.parent))
         self._launch(options.out, options.arguments())
 
-    def resume(self, path: Path, data: str | None = None) -> None:
-        self._launch(path, [f"--resume={path}", *([f"--data={data}"] if data else [])])
+    def resume(self, path: Path, moved: Sequence[str] = ()) -> None:
+        """`moved` are the absolute paths of the data sets that are no longer where they were."""
+        self._launch(path, [f"--resume={path}", *(["--data", *moved] if moved else [])])
 
     def stop(self, path: Path) -> None:
         try:

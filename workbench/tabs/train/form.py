@@ -13,16 +13,16 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QPlainTextEdit, QWidget
 
 from pfnet_core.datasets import SAMPLES
 from pfnet_core.errors import PFNetError, explain
-from pfnet_core.models.registry import trainable_models
-from pfnet_core.training.options import Options
+from pfnet_core.models.recipe import Recipe
+from pfnet_core.models.registry import default_recipe, trainable_models
+from pfnet_core.training.config import Options
 from pfnet_core.training.presets import PRESETS, trial
-from pfnet_core.training.recipe import Recipe, default_recipe
 from workbench.processes.worker import Job
 from workbench.state.train import jobs
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
 from workbench.tabs.tab import side_panel, stacked
-from workbench.tabs.train.fields import Field
+from workbench.tabs.train.fields import Field, FieldList
 
 _LABELS = {"out": "Run folder", "init": "Start from"}
 _TYPING_MS = 300
@@ -33,17 +33,21 @@ class TrainForm(QWidget):
         super().__init__()
         self._workspace, self._checker = workspace, workspace.runs.checker
         self._checked: Options | None = None
-        self._asked_about = ""
+        self._asked_about: tuple[str, ...] = ()
         self.presets = QComboBox(placeholderText="Custom")
         self.presets.addItems(list(PRESETS))
         self.presets.textActivated.connect(self.apply_preset)
         self._about = new_label(role="faint", wrap=True)
-        self.fields: dict[str, Field] = {}
+        self.fields: dict[str, Field | FieldList] = {}
         table = QWidget()
         form = QFormLayout(table, verticalSpacing=4)
         form.setContentsMargins(0, 0, 0, 0)
         for name, schema in Options.schemas().items():
-            field = self.fields[name] = Field(name, schema, trainable_models() * (name == "model"))
+            field = self.fields[name] = (
+                FieldList(name, schema, "data set")
+                if name == "data"
+                else Field(name, schema, trainable_models() * (name == "model"))
+            )
             form.addRow(label := new_label(_label(name)), field)
             for widget in (label, field):
                 widget.setToolTip(schema["description"])
@@ -74,14 +78,14 @@ class TrainForm(QWidget):
         self._typing.timeout.connect(self._check)
         # One core is left for the window.
         threads, out = max(1, (os.cpu_count() or 1) - 1), workspace.runs.unused_folder()
-        self._good = trial(Options(data=SAMPLES, out=out, threads=threads, recipe=Recipe()))
+        self._good = trial(Options(data=(SAMPLES,), out=out, threads=threads, recipe=Recipe()))
         self._show(self._good)
         self.apply_preset(next(iter(PRESETS)))
 
     def apply_preset(self, name: str) -> None:
         dataset, options = self._workspace.library.dataset, self._good
-        if options.data == SAMPLES and dataset:
-            options = replace(options, data=dataset.source)
+        if options.data == (SAMPLES,) and dataset:
+            options = replace(options, data=(dataset.source,))
         self._show(PRESETS[name](options))
         self.presets.setCurrentText(name)
         self._about.setText(PRESETS[name].__doc__ or "")
@@ -96,7 +100,7 @@ class TrainForm(QWidget):
         self.start.setEnabled(False)
         if name == "model" and self._suit_the_model():
             return
-        if name not in ("data", "out", "device", "threads", "categories"):
+        if name not in ("data", "data_shares", "out", "device", "threads", "categories"):
             self.presets.setCurrentIndex(-1)
             self._about.setMinimumHeight(self._about.height())  # so that the fields hold still
             self._about.setText("Your own options. Choosing a preset replaces them.")
@@ -114,7 +118,12 @@ class TrainForm(QWidget):
         preset = PRESETS.get(self.presets.currentText())
         if holds := preset is not None and preset(options).model == model:
             options = PRESETS[self.presets.currentText()](options)
-        recipe = replace(options.recipe, categories=old.recipe.categories, seed=old.recipe.seed)
+        recipe = replace(
+            options.recipe,
+            data_shares=old.recipe.data_shares,
+            categories=old.recipe.categories,
+            seed=old.recipe.seed,
+        )
         self._show(replace(options, data=old.data, recipe=recipe))
         return holds
 
@@ -165,7 +174,7 @@ class TrainForm(QWidget):
 
     def _start(self) -> None:
         options = self._checked
-        if options and options.data == self.fields["data"].value:
+        if options and list(options.data) == self.fields["data"].value:
             self._workspace.runs.start(options)
             self.fields["out"].set_value(self._workspace.runs.unused_folder())
         self._check()

@@ -28,7 +28,7 @@ class PreviewPanel(QWidget):
         self._preview: Preview | None = None
         self.slider = new_slider("Go back in time. At the right end it follows the run.", 0, 0)
         self.slider.setPageStep(1)
-        self.step, self._truth = new_label(role="faint"), QCheckBox("Removed points")
+        self.step, self._truth = new_label(role="faint"), QCheckBox("Missing points")
         bar = row(new_label("Validation shapes"), self.slider, self.step, self._truth, spacing=10)
         bar.setContentsMargins(8, 0, 8, 6)
         column(self, self.view, bar).setStretch(0, 1)
@@ -73,7 +73,7 @@ class PreviewPanel(QWidget):
                         points, _RADIUS if len(points) > 1 else _LONE_RADIUS, rgb(colour)
                     )
                     for name, points, colour in zip(Preview._fields, shape, _COLOURS, strict=True)
-                    if name != "removed" or self._truth.isChecked()
+                    if len(points) and (name != "missing" or self._truth.isChecked())
                 }
                 for shape in zip(*self._preview or (), strict=True)
             ]

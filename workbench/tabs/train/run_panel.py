@@ -15,7 +15,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from pfnet_core.datasets import SAMPLES
 from workbench.state.train import jobs
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_label, plain_tooltip, row
@@ -135,15 +134,16 @@ class RunPanel(QWidget):
         view = self._runs.view
         if not (view and view.progress):
             return
-        data = view.progress.plan.data
-        if data != SAMPLES and not Path(data).exists():
-            title = f"Where is {Path(data).name} now?"
-            if data.lower().endswith(".zip"):
-                data = QFileDialog.getOpenFileName(self, title)[0]
+        moved = []
+        for old in (Path(each.source) for each in view.progress.plan.data if each.has_moved):
+            title = f"Where is {old.name} now?"
+            if old.suffix.lower() == ".zip":
+                moved.append(QFileDialog.getOpenFileName(self, title)[0])
             else:
-                data = QFileDialog.getExistingDirectory(self, title)
-        if data:
-            self._runs.resume(view.folder.path, data)
+                moved.append(QFileDialog.getExistingDirectory(self, title))
+            if not moved[-1]:
+                return
+        self._runs.resume(view.folder.path, moved)
 
     def _use(self, *, best: bool) -> None:
         if view := self._runs.view:

@@ -15,6 +15,7 @@ _VOTE_SPREAD = 0.05
 
 class HoleVoting(Network):
     config: EncoderConfig
+    task = "pfnet_core.tasks.holes:HoleLocating"
 
     def __init__(self, config: EncoderConfig) -> None:
         super().__init__(config)

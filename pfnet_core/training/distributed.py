@@ -21,7 +21,7 @@ class Team:
     """Rank 0 leads: it alone reads and writes the run folder."""
     size: int = 1
 
-    def in_step(self, module: nn.Module) -> nn.Module:
+    def ddp(self, module: nn.Module) -> nn.Module:
         """`module`, with its gradients averaged over the team."""
         if self.size == 1:
             return module
@@ -37,18 +37,17 @@ class Team:
     def any(self, flag: bool) -> bool:
         return bool(self.mean(torch.tensor(float(flag), device=self.device)) > 0)
 
-    def tell(self, state: dict[str, Any]) -> None:
-        """From the leader to `hear` in all the others, which then need no shared disk."""
-        if self.size > 1:
-            torch.save(state, stream := io.BytesIO())
-            data = torch.frombuffer(stream.getbuffer(), dtype=torch.uint8).to(self.device)
-            distributed.broadcast(torch.tensor(len(data), device=self.device), 0)
+    def broadcast(self, state: dict[str, Any]) -> dict[str, Any]:
+        """The leader's `state`, in every process, so that the others need no shared disk."""
+        if self.size == 1:
+            return state
+        torch.save(state, stream := io.BytesIO())
+        data = torch.frombuffer(stream.getbuffer(), dtype=torch.uint8).to(self.device)
+        distributed.broadcast(length := torch.tensor(len(data), device=self.device), 0)
+        if self.rank == 0:
             distributed.broadcast(data, 0)
-
-    def hear(self) -> dict[str, Any]:
-        distributed.broadcast(length := torch.tensor(0, device=self.device), 0)
-        data = torch.empty(int(length), dtype=torch.uint8, device=self.device)
-        distributed.broadcast(data, 0)
+            return state
+        distributed.broadcast(data := data.new_empty(int(length)), 0)
         return torch.load(io.BytesIO(data.cpu().numpy().data), "cpu", weights_only=True)
 
 

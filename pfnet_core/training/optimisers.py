@@ -1,10 +1,12 @@
-"""SOAP (Vyas et al., 2024): Adam in the eigenbases of each weight matrix's gradients."""
+"""The optimisers that a recipe can name."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from pfnet_core.models.recipe import Recipe
 
 _MOMENTUM, _VARIANCE_MEMORY, _BASIS_MEMORY = 0.95, 0.99, 0.99
 _STEPS_BETWEEN_BASES = 20
@@ -17,7 +19,16 @@ _LONGEST_ROTATED_SIDE = 512
 """A basis costs the cube of its side, so longer sides keep their own axes."""
 
 
+def new_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    rate, decay = recipe.learning_rate, recipe.weight_decay
+    if recipe.optimizer == "soap":
+        return Soap(network.parameters(), rate, decay)
+    return torch.optim.Adam(network.parameters(), rate, (0.9, 0.999), 1e-5, decay)
+
+
 class Soap(torch.optim.Optimizer):
+    """SOAP (Vyas et al., 2024): Adam in the eigenbases of each weight matrix's gradients."""
+
     def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
 

@@ -1,4 +1,4 @@
-"""The baseline with no learning: reflect the input points across their best plane of symmetry."""
+"""Reflecting the input points across their best plane of symmetry."""
 
 import math
 

@@ -1,13 +1,12 @@
 """How a model is trained. Needs no torch."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import ConfigDict, with_config
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.models.registry import find_model
-from pfnet_core.models.spec import Kind
 from pfnet_core.sensors.crops import LARGEST_SHARE, SMALLEST_SHARE
 
 
@@ -18,6 +17,8 @@ class Recipe:
 
     epochs: int = 60
     """Passes over the training split, unless minutes or steps are given."""
+    data_shares: tuple[float, ...] = ()
+    """How often each data set is drawn from, in proportion; by default, by the root of its size."""
     categories: tuple[str, ...] = ()
     """Train on these alone; by default, on all."""
     batch_size: int = 64
@@ -53,7 +54,7 @@ class Recipe:
     warp: bool = False
     """Also taper and bend shapes, those of small categories most often. For long runs."""
     balance_categories: bool = True
-    """Draw categories by the square root of their size, not by their size."""
+    """Within a data set, draw categories by the square root of their size, not by their size."""
     mixed_precision: bool = False
     """Compute in bfloat16, which is meant for CUDA. The weights stay float32."""
     compile: bool = False
@@ -61,19 +62,16 @@ class Recipe:
     seed: int = 0
     """Decides the first weights and every batch."""
 
-    def check(self, model: str) -> None:
-        locates = find_model(model).kind is Kind.LOCATOR
+    def check(self) -> None:
         limits = {
             "epochs must be at least 1": self.epochs >= 1,
+            "data shares must be above 0": all(0 < each < math.inf for each in self.data_shares),
             "batch size must be at least 2, for batch norm": self.batch_size >= 2,
             "learning rate must be above 0": self.learning_rate > 0,
             "weight decay must not be negative": self.weight_decay >= 0,
             "extra part weight must not be negative": self.extra_part_weight >= 0,
             "air weight must not be negative": self.air_weight >= 0,
             "scatter weight must not be negative": self.scatter_weight >= 0,
-            "locator generates no points to take an air weight or a scatter weight": not (
-                locates and (self.air_weight or self.scatter_weight)
-            ),
             "crops must run from smallest to largest, within 0.02 and 0.9": (
                 0.02 <= self.smallest_crop <= self.largest_crop <= 0.9
             ),
@@ -94,39 +92,3 @@ class Recipe:
             return self.learning_rate / (2 if epoch >= 50 else 1)
         warm_up = min(100, steps // 10 + 1)
         return self.learning_rate * min((step + 1) / warm_up, 1, (1 - step / steps) / 0.6)
-
-
-PAPER_RECIPE = Recipe(
-    epochs=201,
-    batch_size=8,
-    optimizer="adam",
-    learning_rate=1e-4,
-    weight_decay=1e-3,
-    schedule="paper",
-    discriminator=True,
-    paper_crop_share=1.0,
-    hole_jitter=0.0,
-    augment=False,
-    balance_categories=False,
-)
-
-
-_RECIPES = {
-    "pfnet-paper": PAPER_RECIPE,
-    "grjointnet-paper": replace(
-        PAPER_RECIPE,
-        epochs=150,
-        batch_size=16,
-        learning_rate=1e-3,
-        weight_decay=0.0,
-        schedule="halve",
-        discriminator=False,
-    ),
-    "grjointnet": Recipe(batch_size=32, learning_rate=3e-3, part_crop_share=0.08),
-    "attention-pyramid": Recipe(batch_size=32, part_crop_share=0.08),
-    "locator": Recipe(batch_size=32, learning_rate=3e-3, paper_crop_share=0.1),
-}
-
-
-def default_recipe(model: str) -> Recipe:
-    return _RECIPES.get(model) or Recipe(**find_model(model).recipe)

@@ -1,0 +1,1 @@
+"""The locator, which finds the hole for a model that is given none."""

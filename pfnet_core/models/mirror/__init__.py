@@ -1,0 +1,1 @@
+"""The baseline with no learning, which completes by symmetry alone."""

@@ -1,0 +1,1 @@
+"""What networks are asked to learn: each task's batches, losses, validation and previews."""
