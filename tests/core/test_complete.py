@@ -110,7 +110,7 @@ def test_bad_input_is_named(model, chair, change, cause):
         model.complete(**{"points": chair[0], "hole": chair[2]} | change)
 
 
-@pytest.mark.parametrize("module", ["pfnet_core", "pfnet_core.training.plan", "workbench.window"])
+@pytest.mark.parametrize("module", ["pfnet_core", "pfnet_core.training.config", "workbench.window"])
 def test_importing_loads_neither_torch_nor_open3d(module):
     code = f"import sys, {module}; print({{'torch', 'open3d', 'numba'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
