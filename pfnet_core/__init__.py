@@ -1,12 +1,13 @@
-"""Point-cloud completion: load a model, give it points, get the missing region back.
+"""Point-cloud completion: give it a scan, and get back what is missing.
 
-Importing this package does not import torch; `load_model` does.
+Importing this package does not import torch; `complete` and `load_model` do.
 """
 
-from pfnet_core.errors import PFNetError
+from pfnet_core.errors import NotAnObjectError, PFNetError
 from pfnet_core.formats import read_cloud, write_cloud
 from pfnet_core.geometry import Cloud, Crop, Frame, Pose
 from pfnet_core.models import Completion, load_locator, load_model
+from pfnet_core.pipeline.complete import complete
 from pfnet_core.pipeline.filling import with_new_points
 
 __all__ = [
@@ -14,8 +15,10 @@ __all__ = [
     "Completion",
     "Crop",
     "Frame",
+    "NotAnObjectError",
     "PFNetError",
     "Pose",
+    "complete",
     "load_locator",
     "load_model",
     "read_cloud",

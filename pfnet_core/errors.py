@@ -5,6 +5,10 @@ class PFNetError(ValueError):
     """Something is wrong with the user's input. The message is one sentence that names it."""
 
 
+class NotAnObjectError(PFNetError):
+    """A scan is a line, a plane, a scene or a room, to which nothing should be added."""
+
+
 def explain(error: Exception) -> str:
     """One sentence about an error, for a terminal or a window."""
     if isinstance(error, PFNetError):

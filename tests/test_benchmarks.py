@@ -5,7 +5,7 @@ from benchmarks.completion import complete_plainly
 from benchmarks.measuring import Result
 from pfnet_core import Frame
 from pfnet_core.datasets import open_dataset
-from pfnet_core.models.model import Model
+from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.pfnet.config import PAPER
 from pfnet_core.models.pfnet.network import PFNet
 
@@ -15,7 +15,7 @@ def test_the_plain_baseline_computes_what_the_fast_path_does():
     network, visible = PFNet(PAPER), open_dataset("samples")[0].draw()[:1536]
     for _ in range(20):  # so that batch norm has statistics to fold
         network.encoder([torch.randn(2, 8, 3)] * 3)
-    result = Model("pfnet-paper", network).complete(visible, frame=Frame())
+    result = HoleModel("pfnet-paper", network).complete(visible, frame=Frame())
     assert complete_plainly(network, result.seen).numpy() == pytest.approx(result.points, abs=1e-5)
 
 

@@ -1,12 +1,13 @@
 """`pfnet complete`."""
 
 import math
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import tyro
 
@@ -20,11 +21,12 @@ from pfnet_core.formats import (
     read_cloud,
     write_cloud,
 )
-from pfnet_core.geometry import Pose, Position
-from pfnet_core.models import DEFAULT_MODEL, Completion, load_model
+from pfnet_core.geometry import Cloud, Pose, Position
+from pfnet_core.models import SCAN_MODEL, Completion, load_model
 from pfnet_core.models.model import Model
-from pfnet_core.pipeline.filling import count_for, sample_rows, with_new_points, with_parts
-from pfnet_core.pipeline.posing import suggest_pose
+from pfnet_core.pipeline.complete import complete
+from pfnet_core.pipeline.filling import with_new_points, with_parts
+from pfnet_core.storage.atomic import replacing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +37,16 @@ class Complete:
     """A cloud, a mesh, or a folder of them."""
     out: Annotated[Path, tyro.conf.arg(aliases=["-o"])]
     """A .ply, .pcd, .las, .laz, .xyz, .csv or .npz file; for a folder, another folder."""
-    model: str = DEFAULT_MODEL
+    model: str = SCAN_MODEL
     """A bundled name, a weights file or a run folder."""
     hole: Annotated[Position | None, tyro.conf.arg(metavar="X Y Z")] = None
-    """The rough centre of the missing region, in the file's coordinates; by default, estimated."""
-    up: Literal["x", "y", "z", "X", "Y", "Z", "auto"] = "y"
-    """The file's up axis, or auto to guess the whole pose."""
-    points: int | Literal["match"] | None = None
-    """How many points to add, or match for the input's density; by default, 512."""
+    """The rough centre of one region to fill, in the file's coordinates; by default, all."""
+    up: Literal["x", "y", "z", "X", "Y", "Z", "auto"] = "auto"
+    """The file's up axis, or auto to find the whole pose."""
+    points: int | Literal["match"] = "match"
+    """How many points to add, or match for the input's density."""
+    min_confidence: float | None = None
+    """Leave out new points below this, from 0 to 1; by default, the least sure are left out."""
     category: str | None = None
     """Such as Chair, to whose parts the labels are restricted; by default, predicted."""
     columns: Annotated[tuple[str, str, str] | None, tyro.conf.arg(metavar="X Y Z")] = None
@@ -114,25 +118,48 @@ def _complete_file(model: Model, source: Path, target: Path, options: Complete) 
         cloud = read_cloud(source, options.columns)
     except AmbiguousColumnsError as error:
         raise PFNetError(f"{error} Say which with --columns X Y Z.") from error
-    sample, measured = cloud.points[sample_rows(len(cloud))], len(cloud)
     try:
-        pose = suggest_pose(model, sample) if options.up == "auto" else Pose.with_up(options.up)
-        told: dict[str, Any] = {
-            "hole": options.hole,
-            "category": options.category,
-            "seed": options.seed,
-        }
-        count = count_for(model, sample, measured, options.points, pose=pose, **told)
-        result = model.complete(sample, count=count, pose=pose, **told)
+        result = complete(
+            cloud,
+            options.hole,
+            model=model,
+            pose=None if options.up == "auto" else Pose.with_up(options.up),
+            category=options.category,
+            count=options.points,
+            min_confidence=options.min_confidence,
+            seed=options.seed,
+        )
     except PFNetError as error:
         raise PFNetError(f"Cannot complete {source}. {error}") from error
-    cloud = with_parts(with_new_points(cloud, result.points), model, pose, result.category)
+    if not len(result.points):
+        return _write_unchanged(cloud, source, target, options)
+    whole = with_new_points(cloud, result.points, confidence=result.confidence)
+    whole = with_parts(whole, model, result.pose, result.category)
     write_cloud(
-        target, cloud[measured:] if options.only_new else cloud, overwrite=options.overwrite
+        target, whole[len(cloud) :] if options.only_new else whole, overwrite=options.overwrite
     )
     dropped = f" Dropped {cloud.dropped:,} that were not finite." * bool(cloud.dropped)
-    added = f"{len(result.points):,} new points for {measured:,} measured."
-    return f"Wrote {target}: {added}{dropped}{_about_the_hole(result)}"
+    added = f"{len(result.points):,} new points for {len(cloud):,} measured."
+    kind = f" Category: {result.category or 'none of the 16, so no parts'}." * model.segments
+    return f"Wrote {target}: {added}{dropped}{kind}{_about_the_hole(result)}"
+
+
+def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete) -> str:
+    reason = "looks complete"
+    if cloud.generated.any():
+        reason = "has been completed before"
+    elif options.min_confidence:
+        reason += f" at a confidence of {options.min_confidence:g}"
+    sentence = f"Nothing was added, as {source} {reason}"
+    advice = "To fill a place all the same, give --hole." * (options.hole is None)
+    if options.only_new:
+        return f"{sentence}, so {target} was not written. {advice}".strip()
+    if source.suffix.lower() == target.suffix.lower():
+        with replacing(target) as temporary:
+            shutil.copyfile(source, temporary)
+    else:
+        write_cloud(target, cloud, overwrite=options.overwrite)
+    return f"{sentence}: wrote it to {target} as it came. {advice}".strip()
 
 
 def _about_the_hole(result: Completion) -> str:

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 from pfnet_core.datasets.dataset import Dataset, write_dataset
 from pfnet_core.datasets.own import OwnFolder
 from pfnet_core.datasets.shapenet import ShapeNetSource
+from pfnet_core.datasets.solids import solid
 from pfnet_core.errors import PFNetError
 from pfnet_core.storage.assets import SAMPLES_FILE
 from pfnet_core.storage.run_folder import RunFolder
@@ -18,7 +19,12 @@ from pfnet_core.storage.run_folder import RunFolder
 SAMPLES = "samples"
 """Stands for the bundled sample shapes wherever a data set's path is expected."""
 
-_CACHE_VERSION = 1
+SOLIDS = "solids"
+"""The same for the generated solids, which are made at their first use."""
+BUILT_IN = SAMPLES, SOLIDS
+
+_CACHE_VERSION, _SOLIDS_VERSION = 1, 1
+_SOLID_COUNT = 6300
 
 Progress = Callable[[int, int], None]
 """Called with how many are done, and of how many."""
@@ -29,12 +35,15 @@ def cache_folder() -> Path:
 
 
 def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
-    """Open ShapeNet-Part from its folder or zip, a folder of other shapes, or the "samples".
+    """Open ShapeNet-Part from its folder or zip, a folder of shapes, "samples" or "solids".
 
     The first call converts it into the cache, and so does any call after its files have changed.
     """
     if path == SAMPLES:
         return Dataset(SAMPLES_FILE, SAMPLES)
+    progress = progress or (lambda done, total: None)
+    if path == SOLIDS:
+        return _open_solids(progress)
     path = Path(path).expanduser().resolve()
     if not path.exists():
         raise PFNetError(f"There is no data set at {path}: no such file or folder.")
@@ -46,11 +55,23 @@ def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
     with suppress(PFNetError):  # missing or damaged: convert again
         return Dataset(file, str(path))
     source = ShapeNetSource(path) if ShapeNetSource.is_at(path) else OwnFolder(path, files)
-    shapes = source.read(progress or (lambda done, total: None))
+    shapes = source.read(progress)
     write_dataset(file, source.name, shapes, source.notes)
     for outdated in set(cache_folder().glob(f"{location}-*.h5")) - {file}:
         outdated.unlink(missing_ok=True)
     return Dataset(file, str(path))
+
+
+def _open_solids(progress: Progress) -> Dataset:
+    file = cache_folder() / f"{SOLIDS}-{_SOLIDS_VERSION}.h5"
+    with suppress(PFNetError):
+        return Dataset(file, SOLIDS)
+    shapes = []
+    for number in range(_SOLID_COUNT):
+        progress(number + 1, _SOLID_COUNT)
+        shapes.append(solid(number))
+    write_dataset(file, "Generated solids", shapes)
+    return Dataset(file, SOLIDS)
 
 
 def _files_at(path: Path) -> list[str]:

@@ -4,11 +4,12 @@ Only `load_model` and the modules that define networks import torch.
 """
 
 from pfnet_core.models.completion import MIN_POINTS, Completion, HoleEstimate
-from pfnet_core.models.loading import DEFAULT_MODEL, load_locator, load_model
+from pfnet_core.models.loading import DEFAULT_MODEL, SCAN_MODEL, load_locator, load_model
 
 __all__ = [
     "DEFAULT_MODEL",
     "MIN_POINTS",
+    "SCAN_MODEL",
     "Completion",
     "HoleEstimate",
     "load_locator",

@@ -1,16 +1,24 @@
 """What a model returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pfnet_core.geometry import Frame, Indices, Points, Position
+from pfnet_core.errors import PFNetError
+from pfnet_core.geometry import Frame, Indices, Points, Pose, Position
+
+Count = int | Literal["match"] | None
+Confidence = NDArray[np.floating]
 
 MIN_POINTS = 64
 USUAL_COUNT = 512
 MAX_GENERATED = 1_000_000
 MAX_CANDIDATES = 4
+MIN_CONFIDENCE = 0.1
+"""The default threshold, chosen on validation."""
 _SURE = 0.8
 
 
@@ -55,7 +63,7 @@ class Completion:
     """The missing region and how it came about. All points are in the caller's coordinates."""
 
     points: Points
-    """(M, 3): the missing region."""
+    """(M, 3): the missing region, which is empty where nothing is missing."""
     levels: dict[str, Points]
     """The decoder's levels, in order."""
     parents: dict[str, Indices]
@@ -65,13 +73,18 @@ class Completion:
     scales: tuple[Points, ...]
     """What the encoder read at each scale, densest first."""
     frame: Frame
+    pose: Pose
     hole: Position | None
+    matching_count: int
+    """How many points would give the region the input's density."""
+    confidence: Confidence | None = None
+    """(M,): each point's chance of lying on the true surface, where any-scan has judged it."""
     estimate: HoleEstimate | None = None
     """Where `hole` came from, if the caller gave none."""
     grids: dict[str, Grid] = field(default_factory=dict)
     """The input's grid and the completed one, where the model works on a grid."""
     category: str | None = None
-    """The one given, or else the one predicted."""
+    """The one given, or else the one predicted. None for an object of another kind."""
     predicted_category: str | None = None
     parts: Indices | None = None
     """(M,) part ids, or None where the model does not segment."""
@@ -79,6 +92,16 @@ class Completion:
     """(N,) the same for the caller's points, in the caller's order."""
     level_parts: dict[str, Indices] = field(default_factory=dict)
     """The same for each level."""
+
+    def taking(self, indices: Indices) -> "Completion":
+        """With only these of `points`, and their confidence and parts."""
+        confidence, parts = self.confidence, self.parts
+        return replace(
+            self,
+            points=self.points[indices],
+            confidence=None if confidence is None else confidence[indices],
+            parts=None if parts is None else parts[indices],
+        )
 
     def family(self, level: str, row: int) -> dict[str, list[int]]:
         """By level, the rows of a generated point's ancestors, itself and its descendants."""
@@ -90,3 +113,17 @@ class Completion:
         for parent, child in zip(names[depth:], names[depth + 1 :], strict=False):
             rows[child] = [i for i, up in enumerate(self.parents[child]) if up in rows[parent]]
         return {name: rows[name] for name in names}
+
+
+def check_count(count: object) -> None:
+    if count not in (None, "match") and not (
+        isinstance(count, Integral) and 1 <= int(count) <= MAX_GENERATED
+    ):
+        raise PFNetError(
+            f'count must be "match" or an integer from 1 to {MAX_GENERATED:,}, not {count}.'
+        )
+
+
+def check_confidence(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise PFNetError(f"A confidence is from 0 to 1, not {threshold}.")

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from pfnet_core.models.trained import Trained
 
 DEFAULT_MODEL = "attention-pyramid"
+"""For a hole in an upright shape."""
+SCAN_MODEL = "any-scan"
 DEFAULT_LOCATOR = "locator"
 
 
@@ -22,7 +24,7 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> "Model
     """Load a bundled model by name, a weights file, or a run folder's best weights.
 
     Args:
-        source: by default, the best bundled model.
+        source: by default, the best bundled model for a hole in an upright shape.
         device: "cpu", "cuda", "cuda:1", "mps", or "auto" for the best there is.
     """
     loaded = load_any(source or DEFAULT_MODEL, device)

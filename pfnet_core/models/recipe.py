@@ -23,12 +23,12 @@ class Recipe:
     """Train on these alone; by default, on all."""
     batch_size: int = 64
     """Shapes in a step."""
-    optimizer: Literal["soap", "adam"] = "soap"
-    """SOAP, which learns more from a step, or the paper's Adam."""
+    optimizer: Literal["soap", "muon", "adam"] = "soap"
+    """SOAP or the cheaper Muon, which both learn more from a step, or the paper's Adam."""
     learning_rate: float = 2e-3
     """The highest rate of the schedule."""
     weight_decay: float = 0.05
-    """Decoupled for SOAP; added to the gradient for Adam, as in the paper."""
+    """Decoupled for SOAP and Muon; added to the gradient for Adam, as in the paper."""
     schedule: Literal["linear", "paper", "halve"] = "linear"
     """Warm up, hold, then fall to zero over the last 60%; x 0.2 every 40 epochs; or halve at 50."""
     discriminator: bool = False
@@ -50,13 +50,13 @@ class Recipe:
     hole_jitter: float = 0.12
     """Each hole is off by noise whose deviation per axis is drawn from 0 to this."""
     augment: bool = True
-    """Stretch each shape by up to 12% along each axis."""
+    """Stretch shapes a little along each axis. For any-scan, also mirror and warp them."""
     warp: bool = False
     """Also taper and bend shapes, those of small categories most often. For long runs."""
     balance_categories: bool = True
     """Within a data set, draw categories by the square root of their size, not by their size."""
     mixed_precision: bool = False
-    """Compute in bfloat16, which is meant for CUDA. The weights stay float32."""
+    """Compute in bfloat16, for CUDA or a CPU with AMX. The weights stay float32."""
     compile: bool = False
     """On CUDA, use torch.compile and TF32, for long runs. Needs Triton and a C compiler."""
     seed: int = 0

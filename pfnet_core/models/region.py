@@ -1,13 +1,13 @@
 """From a network's last level to the points that the caller asked for."""
 
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 import scipy
 import torch
 
 from pfnet_core.geometry import Indices, Points
-from pfnet_core.models.completion import MAX_GENERATED, MIN_POINTS, USUAL_COUNT
+from pfnet_core.models.completion import MAX_GENERATED, MIN_POINTS, USUAL_COUNT, Completion, Count
 from pfnet_core.ops import farthest_indices
 
 _NEIGHBOURS = 9
@@ -16,9 +16,21 @@ _EVEN_POINTS = 3072
 _AREA_SAMPLES = 256
 
 
-def farthest_from(
-    partial: Points, complete: Points, count: int | Literal["match"] | None
-) -> Indices:
+def select(proposal: Completion, count: Count, min_confidence: float, seed: int = 0) -> Completion:
+    """The points of `proposal` that reach `min_confidence`, thinned or spread out to `count`."""
+    result = proposal
+    if proposal.confidence is not None:
+        result = proposal.taking(np.flatnonzero(proposal.confidence >= min_confidence))
+    if not len(result.points):
+        return replace(result, matching_count=0)
+    share = len(result.points) / len(proposal.points)
+    matching = int(np.clip(round(share * proposal.matching_count), 1, MAX_GENERATED))
+    wanted = matching if count == "match" else count or len(result.points)
+    points, sources = resample(result.points, wanted, np.random.default_rng(seed))
+    return replace(result.taking(sources), points=points, matching_count=matching)
+
+
+def farthest_from(partial: Points, complete: Points, count: Count) -> Indices:
     """The rows of a regenerated `complete` shape that lie farthest from the `partial` points.
 
     More than it has cannot be had that way, so the usual number is left for `resample` to fill.
@@ -35,13 +47,17 @@ def farthest_from(
     return np.sort(np.argsort(-distances, kind="stable")[:wanted])
 
 
-def matching_count(region: Points, seen: Points, partial_count: int) -> int:
+def matching_count(
+    region: Points, seen: Points, partial_count: int, samples: int = _AREA_SAMPLES
+) -> int:
     """How many points give `region` the density of the visible ones, of which `seen` is a sample.
 
     An even sample of both pieces falls on each in proportion to its area.
     """
-    new = int((_spread(np.concatenate([region, seen]), _AREA_SAMPLES) < len(region)).sum())
-    return int(np.clip(partial_count * new / max(_AREA_SAMPLES - new, 1), 1, MAX_GENERATED))
+    if not len(region):
+        return 0
+    new = int((spread_indices(np.concatenate([region, seen]), samples) < len(region)).sum())
+    return int(np.clip(partial_count * new / max(samples - new, 1), 1, MAX_GENERATED))
 
 
 def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:
@@ -54,11 +70,11 @@ def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Poin
         return points, np.arange(count)
     rows = np.sort(np.unique(points, axis=0, return_index=True)[1])
     if count <= len(rows) or len(rows) <= _NEIGHBOURS:
-        rows = rows[_spread(points[rows], count)]
+        rows = rows[spread_indices(points[rows], count)]
         return points[rows], rows
     bed_size = min(count, max(_EVEN_POINTS, len(rows)))
     pool, origins = _filled(points[rows], 4 * bed_size, rng)
-    chosen = _spread(pool, bed_size)
+    chosen = spread_indices(pool, bed_size)
     region, bed_rows = _filled(pool[chosen], count, rng)
     return region, rows[origins[chosen[bed_rows]]]
 
@@ -74,7 +90,7 @@ def _filled(points: Points, count: int, rng: np.random.Generator) -> tuple[Point
     return np.concatenate([points, added]), np.concatenate([np.arange(len(points)), anchors])
 
 
-def _spread(points: Points, count: int) -> Indices:
+def spread_indices(points: Points, count: int) -> Indices:
     # Scaled first: float32 would lose a survey's millimetres, and overflow on huge units.
     centred = points - points.mean(axis=0)
     scaled = torch.from_numpy(centred / (np.abs(centred).max() or 1)).float()

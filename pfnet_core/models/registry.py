@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from pfnet_core.errors import PFNetError, explain
+from pfnet_core.models.any_scan import spec as any_scan
 from pfnet_core.models.attention import spec as attention
 from pfnet_core.models.grjointnet import spec as grjointnet
 from pfnet_core.models.locator import spec as locator
@@ -15,7 +16,14 @@ from pfnet_core.models.spec import Kind, ModelSpec
 
 ENTRY_POINTS = "pfnet_workbench.models"
 
-_OWN = (*attention.SPECS, *pfnet.SPECS, *grjointnet.SPECS, *mirror.SPECS, *locator.SPECS)
+_OWN = (
+    *any_scan.SPECS,
+    *attention.SPECS,
+    *pfnet.SPECS,
+    *grjointnet.SPECS,
+    *mirror.SPECS,
+    *locator.SPECS,
+)
 
 
 @cache

@@ -41,7 +41,7 @@ class ModelSpec:
     """What else its recipe needs when it goes on from its own weights."""
     refused_options: Mapping[str, str] = field(default_factory=dict)
     """Options of `Recipe` that must stay at their defaults, each with the reason."""
-    model_class: str = "pfnet_core.models.model:Model"
+    model_class: str = "pfnet_core.models.hole_model:HoleModel"
     """The `Trained` that runs its network on a caller's points, as "module:Class"."""
 
     def build(self, config: NetworkConfig | None = None) -> "Predictor":

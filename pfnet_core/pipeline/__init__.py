@@ -1,1 +1,1 @@
-"""A scan's way through the library: cleaning, posing and filling it."""
+"""A scan's way through the library: checking, cleaning, posing and completing it."""

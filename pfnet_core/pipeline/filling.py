@@ -1,7 +1,7 @@
-"""Completing a scan of any size, and joining the new points to the measured ones."""
+"""Sampling a scan of any size, and joining new points to the measured ones."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
@@ -11,7 +11,8 @@ from pfnet_core.geometry import Cloud, Indices, Points, Pose
 from pfnet_core.geometry.cloud import COLOUR
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import load_model
-from pfnet_core.models.completion import MAX_GENERATED
+from pfnet_core.models.completion import Confidence
+from pfnet_core.taxonomy import UNLABELLED
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
@@ -30,27 +31,23 @@ def sample_rows(count: int, size: int = SAMPLE_SIZE) -> Indices:
     return np.sort(np.random.default_rng(0).choice(count, size, replace=False))
 
 
-def count_for(
-    model: "Model", sample: Points, total: int, count: int | Literal["match"] | None, **options: Any
-) -> int | None:
-    """`count`, with "match" worked out for the `total` points of which `sample` is a sample."""
-    if count != "match":
-        return count
-    matched = len(model.complete(sample, count=count, **options).points)
-    return min(round(matched * total / len(sample)), MAX_GENERATED)
-
-
-def with_new_points(cloud: Cloud, new: Points, kept: Indices | slice = _ALL) -> Cloud:
+def with_new_points(
+    cloud: Cloud, new: Points, kept: Indices | slice = _ALL, *, confidence: Confidence | None = None
+) -> Cloud:
     """The measured points as they came, then the new ones, told apart by the field `generated`.
 
-    A new point has the colour of a measured one near it, and zero in every other field.
+    A new point has the colour of a measured one near it, and zero in every other field but
+    `confidence`, if that is given, in which a measured point has 1.
     `kept` does what `cloud[kept]` would, without a second copy of a large cloud.
     """
     fields = dict(cloud.fields)
     if not ("generated" in fields and "part" in fields):  # as they would be in a file of ours
-        for name in {"generated", "part"} & set(fields):
+        ours = ["generated", "part"] + ["confidence"] * (confidence is not None)
+        for name in filter(cloud.fields.__contains__, ours):
             fields[f"source_{name}"] = fields.pop(name)
         fields["generated"] = np.zeros(len(cloud), np.uint8)
+    if confidence is not None:
+        fields.setdefault("confidence", np.ones(len(cloud), np.float32))
     rows = np.arange(len(cloud))[kept]
     rows = rows[sample_rows(len(rows))]
     nearest = rows[scipy.spatial.KDTree(cloud.points[rows]).query(new)[1]]
@@ -59,6 +56,8 @@ def with_new_points(cloud: Cloud, new: Points, kept: Indices | slice = _ALL) -> 
         added = np.zeros((len(new), *values.shape[1:]), values.dtype)
         if name in (*COLOUR, "alpha"):
             added = values[nearest]
+        elif name == "confidence" and confidence is not None:
+            added = confidence.astype(values.dtype)
         elif name == "generated" or (name == "synthetic" and cloud.las_header):
             added += np.ones_like(added)
         return np.concatenate([values[kept], added])
@@ -70,18 +69,28 @@ def with_new_points(cloud: Cloud, new: Points, kept: Indices | slice = _ALL) -> 
 
 
 def with_parts(cloud: Cloud, model: "Model", pose: Pose, category: str | None) -> Cloud:
-    """With the field `part`, by `model` if it segments, and otherwise by the default one."""
+    """With the field `part`, by `model` if it segments, and otherwise by the default one.
+
+    `category` is the completion's. Where a model that segments has named none, there are no parts.
+    """
+    if model.segments and category is None:
+        unlabelled = np.full(len(cloud), UNLABELLED, np.uint8)
+        return replace(cloud, fields=cloud.fields | {"part": unlabelled})
     labeller = model if model.segments else load_model(device=str(model.device))
     sample = cloud.points[sample_rows(len(cloud))]
     sample = sample[~outliers(sample)]
     parts = labeller.segment(sample, category=category, pose=pose).astype(np.uint8)
-    tree, pieces = (
-        scipy.spatial.KDTree(sample),
-        np.array_split(cloud.points, len(cloud) // _ROWS_AT_ONCE + 1),
+    return replace(
+        cloud, fields=cloud.fields | {"part": spread_labels(parts, sample, cloud.points)}
     )
+
+
+def spread_labels(labels: Indices, sample: Points, points: Points) -> Indices:
+    """For each of `points`, the label of a point of `sample` near it."""
+    tree = scipy.spatial.KDTree(sample)
+    pieces = np.array_split(points, len(points) // _ROWS_AT_ONCE + 1)
     # Approximate, since the exact nearest of a far outlier takes long to find.
-    spread = np.concatenate([parts[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
-    return replace(cloud, fields=cloud.fields | {"part": spread})
+    return np.concatenate([labels[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
 
 
 def _as_precise_as(measured: Points, new: Points) -> Points:

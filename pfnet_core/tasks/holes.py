@@ -13,6 +13,7 @@ from pfnet_core.evaluation.locating import evaluate_locator
 from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS, Case, make_case, make_cases
 from pfnet_core.evaluation.scoring import answer, evaluate
 from pfnet_core.geometry import Points
+from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.locator.model import Locator
 from pfnet_core.models.model import Model
 from pfnet_core.models.network import Network
@@ -69,7 +70,7 @@ class HoleCompletion(_HoleTask[Model]):
         return terms
 
     def validate(self, model: Model, shapes: Sequence[Shape]) -> Verdict:
-        recipe, raw = self.recipe, Model(model.name, model.network)
+        recipe, raw = self.recipe, HoleModel(model.name, model.network)
         raw.settles = False  # the losses see the network's own points, and the prices are for those
         # A model that only ever sees the paper's crops is chosen on those alone.
         protocols = TOLD_PROTOCOLS if recipe.paper_crop_share < 1 else ("paper",)

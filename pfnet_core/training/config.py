@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from pfnet_core.datasets import SAMPLES, Dataset
+from pfnet_core.datasets import BUILT_IN, Dataset
 from pfnet_core.errors import PFNetError
 from pfnet_core.models import DEFAULT_MODEL
 from pfnet_core.models.loading import find_weights
@@ -104,7 +104,7 @@ class DataRecord:
 
     @property
     def has_moved(self) -> bool:
-        return self.source != SAMPLES and not Path(self.source).exists()
+        return self.source not in BUILT_IN and not Path(self.source).exists()
 
 
 @dataclass(frozen=True)

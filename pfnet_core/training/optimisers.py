@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pfnet_core.models.recipe import Recipe
+from pfnet_core.training.muon import Muon
 
 _MOMENTUM, _VARIANCE_MEMORY, _BASIS_MEMORY = 0.95, 0.99, 0.99
 _STEPS_BETWEEN_BASES = 20
@@ -23,6 +24,9 @@ def new_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     rate, decay = recipe.learning_rate, recipe.weight_decay
     if recipe.optimizer == "soap":
         return Soap(network.parameters(), rate, decay)
+    if recipe.optimizer == "muon":
+        dtype = torch.bfloat16 if recipe.mixed_precision else torch.float32
+        return Muon(network.parameters(), rate, decay, dtype)
     return torch.optim.Adam(network.parameters(), rate, (0.9, 0.999), 1e-5, decay)
 
 

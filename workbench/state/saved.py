@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from pfnet_core import Frame, PFNetError
-from pfnet_core.datasets import SAMPLES, Dataset
+from pfnet_core.datasets import BUILT_IN, Dataset
 from pfnet_core.geometry import Position
 from pfnet_core.models.loading import find_weights
 from pfnet_core.models.registry import all_models
@@ -83,7 +83,7 @@ class SavedScene:
 
     def with_paths(self, change: Callable[[str], str]) -> "SavedScene":
         def changed(name: str) -> str:
-            return name if name == SAMPLES or name in all_models() else change(name)
+            return name if name in BUILT_IN or name in all_models() else change(name)
 
         scan = self.scan and replace(
             self.scan,

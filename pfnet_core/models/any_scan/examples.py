@@ -1,0 +1,103 @@
+"""Training examples: simulated scans in random poses, with their truth."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from pfnet_core import ops
+from pfnet_core.sensors import scans
+from pfnet_core.sensors.draws import Draws
+from pfnet_core.sensors.poses import Poses
+from pfnet_core.sensors.surfaces import Surfaces
+from pfnet_core.taxonomy import UNLABELLED
+
+SENSORS: dict[scans.Sensor, float] = {
+    scans.depth_view: 0.54,
+    scans.lidar_sweep: 0.04,
+    scans.walk_around: 0.08,
+    scans.holes: 0.12,
+    scans.intact: 0.11,
+    scans.crop: 0.11,
+}
+"""With their shares of the examples. Only crops come with a hint."""
+
+_TARGETS, _TARGET_CANDIDATES = 1024, 3072
+_UNSAMPLED = 0.11
+"""Surface this far from a sparse scan's points is missing, although the sensor covered it."""
+_MEASURED_WEIGHT, _FULL_WEIGHT_GAP = 0.015, 0.06
+
+
+class Examples(NamedTuple):
+    """A batch. Each example is in its complete shape's unit sphere."""
+
+    cloud: Tensor
+    """(B, input_size, 3), in farthest-point order."""
+    hole: Tensor
+    """(B, 3), or NaN where there is no hint."""
+    complete: Tensor
+    """(B, n, 3)."""
+    missing: Tensor
+    """(B, n): true where the scan lacks `complete`."""
+    target: Tensor
+    """(B, m, 3): what to generate. Mostly what is missing, and some of the rest."""
+    parts: Tensor
+    """(B, n)."""
+    category: Tensor
+    """(B,)."""
+    up: Tensor
+    """(B, 3)."""
+    heading: Tensor
+    """(B, 1)."""
+    upright: Tensor
+    """(B, 1)."""
+
+
+def simulate(
+    surfaces: Surfaces, category: Tensor, input_size: int, draws: Draws, *, augment: bool = True
+) -> Examples:
+    """One example for each of `surfaces`, which are in random order."""
+    if augment:
+        known = category[:, None] != UNLABELLED
+        surfaces = surfaces.deformed(draws, draws.uniform(0, 1) < torch.where(known, 0.6, 0.25))
+    scanned, hinted = _scan(surfaces, draws)
+    cloud = ops.farthest_points(scanned.points, input_size)
+    complete = surfaces.points
+
+    candidates, covered = complete[:, :_TARGET_CANDIDATES], scanned.covered
+    gaps = ops.nearest_distances(candidates, cloud).sqrt()
+    whole = covered.all(dim=1, keepdim=True)
+    lacking = ~covered[:, :_TARGET_CANDIDATES] | ~hinted & ~whole & (gaps > _UNSAMPLED)
+    weights = _MEASURED_WEIGHT + lacking * (gaps / _FULL_WEIGHT_GAP).clamp(0.1, 1)
+    weights = torch.where(hinted, lacking + 1e-9, weights)
+    target = ops.gather_points(candidates, draws.indices(weights, _TARGETS))
+    hole = target.mean(dim=1) + draws.normal(3) * draws.uniform(0, 0.12)
+
+    poses = Poses.random(draws)
+    turn = poses.rotation.mT
+    return Examples(
+        cloud=cloud @ turn,
+        hole=(hole[:, None] @ turn)[:, 0].where(hinted, torch.nan),
+        complete=complete @ turn,
+        missing=~covered,
+        target=target @ turn,
+        parts=surfaces.parts.long(),
+        category=category,
+        up=turn[:, 1],
+        heading=poses.heading,
+        upright=poses.upright,
+    )
+
+
+def _scan(surfaces: Surfaces, draws: Draws) -> tuple[scans.Scans, Tensor]:
+    """Each sensor takes its share of the batch. Also (B, 1): which examples are crops."""
+    shares = surfaces.spacing.new_tensor([list(SENSORS.values())])
+    kinds = draws.resized(1).indices(shares, draws.size)[0]
+    counts = kinds.bincount(minlength=len(SENSORS)).tolist()
+    results, start = [], 0
+    for sensor, count in zip(SENSORS, counts, strict=True):
+        if count:
+            results.append(sensor(surfaces.take(slice(start, start + count)), draws.resized(count)))
+        start += count
+    scanned = scans.Scans(*map(torch.cat, zip(*results, strict=True)))
+    return scanned, kinds[:, None] == list(SENSORS).index(scans.crop)

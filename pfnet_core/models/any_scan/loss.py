@@ -1,0 +1,112 @@
+"""The loss, measured in each complete shape's unit sphere."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from pfnet_core import ops
+from pfnet_core.models.any_scan.examples import Examples
+from pfnet_core.models.any_scan.heads import HEADINGS, UPS
+from pfnet_core.models.labelling import part_loss
+from pfnet_core.models.network import Prediction
+from pfnet_core.taxonomy import CATEGORIES, UNLABELLED
+
+NEAR = 0.03
+"""A point this near to the true surface counts as on it."""
+
+_LABELLED_POINTS = 128
+_WEIGHTS = {
+    "accuracy": 7.0,
+    "completeness": 6.0,
+    "chamfer": 0.15,
+    "mid": 3.0,
+    "path": 0.15,
+    "evenness": 0.2,
+    "centre": 1.5,
+    "on_surface": 0.15,
+    "unmeasured": 0.08,
+    "intact": 0.08,
+    "parts": 0.15,
+    "category": 0.02,
+    "up": 0.04,
+    "heading": 0.025,
+    "height": 0.25,
+}
+
+
+def loss_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
+    """Named terms for the log, and under "loss" the one to minimise."""
+    terms = _surface_terms(prediction, truth) | _seed_terms(prediction, truth)
+    terms |= _pose_terms(prediction, truth) | _label_terms(prediction, truth)
+    return {"loss": torch.stack([_WEIGHTS[name] * terms[name] for name in terms]).sum(), **terms}
+
+
+def _surface_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
+    """Plain distances lead: squared ones reward a haze over every place that a surface might be."""
+    mid, fine, extras = prediction.levels["mid"], prediction.levels["fine"], prediction.extras
+    # Without a hint, a point may lie anywhere on the object, so an intact one is no special case.
+    barred = truth.hole[:, :1].isfinite() & ~truth.missing
+    allowed = truth.complete.masked_fill(barred[..., None], 30.0)
+    both = torch.cat([fine, mid], dim=1)
+    nearest = ops.nearest_indices(both, allowed)
+    squares = (both - ops.gather_points(allowed, nearest)).square().sum(dim=2)
+    fine_off, mid_off = squares.tensor_split([fine.shape[1]], dim=1)
+    uncovered = ops.nearest_distances(truth.target, fine)
+    mid_uncovered = ops.nearest_distances(truth.target[:, ::2], mid)
+    near = ((NEAR - fine_off.detach().sqrt()) / 0.004).sigmoid()
+    unmeasured = truth.missing.gather(1, nearest[:, : fine.shape[1]])
+    intact = ~truth.missing.any(dim=1)
+    return {
+        "accuracy": _mean_root(fine_off),
+        "completeness": _mean_root(uncovered),
+        "chamfer": _root(fine_off.mean(dim=1) + uncovered.mean(dim=1)),
+        "mid": _mean_root(mid_off) + _mean_root(mid_uncovered),
+        "on_surface": binary_cross_entropy_with_logits(extras["on_surface"], near),
+        "unmeasured": binary_cross_entropy_with_logits(extras["unmeasured"], unmeasured.float()),
+        "intact": binary_cross_entropy_with_logits(extras["intact"], intact.float()),
+    }
+
+
+def _seed_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
+    path, coarse = prediction.extras["path"], prediction.levels["coarse"]
+    targets = truth.target[:, ::4].repeat_interleave(path.shape[1], dim=0)
+    some = truth.target[:, :: truth.target.shape[1] // (2 * coarse.shape[1])]
+    return {
+        "path": _root(torch.add(*ops.chamfer_distance(path.flatten(0, 1), targets))),
+        "evenness": _root(ops.transport_distance(coarse, some)),
+        "centre": prediction.extras["centres"].abs().mean(),
+    }
+
+
+def _pose_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
+    extras, device = prediction.extras, truth.up.device
+    ups = (50 * truth.up @ UPS.to(device).T).softmax(dim=1)
+    turns = HEADINGS.to(device) - truth.heading
+    # Only ShapeNet's categories have a front. Other shapes are merely square with the axes.
+    has_front = truth.category[:, None] != UNLABELLED
+    headings = torch.where(has_front, 160 * turns.cos(), 10 * (4 * turns).cos()).softmax(dim=1)
+    heading = cross_entropy(extras["heading"], headings, reduction="none")
+    heights = (prediction.scales[1] * truth.up[:, None]).sum(dim=2)
+    return {
+        "up": cross_entropy(extras["up"], ups),
+        "heading": (heading * truth.upright[:, 0]).sum() / truth.upright.sum().clamp(min=1),
+        "height": (extras["heights"] - heights).abs().mean(),
+    }
+
+
+def _label_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
+    labelling, some = prediction.labelling, slice(_LABELLED_POINTS)
+    assert labelling is not None
+    return {
+        "parts": part_loss(labelling.at(truth.complete[:, some]), truth.parts[:, some]),
+        "category": cross_entropy(labelling.category, truth.category.clamp(max=len(CATEGORIES))),
+    }
+
+
+def _mean_root(squares: Tensor) -> Tensor:
+    return (squares + 1e-6).sqrt().mean()
+
+
+def _root(distances: Tensor) -> Tensor:
+    """The root of each shape's distance, so that hard shapes do not drown the rest."""
+    return (50 * distances).clamp(min=1e-8).sqrt().mean()

@@ -1,0 +1,192 @@
+"""The any-scan network around a caller's points: stand them up, look several times, and fuse."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from pfnet_core import ops
+from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
+from pfnet_core.models.any_scan.fusion import Guesses
+from pfnet_core.models.any_scan.network import AnyScan
+from pfnet_core.models.any_scan.orienting import about_y, square_up, stand_up
+from pfnet_core.models.completion import MIN_CONFIDENCE, Completion, Confidence, Count
+from pfnet_core.models.model import Model, check_options, first_of
+from pfnet_core.models.network import Labelling, Prediction
+from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
+from pfnet_core.models.region import matching_count, select, spread_indices
+from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category, find_category
+
+_POOL = 2048
+"""Each look takes its own even sample of so many evenly spread points."""
+_LOOKS, _HINTED_LOOKS = 8, 2
+_TURNS = np.array(
+    [
+        about_y(quarters * np.pi / 2) @ np.diag([1, 1, side])
+        for quarters in (0, 2, 1, 3)
+        for side in (1, -1)
+    ]
+)
+"""What each look does to the scan first. The network errs differently in each."""
+_MAX_PROPOSED, _MIN_PROPOSED = 4096, 16
+_INTACT_LOGIT = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Scan:
+    points: Points
+    """The caller's, less the outliers."""
+    pool: Points
+    """(`_POOL`, 3) of them, in farthest-point order."""
+    transform: Transform
+
+
+class AnyScanModel(Model):
+    """It takes `hole` and `pose` if they are given, and needs neither. It finds its own frame."""
+
+    network: AnyScan
+
+    def complete(
+        self,
+        points: ArrayLike,
+        hole: ArrayLike | None = None,
+        *,
+        category: str | None = None,
+        pose: Pose | None = None,
+        count: Count = None,
+        frame: Frame | None = None,
+        seed: int = 0,
+    ) -> Completion:
+        check_options(count, pose, frame)
+        proposal = self.propose(points, hole, category=category, pose=pose, seed=seed)
+        return select(proposal, count, MIN_CONFIDENCE if hole is None else 0, seed)
+
+    @torch.inference_mode()
+    def propose(
+        self,
+        points: ArrayLike,
+        hole: ArrayLike | None = None,
+        *,
+        category: str | None = None,
+        pose: Pose | None = None,
+        seed: int = 0,
+    ) -> Completion:
+        """All the surface that it would add, however unsure, for `select` to choose from."""
+        cloud = checked_cloud(points)
+        position = None if hole is None else as_position(hole, "hole")
+        chosen = None if category is None else find_category(category)
+        scan = self._prepared(cloud, pose, seed, square=position is None)
+        transform = scan.transform
+        prediction, guesses = self._look(scan, position)
+        new = guesses.new_points(transform.normalise(scan.points), settle=self.settles)
+        intact = float(prediction.extras["intact"].mean()) > _INTACT_LOGIT
+        if position is None and (intact or len(new) < _MIN_PROPOSED):
+            new = new[:0]
+        elif len(new) < _MIN_PROPOSED:  # the caller says that something is missing there
+            new = guesses.points[0]
+        if len(new) > _MAX_PROPOSED:
+            new = new[spread_indices(new, _MAX_PROPOSED)]
+        region = transform.restore(new)
+        seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
+        result = Completion(
+            points=region,
+            levels={n: transform.restore(first_of(each)) for n, each in prediction.levels.items()},
+            parents={name: above.cpu().numpy() for name, above in prediction.parents.items()},
+            seen=seen,
+            scales=(seen, tokens),
+            frame=transform.frame,
+            pose=transform.pose,
+            hole=position,
+            confidence=guesses.confidence(new),
+            matching_count=matching_count(region, scan.pool, len(scan.points), _POOL // 3),
+        )
+        return self._with_parts(result, cloud, prediction, chosen)
+
+    @torch.inference_mode()
+    def orient(self, points: ArrayLike, *, seed: int = 0) -> Pose:
+        """The rotation that stands `points` (N, 3) up, and faces them towards +X."""
+        return self._prepared(checked_cloud(points), None, seed).transform.pose
+
+    @torch.inference_mode()
+    def judge(self, points: ArrayLike, completion: Completion, *, seed: int = 0) -> Confidence:
+        """Its confidence in the new points that another model has given `points`."""
+        scan = self._prepared(checked_cloud(points), completion.pose, seed)
+        _, guesses = self._look(scan, completion.hole)
+        return guesses.confidence(scan.transform.normalise(completion.points))
+
+    @torch.inference_mode()
+    def segment(
+        self, points: ArrayLike, *, category: str | None = None, pose: Pose | None = None
+    ) -> Indices:
+        """`UNLABELLED` throughout for an object of none of the categories."""
+        cloud = checked_cloud(points)
+        scan = self._prepared(cloud, pose, seed=0)
+        labelling = _first_labelling(self._look(scan, None, looks=1)[0])
+        chosen = _predicted(labelling) if category is None else find_category(category)
+        if chosen is None:
+            return np.full(len(cloud), UNLABELLED)
+        return self._label(cloud, scan.transform, labelling, chosen)
+
+    def _prepared(
+        self, cloud: Points, pose: Pose | None, seed: int, *, square: bool = False
+    ) -> _Scan:
+        check_options(None, pose)
+        self.network.eval()
+        points = without_outliers(cloud)
+        rough, rng = Transform(Frame.of_complete(points)), np.random.default_rng(seed)
+        pool = points[prepare_input(points, rough.frame.centre, rough, _POOL, rng).rows]
+        frame = Frame.of_complete(pool)
+        given = frame.normalise(pool[: self.network.input_size])
+        if pose is None:
+            pose = Pose(stand_up(self.network, given))
+        elif square:
+            pose = Pose(square_up(self.network, given, pose.rotation))
+        return _Scan(points, pool, Transform(frame, pose))
+
+    def _look(
+        self, scan: _Scan, hole: Position | None, looks: int | None = None
+    ) -> tuple[Prediction, Guesses]:
+        """The first look is at the scan as it stands."""
+        turns = _TURNS[: looks or (_LOOKS if hole is None else _HINTED_LOOKS)]
+        pool = torch.from_numpy(scan.transform.normalise(scan.pool)).float()[None]
+        size = self.network.input_size
+        clouds = torch.cat([ops.farthest_points(pool, size, start) for start in range(len(turns))])
+        hint = np.full(3, np.nan) if hole is None else scan.transform.normalise(hole)
+        prediction = self.network(
+            (clouds @ torch.from_numpy(turns).float().mT).to(self.device),
+            torch.from_numpy(turns @ hint).float().to(self.device),
+        )
+        fine = prediction.levels["fine"].cpu().numpy()
+        self._check_finite(fine)
+        logits = (prediction.extras[name].cpu().numpy() for name in ("on_surface", "unmeasured"))
+        return prediction, Guesses(fine @ turns, *logits)
+
+    def _with_parts(
+        self, result: Completion, cloud: Points, prediction: Prediction, chosen: Category | None
+    ) -> Completion:
+        labelling, transform = _first_labelling(prediction), Transform(result.frame, result.pose)
+        predicted = _predicted(labelling)
+        result = replace(result, predicted_category=predicted and predicted.name)
+        if not (category := chosen or predicted):
+            return result
+        clouds = [result.points, cloud, *result.levels.values()]
+        labels = self._label(np.concatenate(clouds), transform, labelling, category)
+        parts, input_parts, *by_level = np.split(labels, np.cumsum([*map(len, clouds[:-1])]))
+        return replace(
+            result,
+            category=category.name,
+            parts=parts,
+            input_parts=input_parts,
+            level_parts=dict(zip(result.levels, by_level, strict=True)),
+        )
+
+
+def _first_labelling(prediction: Prediction) -> Labelling:
+    assert prediction.labelling is not None
+    return prediction.labelling
+
+
+def _predicted(labelling: Labelling) -> Category | None:
+    """By all the looks together. The last logit stands for none of the categories."""
+    return (*CATEGORIES, None)[int(labelling.category.mean(dim=0).argmax())]
