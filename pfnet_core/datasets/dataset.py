@@ -1,6 +1,7 @@
 """A data set as one HDF5 file: all points end to end, and a table of the shapes."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,12 +39,17 @@ class Dataset:
     def __getitem__(self, index: int) -> Shape:
         return self.read([index])[0]
 
-    def indices(self, split: Split) -> list[int]:
-        """Where the shapes of a split are. An empty split is an error."""
-        found = [index for index, entry in enumerate(self.entries) if entry.split == split]
+    def indices(self, split: Split, per_category: int | None = None) -> list[int]:
+        """Where a split's shapes are, or each category's first few. An empty split is an error."""
+        if per_category is not None and per_category < 1:
+            raise PFNetError("The number of shapes per category must be at least 1.")
+        found = defaultdict(list)
+        for index, entry in enumerate(self.entries):
+            if entry.split == split:
+                found[entry.category].append(index)
         if not found:
             raise PFNetError(f"{self.name} has no shapes in its {split} split.")
-        return found
+        return [index for indices in found.values() for index in indices[:per_category]]
 
     def read(self, indices: Iterable[int]) -> list[Shape]:
         starts, ends = self._offsets[:-1], self._offsets[1:]

@@ -12,15 +12,17 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from pfnet_core.datasets.shape import Entry, Shape, Split
-from pfnet_core.geometry import Frame, Points
+from pfnet_core.geometry import Frame, Points, Position
 from pfnet_core.geometry.surface import scatter
 from pfnet_core.taxonomy import UNLABELLED
 
 _POINTS = 8192
-_SPLITS: tuple[Split, ...] = ("val", "test", *["train"] * 18)  # type: ignore[assignment]
+_SPLITS: tuple[Split, ...] = ("val", "test") + ("train",) * 18
 _ROUND, _SQUARE = 2.0, 60.0
 _AROUND = np.linspace(0, 2 * np.pi, 41)
 _X, _Y, _Z = np.eye(3)
+
+Vector = Points | Position
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +31,9 @@ class Piece:
 
     profile: Points
     """(n, 2): a closed outline, as distance from the axis and height."""
-    size: ArrayLike
+    size: Vector
     exponent: float = _ROUND
-    place: ArrayLike = (0.0, 0.0, 0.0)
+    place: Vector = (0.0, 0.0, 0.0)
     turn: Points = field(default_factory=lambda: np.eye(3))
 
     def triangles(self) -> Points:
@@ -123,7 +125,7 @@ def _tilt(axis: Points, angle: float) -> Points:
     return scipy.spatial.transform.Rotation.from_rotvec(angle * axis).as_matrix()
 
 
-def _any_piece(rng: Generator, size: Points, place: ArrayLike = (0.0, 0.0, 0.0)) -> Piece:
+def _any_piece(rng: Generator, size: Points, place: Vector = (0.0, 0.0, 0.0)) -> Piece:
     """A block, a cylinder along any axis, a turned piece or a blob."""
     kind, taper = rng.random(), rng.uniform(-0.3, 0.3) * (rng.random() < 0.3)
     if kind < 0.4:
@@ -274,8 +276,8 @@ def _frame(rng: Generator) -> Points:
         wheels = [wheel, wheel.mirrored(_X)]
         pieces += wheels + [each.mirrored() for each in wheels if place[2]]
     for joint in joints[: rng.integers(3)]:
-        size = extent * rng.uniform(0.2, 1, 3) * (1, 0, 1) + tube * _Y
-        pieces.append(Piece(_rounded(_SQUARE), size, _SQUARE, joint * (0.5, 1, 0)))
+        board = extent * rng.uniform(0.2, 1, 3) * (1, 0, 1) + tube * _Y
+        pieces.append(Piece(_rounded(_SQUARE), board, _SQUARE, joint * (0.5, 1, 0)))
     return _surface(pieces, rng)
 
 

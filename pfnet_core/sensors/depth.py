@@ -46,7 +46,9 @@ class Camera(NamedTuple):
 def visible(surfaces: Surfaces, camera: Camera, draws: Draws) -> Tensor:
     """(B, n): the points that a depth buffer keeps, once the gaps between them are closed."""
     u, v, nearness = camera.project(surfaces.points)
-    pixel = (1.15 * surfaces.spacing).clamp(min=_IMAGE_WIDTH / _PIXELS)
+    # Perspective spreads the nearest points out, and the far side would show between them.
+    zoom = camera.distance / (camera.distance - nearness.amax(dim=1, keepdim=True))
+    pixel = (1.15 * surfaces.spacing * zoom).clamp(min=_IMAGE_WIDTH / _PIXELS)
     column, row = ((each / pixel + _PIXELS / 2).clamp(0, _PIXELS - 1).long() for each in (u, v))
     cells = row * _PIXELS + column
     buffer = nearness.new_full((len(cells), _PIXELS**2), _BACKGROUND)
@@ -55,7 +57,8 @@ def visible(surfaces: Surfaces, camera: Camera, draws: Draws) -> Tensor:
     # A slanted surface spans some depth in a pixel. The gentler side's step is its slope.
     steps = [(buffer - buffer.roll(1, axis)).abs() for axis in (1, 2)]
     down, across = (step.minimum(step.roll(-1, axis)) for axis, step in enumerate(steps, 1))
-    slack = (down + across).flatten(1).minimum(3 * pixel) + pixel * draws.uniform(0.6, 1.6)
+    gap = (1.15 * surfaces.spacing).clamp(min=_IMAGE_WIDTH / _PIXELS)
+    slack = (down + across).flatten(1).minimum(3 * gap) + gap * draws.uniform(0.6, 1.6)
     return nearness > (buffer.flatten(1) - slack).gather(1, cells)
 
 

@@ -53,7 +53,7 @@ class Surfaces(NamedTuple):
         return Surfaces(*(each[indices] for each in self))
 
     def deformed(self, draws: Draws, warped: Tensor) -> "Surfaces":
-        """Mirrored, often stretched, and where `warped` (B, 1) tapered and bulged. Still upright."""
+        """Mirrored, and where `warped` (B, 1) stretched, tapered and bulged. Still upright."""
         planes = self.points.mT.contiguous()
         low, high = planes.amin(dim=2, keepdim=True), planes.amax(dim=2, keepdim=True)
         reach = ((high - low) / 2).clamp(min=1e-4)
@@ -76,6 +76,5 @@ def _between_neighbours(cloud: Tensor, origins: Tensor, rng: np.random.Generator
     choices = torch.from_numpy(rng.integers(1, count + 1, (len(origins), 2)))
     steps = torch.from_numpy(rng.uniform(0, reach, (len(origins), 2, 1))).float()
     starts = cloud[origins]
-    return starts + (steps * (cloud[neighbours[origins[:, None], choices]] - starts[:, None])).sum(
-        1
-    )
+    ends = cloud[neighbours[origins[:, None], choices]]
+    return starts + (steps * (ends - starts[:, None])).sum(dim=1)

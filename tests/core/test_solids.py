@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from pfnet_core.datasets import SOLIDS, cache, open_dataset
+from pfnet_core.datasets.solids import Piece, _rounded, _surface, solid
+from pfnet_core.taxonomy import UNLABELLED, known_category
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 6299))
+@example(15)
+def test_a_solid_is_fixed_unlabelled_and_in_its_unit_sphere(number):
+    shape = solid(number)
+    assert_array_equal(shape.points, solid(number).points)
+    assert np.linalg.norm(shape.points, axis=1).max() == pytest.approx(1)
+    assert np.abs(shape.points.mean(axis=0)).max() < 1e-4
+    assert len(np.unique(shape.points, axis=0)) > 4000
+    assert set(shape.parts) == {UNLABELLED}
+    assert known_category(shape.entry.category) is None
+
+
+def test_a_union_has_no_surface_inside():
+    balls = [Piece(_rounded(2), (1, 1, 1), place=(x, 0, 0)) for x in (-0.5, 0.5)]
+    points = _surface(balls, np.random.default_rng(0))
+    depths = np.min([np.linalg.norm(points - each.place, axis=1) for each in balls], axis=0)
+    assert depths == pytest.approx(1, abs=0.01)
+
+
+def test_the_data_set_is_made_once_with_every_kind_held_out(tmp_path, monkeypatch):
+    monkeypatch.setenv("PFNET_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "_SOLID_COUNT", 43)
+    dataset = open_dataset(SOLIDS)
+    for split in ("val", "test"):
+        assert len(dataset.indices(split, per_category=1)) == 9
+    assert (len(dataset.indices("train")), dataset.source) == (1, SOLIDS)
+    monkeypatch.setattr(cache, "solid", pytest.fail)
+    assert open_dataset(SOLIDS).fingerprint == dataset.fingerprint
