@@ -6,12 +6,12 @@ from typing import Literal
 
 import tyro
 
-from pfnet_core.cli.terminal import cases_with_progress, new_table, open_with_progress, show
+from pfnet_core.cli.terminal import new_table, open_with_progress, progress_bar, show
 from pfnet_core.datasets import Split
 from pfnet_core.evaluation import published
 from pfnet_core.evaluation.export import Evaluation, Setting
 from pfnet_core.evaluation.protocols import Protocol
-from pfnet_core.evaluation.scoring import evaluate
+from pfnet_core.evaluation.scoring import evaluate_under
 from pfnet_core.models import DEFAULT_MODEL, load_locator, load_model
 
 
@@ -22,13 +22,16 @@ class Evaluate:
     model: str = DEFAULT_MODEL
     """A bundled name, a weights file or a run folder."""
     data: str
-    """ShapeNet-Part's folder or zip, a folder of your own shapes, or "samples"."""
+    """ShapeNet-Part's folder or zip, a folder of your own shapes, "samples" or "solids"."""
     protocol: Protocol = "paper"
-    """The paper's five crops; any crop, with a rough hole; or any viewpoint, with no hole."""
+    """The paper's five crops; any crop, with a rough hole; any viewpoint, with a rough hole or
+    none; or a depth view, upright or in any pose."""
     split: Split = "test"
     """Choose between models on val; report on test."""
+    per_category: int | None = None
+    """Score only the first so many shapes of each category."""
     give_category: bool = True
-    """Tell a segmenting model each shape's category, as published part scores do."""
+    """Tell a segmenting model each cropped shape's category, as published part scores do."""
     raw: bool = False
     """Score the network's own points, with their haze and specks, where the model settles them."""
     locator: str | None = None
@@ -49,10 +52,13 @@ def main(argv: Sequence[str]) -> None:
     if options.locator:
         model.locator = load_locator(options.locator, options.device)
     dataset = open_with_progress(options.data)
-    with cases_with_progress(dataset, options.protocol, options.split) as cases:
-        report = evaluate(model, cases, give_category=options.give_category)
-    setting = Setting(options.model, dataset.name, options.split, options.protocol, options.raw)
-    comparable = published.applies(dataset, options.protocol, options.split)
+    protocol, split, per_category = options.protocol, options.split, options.per_category
+    shapes = dataset.read(dataset.indices(split, per_category))
+    with progress_bar() as bar:
+        tracked = bar.track(shapes, description=f"Scoring under {protocol}")
+        report = evaluate_under(protocol, model, tracked, give_category=options.give_category)
+    setting = Setting(options.model, dataset.name, split, protocol, options.raw, per_category)
+    comparable = published.applies(dataset, protocol, split, per_category)
     evaluation = Evaluation(setting, report, comparable)
     if options.json or options.format:
         print(evaluation.as_text(f".{options.format or 'json'}"), end="")

@@ -8,7 +8,7 @@ from typing import Any
 import tyro
 
 from pfnet_core.cli.terminal import open_with_progress, progress_bar
-from pfnet_core.datasets import Dataset
+from pfnet_core.datasets import Shape
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.loading import load_any
 from pfnet_core.models.registry import default_recipe
@@ -26,6 +26,8 @@ class Export:
     """A new .safetensors file."""
     data: str | None = None
     """Score the float16 weights on this data set's test split, and store the scores with them."""
+    per_category: int | None = None
+    """Score only the first so many shapes of each category. The scores then say so."""
     device: str = "auto"
     """cpu, cuda, cuda:1, mps, or auto for the best there is."""
 
@@ -36,19 +38,23 @@ def main(argv: Sequence[str]) -> None:
         raise PFNetError(f"The name {options.out} should end in .safetensors.")
     if options.out.exists():
         raise PFNetError(f"{options.out} already exists: choose another name, or delete it.")
-    model = load_any(options.model, options.device)
-    dataset = open_with_progress(options.data) if options.data else None
+    if options.per_category is not None and not options.data:
+        raise PFNetError("--per-category needs --data to score on.")
+    model, shapes = load_any(options.model, options.device), []
+    if options.data:
+        dataset = open_with_progress(options.data)
+        shapes = dataset.read(dataset.indices("test", options.per_category))
     model.save(options.out, half=True)
-    if dataset is not None:
+    if shapes:
         halved = load_any(options.out, options.device)
-        halved.save(options.out, half=True, scores=_test_scores(halved, dataset))
+        scores = _test_scores(halved, shapes)
+        if options.per_category:
+            scores["per_category"] = options.per_category
+        halved.save(options.out, half=True, scores=scores)
     print(f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB).")
 
 
-def _test_scores(model: Trained, dataset: Dataset) -> dict[str, Any]:
-    task, shapes = (
-        task_of(model.network, default_recipe(model.name)),
-        dataset.read(dataset.indices("test")),
-    )
+def _test_scores(model: Trained, shapes: Sequence[Shape]) -> dict[str, Any]:
+    task = task_of(model.network, default_recipe(model.name))
     with progress_bar() as bar:
         return task.scores(model, shapes, lambda each, text: bar.track(each, description=text))

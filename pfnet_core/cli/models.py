@@ -9,8 +9,9 @@ import torch
 from pfnet_core.cli.terminal import new_table, show
 from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Errors
-from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS
-from pfnet_core.evaluation.report import UNITS
+from pfnet_core.evaluation.protocols import TOLD_PROTOCOLS, VIEW_PROTOCOLS
+from pfnet_core.evaluation.report import UNITS, VIEW_UNITS
+from pfnet_core.evaluation.table import VIEW_COLUMNS, view_cell
 from pfnet_core.models.loading import named_weights
 from pfnet_core.models.registry import all_models
 from pfnet_core.models.spec import Kind
@@ -22,6 +23,7 @@ def main(argv: Sequence[str]) -> None:
     argparse.ArgumentParser("pfnet models", description=description).parse_args(argv)
     headings = ["model", "", "parameters", "weights", *TOLD_PROTOCOLS, "mIoU"]
     table = new_table(headings, text_columns=2)
+    views = new_table(["model", "protocol", "shapes", *VIEW_COLUMNS], text_columns=2)
     notes = [f"Scores are on the hole, on ShapeNet-Part's test split. {UNITS}"]
     for spec in all_models().values():
         with torch.device("meta"):  # counts without allocating
@@ -30,10 +32,17 @@ def main(argv: Sequence[str]) -> None:
         if file := named_weights().get(spec.name):
             scores = read_info(file).scores
             cells = [f"{file.stat().st_size / 1e6:.1f} MB", *_score_cells(scores)]
+            for protocol in filter(scores.__contains__, VIEW_PROTOCOLS):
+                figures = [view_cell(scores[protocol], heading) or "-" for heading in VIEW_COLUMNS]
+                views.add_row(spec.name, protocol, f"{scores[protocol]['shapes']:,}", *figures)
+            if count := scores.get("per_category"):
+                notes.append(f"{spec.name} is scored on the first {count} shapes of each category.")
             if "located" in scores:
                 notes.append(f"{spec.name}, under blind: {Located(**scores['located'])}.")
         table.add_row(spec.name, spec.summary, f"{parameters:,}", *cells)
     show([table, *notes])
+    if views.row_count:
+        show([views, f"These are on depth views of that split. {VIEW_UNITS}"])
 
 
 def _score_cells(scores: dict[str, Any]) -> list[str]:

@@ -1,16 +1,14 @@
 """Tables and progress bars. Progress goes to stderr, so that results can be piped."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
-from pfnet_core.datasets import Dataset, Split, open_dataset
-from pfnet_core.evaluation.protocols import Case, Protocol, make_cases
+from pfnet_core.datasets import Dataset, open_dataset
 
 
 def new_table(headings: Sequence[str], text_columns: int = 1) -> Table:
@@ -52,12 +50,3 @@ def open_with_progress(path: str) -> Dataset:
     for note in dataset.notes:
         print(f"Left out: {note}", file=sys.stderr)
     return dataset
-
-
-@contextmanager
-def cases_with_progress(
-    dataset: Dataset, protocol: Protocol, split: Split
-) -> Iterator[Iterator[Case]]:
-    shapes = dataset.read(dataset.indices(split))
-    with progress_bar() as bar:
-        yield make_cases(bar.track(shapes, description=f"Scoring under {protocol}"), protocol)

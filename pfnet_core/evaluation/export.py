@@ -8,7 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.evaluation.report import Report
+from pfnet_core.evaluation.protocols import Protocol
+from pfnet_core.evaluation.report import Report, ViewReport
 from pfnet_core.evaluation.table import Table, tabulate
 from pfnet_core.formats.text import as_plain_cell
 from pfnet_core.storage.atomic import replacing
@@ -31,19 +32,22 @@ class Setting:
     model: str
     data: str
     split: str
-    protocol: str
+    protocol: Protocol
     raw: bool = False
     """Whether the user asked for no settling."""
+    per_category: int | None = None
+    """How many shapes of each category were scored at most, if not all."""
 
     def __str__(self) -> str:
         model = f"{self.model}, raw," if self.raw else self.model
-        return f"{model} on {self.data}, {self.split} split, protocol {self.protocol}"
+        some = f" (the first {self.per_category} of each category)" if self.per_category else ""
+        return f"{model} on {self.data}, {self.split} split{some}, protocol {self.protocol}"
 
 
 @dataclass(frozen=True)
 class Evaluation:
     setting: Setting
-    report: Report
+    report: Report | ViewReport
     beside_published: bool
 
     @property

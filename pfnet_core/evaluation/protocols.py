@@ -1,9 +1,9 @@
-"""The fixed crops that models are scored on."""
+"""The protocols that models are scored under, and the fixed crops of those with a hole."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
@@ -12,9 +12,16 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Crop, Indices, Points
 from pfnet_core.sensors.crops import PAPER_COUNT, any_crop, any_viewpoint, paper_crop
 
-Protocol = Literal["paper", "click", "rough", "blind"]
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+HoleProtocol = Literal["paper", "click", "rough", "blind"]
+ViewProtocol = Literal["view", "view-any-pose"]
+Protocol = Literal[HoleProtocol, ViewProtocol]
+HOLE_PROTOCOLS: tuple[HoleProtocol, ...] = get_args(HoleProtocol)
+VIEW_PROTOCOLS: tuple[ViewProtocol, ...] = get_args(ViewProtocol)
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
-TOLD_PROTOCOLS: tuple[Protocol, ...] = ("paper", "click")
+TOLD_PROTOCOLS: tuple[HoleProtocol, ...] = ("paper", "click")
 """Those that choose and describe weights. They give `hole`, so the locator plays no part."""
 
 _CLICK_NOISE = _ROUGH_MISS = 0.1
@@ -34,17 +41,22 @@ class Case:
     missing_parts: Indices
 
 
-def make_cases(shapes: Iterable[Shape], protocol: Protocol) -> Iterator[Case]:
+def is_view(protocol: Protocol) -> "TypeIs[ViewProtocol]":
+    return protocol in VIEW_PROTOCOLS
+
+
+def make_cases(shapes: Iterable[Shape], protocol: HoleProtocol) -> Iterator[Case]:
     """One case a shape. `shapes` are a split in a data set's order, by category and id."""
-    if protocol not in PROTOCOLS:
-        raise PFNetError(f"The protocols are {', '.join(PROTOCOLS)}, not {protocol!r}.")
+    if protocol not in HOLE_PROTOCOLS:
+        known = ", ".join(HOLE_PROTOCOLS)
+        raise PFNetError(f"The protocols with a hole are {known}, not {protocol!r}.")
     numbers: Counter[str] = Counter()
     for shape in shapes:
         yield make_case(shape, protocol, numbers[shape.entry.category])
         numbers[shape.entry.category] += 1
 
 
-def make_case(shape: Shape, protocol: Protocol, number: int) -> Case:
+def make_case(shape: Shape, protocol: HoleProtocol, number: int) -> Case:
     """`number` is the shape's place among those of its category and split."""
     complete, rng = shape.drawn(), np.random.default_rng([shape.entry.seed, 1])
     if protocol == "paper":

@@ -21,6 +21,6 @@ HOLE = {
 MEAN_HOLE = Errors(2.426, 2.117)
 
 
-def applies(dataset: Dataset, protocol: str, split: str) -> bool:
+def applies(dataset: Dataset, protocol: str, split: str, per_category: int | None) -> bool:
     """Whether a score was measured as these were."""
-    return (dataset.name, protocol, split) == (SHAPENET, "paper", "test")
+    return (dataset.name, protocol, split, per_category) == (SHAPENET, "paper", "test", None)

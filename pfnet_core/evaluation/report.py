@@ -8,10 +8,15 @@ from typing import Any, TypeVar, cast
 from pfnet_core.evaluation import published
 from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Errors
+from pfnet_core.evaluation.scans import NEAR, ScanScore, calibration
 
 UNITS = (
     "Errors are mean squared nearest distances x 1000 in the complete shape's unit sphere, "
     "as prediction to truth / truth to prediction."
+)
+VIEW_UNITS = (
+    "CD-L1 is the mean nearest distance x 100, of both directions, in the complete shape's unit "
+    f"sphere. Precision, recall and F-score are the new points', within {NEAR}."
 )
 
 
@@ -33,6 +38,7 @@ class Score:
     f_score_01: float
     """On the hole, at a distance of 0.01."""
     f_score_02: float
+    f_score_03: float
     density_aware: float
     """On the hole."""
     percent_in_air: float
@@ -44,6 +50,8 @@ class Score:
     parts: PartScore | None = None
     location_error: float | None = None
     """From the estimated hole to the true centroid, where none was given."""
+    percent_empty: float = 0.0
+    """100 if nothing was generated. The hole's error is then 0 / its distance from the input."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +113,50 @@ class Report:
                 for name, score in self.categories.items()
             },
         }
+
+
+@dataclass(frozen=True)
+class ViewReport:
+    shapes: dict[str, list[ScanScore]]
+    """By category, each shape's score, in the data set's order."""
+
+    @property
+    def categories(self) -> dict[str, ScanScore]:
+        return {name: mean_of(scores) for name, scores in self.shapes.items()}
+
+    @property
+    def mean(self) -> ScanScore:
+        """Unweighted, over all categories."""
+        return mean_of([*self.categories.values()])
+
+    @property
+    def scores(self) -> list[ScanScore]:
+        return [score for scores in self.shapes.values() for score in scores]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The mean, with the calibration of all points together, as JSON values."""
+        return _figures(self.mean, self.scores)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "units": VIEW_UNITS,
+            "mean": self.summary,
+            "mean_is_over": [*self.shapes],
+            "categories": {
+                name: _figures(mean, self.shapes[name]) for name, mean in self.categories.items()
+            },
+        }
+
+
+def _figures(mean: ScanScore, scores: Sequence[ScanScore]) -> dict[str, Any]:
+    figures = asdict(mean)
+    del figures["banded"], figures["banded_near"]
+    return figures | {
+        "calibration": calibration(scores),
+        "calibration_points": round(sum(score.banded for score in scores)),
+        "shapes": len(scores),
+    }
 
 
 Value = TypeVar("Value")

@@ -12,6 +12,7 @@ from pfnet_core.geometry import Frame, Points
 NEAR = 0.03
 """A point within this share of the truth's radius counts as on it."""
 CALIBRATED_BAND = 0.75, 0.85
+UPRIGHT_DEGREES = 20
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ class ScanScore:
     banded_near: float = 0
     """How many of those are near the truth."""
     percent_upright: float | None = None
-    """Whether "up" was found, where the model had to find it."""
+    """100 if "up" was found within `UPRIGHT_DEGREES`, where the model had to find it."""
     category_accuracy: float | None = None
-    """The same for the category."""
+    """The same for naming the category, or saying that it is none of ShapeNet-Part's."""
 
 
 def score_scan(

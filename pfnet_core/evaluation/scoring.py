@@ -7,16 +7,43 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pfnet_core.datasets import Shape
 from pfnet_core.evaluation.locating import location_error
-from pfnet_core.evaluation.metrics import IN_AIR, Distances, lone_share, nearest_rows, part_ious
-from pfnet_core.evaluation.protocols import Case
-from pfnet_core.evaluation.report import PartScore, Report, Score
-from pfnet_core.geometry import Frame, Points
+from pfnet_core.evaluation.metrics import (
+    IN_AIR,
+    Distances,
+    Errors,
+    lone_share,
+    nearest_rows,
+    part_ious,
+)
+from pfnet_core.evaluation.protocols import Case, Protocol, ViewProtocol, is_view, make_cases
+from pfnet_core.evaluation.report import PartScore, Report, Score, ViewReport
+from pfnet_core.evaluation.scans import NEAR
+from pfnet_core.evaluation.views import make_view, score_view
+from pfnet_core.geometry import Frame, Points, Pose
 from pfnet_core.models import Completion
+from pfnet_core.models.completion import USUAL_COUNT
 from pfnet_core.taxonomy import UNLABELLED, find_category, known_category
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
+
+
+def evaluate_under(
+    protocol: Protocol, model: "Model", shapes: Iterable[Shape], *, give_category: bool = True
+) -> Report | ViewReport:
+    """`shapes` are a split in a data set's order. No view comes with its category."""
+    if is_view(protocol):
+        return evaluate_views(model, shapes, protocol)
+    return evaluate(model, make_cases(shapes, protocol), give_category=give_category)
+
+
+def evaluate_views(model: "Model", shapes: Iterable[Shape], protocol: ViewProtocol) -> ViewReport:
+    scores = defaultdict(list)
+    for shape in shapes:
+        scores[shape.entry.category].append(score_view(model, make_view(shape, protocol)))
+    return ViewReport(dict(scores))
 
 
 def evaluate(model: "Model", cases: Iterable[Case], *, give_category: bool = True) -> Report:
@@ -31,15 +58,39 @@ def answer(model: "Model", case: Case, *, give_category: bool = True) -> Complet
         case.partial,
         case.hole,
         category=known_category(case.entry.category) if give_category else None,
+        pose=Pose(),
+        count=scored_count(model),
         frame=Frame() if model.wants_complete_frame else None,
     )
+
+
+def scored_count(model: "Model") -> int | None:
+    """any-scan's own thousands of points would flatter it beside a hole model's hundreds."""
+    from pfnet_core.models.any_scan.model import AnyScanModel
+
+    return USUAL_COUNT if isinstance(model, AnyScanModel) else None
 
 
 def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Score:
     result = answer(model, case, give_category=give_category)
     complete = np.concatenate([case.partial, case.missing])
-    hole = Distances.between(result.points, case.missing)
     whole = Distances.between(np.concatenate([case.partial, result.points]), complete)
+    parts = _score_parts(result, case, complete) if model.segments else None
+    if not len(result.points):
+        unfilled = Errors(0.0, Distances.between(case.partial, case.missing).errors.from_truth)
+        return Score(
+            hole=unfilled,
+            whole=whole.errors,
+            f_score_01=0.0,
+            f_score_02=0.0,
+            f_score_03=0.0,
+            density_aware=1.0,
+            percent_in_air=0.0,
+            percent_lone=0.0,
+            parts=parts,
+            percent_empty=100.0,
+        )
+    hole = Distances.between(result.points, case.missing)
     *_, last_level = result.levels.values()
     regenerates = model.network.regenerates_whole
     return Score(
@@ -47,23 +98,27 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
         whole=whole.errors,
         f_score_01=hole.f_score(0.01),
         f_score_02=hole.f_score(0.02),
+        f_score_03=hole.f_score(NEAR),
         density_aware=hole.density_aware,
         percent_in_air=100 * float(np.mean(whole.to_truth[len(case.partial) :] > IN_AIR)),
         percent_lone=100 * lone_share(result.points, case.partial),
         regenerated=Distances.between(last_level, complete).errors if regenerates else None,
-        parts=_score_parts(result, case, complete) if known_category(case.entry.category) else None,
+        parts=parts,
         location_error=location_error(result.estimate, case) if result.estimate else None,
     )
 
 
 def _score_parts(result: Completion, case: Case, complete: Points) -> PartScore | None:
-    if result.parts is None or result.input_parts is None or UNLABELLED in case.partial_parts:
+    if not known_category(case.entry.category) or UNLABELLED in case.partial_parts:
         return None
+    if result.parts is None or result.input_parts is None:  # it took the shape for another kind
+        return PartScore(0.0, 0.0, 0.0)
     parts = find_category(case.entry.category).parts
     nearest = nearest_rows(result.points, complete)
     under_generated = np.concatenate([case.partial_parts, case.missing_parts])[nearest]
+    generated = fmean(part_ious(result.parts, under_generated, parts).values())
     return PartScore(
         100 * fmean(part_ious(result.input_parts, case.partial_parts, parts).values()),
-        100 * fmean(part_ious(result.parts, under_generated, parts).values()),
+        100 * generated if len(result.points) else 0.0,
         100.0 * (result.predicted_category == case.entry.category),
     )

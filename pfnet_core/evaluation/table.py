@@ -1,13 +1,27 @@
 """A report as rows of text, for the terminal, the window and exported tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pfnet_core.evaluation import published
 from pfnet_core.evaluation.metrics import IN_AIR, Errors
-from pfnet_core.evaluation.report import UNITS, Report, Score
+from pfnet_core.evaluation.report import UNITS, VIEW_UNITS, Report, Score, ViewReport
+from pfnet_core.evaluation.scans import CALIBRATED_BAND, UPRIGHT_DEGREES
 
 _NONE = "-"
+VIEW_COLUMNS = {
+    "CD-L1 input": ("input_chamfer", ".2f"),
+    "CD-L1": ("chamfer", ".2f"),
+    "precision": ("precision", ".3f"),
+    "recall": ("recall", ".3f"),
+    "F-score": ("f_score", ".3f"),
+    "% worse": ("percent_worse", ".1f"),
+    "calibration": ("calibration", ".1f"),
+    "% up": ("percent_upright", ".1f"),
+    "% named": ("category_accuracy", ".1f"),
+}
+"""By heading, the name in a `ViewReport`'s summary, and its format."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +32,9 @@ class Table:
     notes: list[str]
 
 
-def tabulate(report: Report, *, beside_published: bool) -> Table:
+def tabulate(report: Report | ViewReport, *, beside_published: bool) -> Table:
+    if isinstance(report, ViewReport):
+        return _tabulate_views(report)
     papers: dict[str, Errors] = dict(published.HOLE)
     if set(report.averaged) == set(published.HOLE):
         papers["mean"] = published.MEAN_HOLE
@@ -32,19 +48,50 @@ def tabulate(report: Report, *, beside_published: bool) -> Table:
         "regenerated": lambda _, score: score.regenerated,
         "F@.01": lambda _, score: f"{score.f_score_01:.3f}",
         "F@.02": lambda _, score: f"{score.f_score_02:.3f}",
+        "F@.03": lambda _, score: f"{score.f_score_03:.3f}",
         "DCD": lambda _, score: f"{score.density_aware:.3f}",
         "mIoU in": lambda _, score: score.parts and f"{score.parts.input_miou:.1f}",
         "mIoU new": lambda _, score: score.parts and f"{score.parts.generated_miou:.1f}",
         "% in air": lambda _, score: f"{score.percent_in_air:.2f}",
         "% lone": lambda _, score: f"{score.percent_lone:.2f}",
     }
+    if any(score.percent_empty for *_, score in lines):
+        columns["% empty"] = lambda _, score: f"{score.percent_empty:.1f}"
     cells = {key: [cell(name, score) for name, _, score in lines] for key, cell in columns.items()}
+    return _table([(name, count) for name, count, _ in lines], cells, _notes(report))
+
+
+def view_cell(figures: Mapping[str, Any], heading: str) -> str | None:
+    name, style = VIEW_COLUMNS[heading]
+    return None if figures.get(name) is None else format(figures[name], style)
+
+
+def _tabulate_views(report: ViewReport) -> Table:
+    lines = [*report.to_dict()["categories"].items(), ("mean", report.summary)]
+    cells = {key: [view_cell(figures, key) for _, figures in lines] for key in VIEW_COLUMNS}
+    notes = [VIEW_UNITS, "The mean is unweighted, over all categories."]
+    notes.append("A shape is worse when the new points raise its CD-L1.")
+    if any(cells["calibration"]):
+        low, high = CALIBRATED_BAND
+        notes.append(
+            f"Calibration is the percentage near the truth of the new points with a confidence of "
+            f"{low} to {high}: {report.summary['calibration_points']:,} in all."
+        )
+    if any(cells["% up"]):
+        notes.append(f"Up counts as found within {UPRIGHT_DEGREES} degrees.")
+    return _table([(name, figures["shapes"]) for name, figures in lines], cells, notes)
+
+
+def _table(
+    lines: Sequence[tuple[str, int]], cells: Mapping[str, Sequence[object]], notes: list[str]
+) -> Table:
+    """`lines` are the rows' names and numbers of shapes. Empty columns are left out."""
     cells = {heading: column for heading, column in cells.items() if any(column)}
     rows = [
         [name, str(count), *(str(cell or _NONE) for cell in row)]
-        for (name, count, _), *row in zip(lines, *cells.values(), strict=True)
+        for (name, count), *row in zip(lines, *cells.values(), strict=True)
     ]
-    return Table(["category", "shapes", *cells], rows, _notes(report))
+    return Table(["category", "shapes", *cells], rows, notes)
 
 
 def _notes(report: Report) -> list[str]:
@@ -53,6 +100,8 @@ def _notes(report: Report) -> list[str]:
         f"A point is in the air when it is over {IN_AIR} from the complete shape, and lone when "
         "it is far from its neighbours."
     )
+    if any(score.percent_empty for score in report.categories.values()):
+        notes.append("An empty result's error on the hole is 0 / the hole's error from the input.")
     if (instance := report.instance_parts) and (by_class := report.class_parts):
         category = "given" if report.category_given else "predicted"
         notes += [

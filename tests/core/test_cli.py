@@ -38,6 +38,13 @@ def test_the_table_stands_beside_the_published_figures(pfnet):
     assert "2.426 / 2.117" not in out  # that mean is over categories that this copy lacks
 
 
+def test_a_few_shapes_of_each_category_do_not_stand_beside_them(pfnet):
+    assert "published" not in pfnet("evaluate --data DATA --per-category 1")[1]
+    _, out, _ = pfnet("evaluate --data samples --per-category 1")
+    assert "the first 1 of each category" in out
+    assert next(line for line in out.splitlines() if "Chair" in line).split()[1] == "1"
+
+
 def test_evaluate_reports_parts_and_located_holes(pfnet):
     _, out, _ = pfnet("evaluate --data DATA --model grjointnet --protocol blind")
     for words in (
@@ -84,6 +91,9 @@ def test_models_lists_sizes_and_scores(pfnet):
         ("evaluate --data DATA --model [bold]x", "[bold]x is not a file"),
         ("evaluate --data DATA --model pfnet-paper", "comes without weights"),
         ("evaluate --data DATA --device cuda:99", "no device 'cuda:99'"),
+        ("evaluate --data DATA --per-category 0", "at least 1"),
+        ("export --model pfnet --out a.safetensors --per-category 1", "needs --data"),
+        ("train --data DATA --out run --model any-scan --warp", "takes no warp"),
         ("train --data DATA --out run --model other", "no model 'other'"),
         ("train --data DATA --out run --model mirror", "nothing to learn"),
         ("train --data DATA --out run --steps 5 --minutes 1", "either steps or minutes"),

@@ -5,17 +5,39 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pfnet_core import Completion, Crop, Frame
+from pfnet_core import Completion, Crop, Frame, Pose
 from pfnet_core.evaluation import published
 from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Distances, Errors, lone_share
 from pfnet_core.evaluation.protocols import make_cases
 from pfnet_core.evaluation.report import PartScore, Report, Score
 from pfnet_core.evaluation.scoring import score_case
+from pfnet_core.evaluation.table import tabulate
 
 
 def copies(shape, count):
     return [replace(shape, entry=replace(shape.entry, id=str(n))) for n in range(count)]
+
+
+def completion(case, points, **fields):
+    return Completion(
+        points=points,
+        levels={"only": points},
+        parents={},
+        seen=case.partial,
+        scales=(),
+        frame=Frame(),
+        pose=Pose(),
+        hole=case.hole,
+        matching_count=len(points),
+        **fields,
+    )
+
+
+def stand_in(complete, **traits):
+    usual = {"wants_complete_frame": False, "segments": False}
+    network = SimpleNamespace(regenerates_whole=False)
+    return SimpleNamespace(complete=complete, network=network, **usual | traits)
 
 
 def test_errors_and_f_score_by_hand():
@@ -49,27 +71,30 @@ def test_click_crops_are_fixed_varied_and_roughly_marked(samples):
 def test_only_models_of_the_papers_kind_get_the_complete_frame(samples, wants, given):
     (case,) = make_cases([samples["sample-desk"]], "paper")
 
-    def complete(points, hole, category, frame):
-        assert frame == given
-        return Completion(case.missing, {"only": case.missing}, {}, points, (), Frame(), hole)
+    def complete(points, hole, category, pose, count, frame):
+        assert (frame, count) == (given, None)
+        assert_array_equal(pose.rotation, np.eye(3))
+        return completion(case, case.missing)
 
-    network = SimpleNamespace(regenerates_whole=False)
-    score = score_case(
-        SimpleNamespace(wants_complete_frame=wants, complete=complete, network=network), case
-    )
+    score = score_case(stand_in(complete, wants_complete_frame=wants), case)
     assert (score.hole, score.whole, score.f_score_01) == (Errors(0, 0), Errors(0, 0), 1)
 
 
 def test_points_on_the_visible_surface_are_wrong_but_not_in_the_air(samples):
     (case,) = make_cases([samples["sample-desk"]], "paper")
     points = np.concatenate([case.missing[:5], case.partial[:3], case.missing[:2] + 3])
-    result = Completion(points, {"only": points}, {}, case.partial, (), Frame(), None)
-    model = SimpleNamespace(
-        wants_complete_frame=False,
-        complete=lambda *_, **__: result,
-        network=SimpleNamespace(regenerates_whole=False),
-    )
+    model = stand_in(lambda *_, **__: completion(case, points))
     assert score_case(model, case).percent_in_air == 20
+
+
+def test_an_empty_result_of_no_category_earns_nothing(samples):
+    (case,) = make_cases([samples["sample-desk"]], "blind")
+    model = stand_in(lambda *_, **__: completion(case, case.missing[:0]), segments=True)
+    empty = score_case(model, case)
+    assert empty.hole.from_truth == Distances.between(case.partial, case.missing).errors.from_truth
+    assert (empty.f_score_03, empty.density_aware, empty.parts) == (0, 1, PartScore(0, 0, 0))
+    table = tabulate(Report({"Table": [empty, score(1)]}), beside_published=False)
+    assert dict(zip(table.headings, table.rows[-1], strict=True))["% empty"] == "50.0"
 
 
 def test_a_point_is_lone_unless_generated_or_visible_points_are_near():
@@ -81,7 +106,7 @@ def test_a_point_is_lone_unless_generated_or_visible_points_are_near():
 
 def score(error, miou=None):
     parts = None if miou is None else PartScore(miou, miou / 2, 100)
-    return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, 0, 0, parts=parts)
+    return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, 0, 0, 0, parts=parts)
 
 
 def test_the_mean_is_unweighted_and_over_the_papers_categories():
@@ -100,7 +125,7 @@ def test_part_scores_are_over_all_shapes_and_over_all_categories():
 
 def test_the_published_categories_add_up_to_the_published_mean():
     mean = Report(
-        {name: [Score(e, e, 0, 0, 0, 0, 0)] for name, e in published.HOLE.items()}
+        {name: [Score(e, e, 0, 0, 0, 0, 0, 0)] for name, e in published.HOLE.items()}
     ).mean.hole
     assert mean.total == pytest.approx(published.MEAN_HOLE.total, abs=0.005)
 

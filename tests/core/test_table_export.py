@@ -11,7 +11,7 @@ NAME = r"=a_b|<i>&\input{c}"
 
 @pytest.fixture
 def evaluation():
-    score = Score(Errors(1, 2), Errors(3, 4), 0.1, 0.2, 0.3, 0.4, 0.5)
+    score = Score(Errors(1, 2), Errors(3, 4), 0.1, 0.2, 0.25, 0.3, 0.4, 0.5)
     return Evaluation(Setting("50%", "mine", "test", "paper"), Report({NAME: [score]}), False)
 
 

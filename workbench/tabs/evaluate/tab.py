@@ -4,45 +4,37 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QSpinBox, QStackedWidget, QTabWidget, QWidget
 
 from pfnet_core.datasets import SPLITS
 from pfnet_core.evaluation.export import TABLE_SUFFIXES
-from pfnet_core.evaluation.protocols import PROTOCOLS
+from pfnet_core.evaluation.protocols import PROTOCOLS, is_view
+from pfnet_core.evaluation.scans import ScanScore
 from workbench.state.compare.jobs import ShapeScore
 from workbench.state.workspace import Workspace
 from workbench.tabs.banner import Banner
 from workbench.tabs.colouring_panel import ColouringPanel
 from workbench.tabs.controls import column, new_action, new_button, new_choice, new_label, row
 from workbench.tabs.dialogs import ask_where_to_save
+from workbench.tabs.evaluate.replay import ReplayPanel
 from workbench.tabs.evaluate.tables import Cell, TableView
 from workbench.tabs.explore.shape_view import ShapeView
 from workbench.tabs.model_box import ModelBox
 from workbench.tabs.tab import Menus, Tab, stacked
+from workbench.theme import Theme
 from workbench.viewer.renderer import Renderer
 
 _PROTOCOLS_EXPLAINED = """paper: the paper's five crops
 click: any crop, with a rough hole
 rough: any viewpoint, with the hole off by 0.1
-blind: any viewpoint, with no hole given"""
-_SHAPE_HEADINGS = (
-    "category",
-    "shape",
-    "sum",
-    "accuracy",
-    "completeness",
-    "F@.02",
-    "DCD",
-    "mIoU in",
-    "% in air",
-    "% lone",
-)
+blind: any viewpoint, with no hole given
+view: one depth view of the upright shape
+view-any-pose: that view, turned at random"""
+_ERROR_COLUMN = 2
 
 
 class EvaluateTab(Tab):
-    hints = (
-        "Click a heading to sort the shapes, and a shape to open it with the crop that was scored"
-    )
+    hints = "Click a heading to sort the shapes, and a shape to open it as it was scored"
     showing = "explore"
     view: ShapeView
 
@@ -57,6 +49,9 @@ class EvaluateTab(Tab):
         self.splits = new_choice(
             "Choose on val, and report on test", (f"{each} split" for each in SPLITS[::-1])
         )
+        self.per_category = QSpinBox(maximum=9999, suffix=" a category")
+        self.per_category.setSpecialValueText("all shapes")
+        self.per_category.setToolTip("Score only the first so many shapes of each category")
         self.start = new_action(self, "Evaluate", "Ctrl+Return", self._start, icon="play")
         self.cancel = new_action(
             self, "Cancel the evaluation", "Ctrl+.", self._evaluator.cancel, icon="stop"
@@ -81,7 +76,7 @@ class EvaluateTab(Tab):
         column(
             results,
             row(self.models, self.protocols, self.splits, *buttons),
-            self._bar,
+            row(self.per_category, self._bar),
             self._title,
             self.tables,
             self._notes,
@@ -92,9 +87,12 @@ class EvaluateTab(Tab):
         self.view.frame_shape()
         below = QWidget()
         column(below, self._colourings, margin=12)
+        self.replay, self._pictures = ReplayPanel(self._evaluator, renderer), QStackedWidget()
+        self._pictures.addWidget(stacked(self.view, below, stretched=self.view))
+        self._pictures.addWidget(self.replay)
         self.lay_out(
             stacked(self.banner, results, stretched=results),
-            stacked(self.view, below, stretched=self.view),
+            self._pictures,
             widths=(990, 450),
         )
         self._evaluator.failed.connect(self.banner.say)
@@ -110,6 +108,10 @@ class EvaluateTab(Tab):
             "&View": [self.view.menu_actions, self._colourings.menu_actions],
         }
 
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.replay.view.set_theme(theme)
+
     def _offer_models(self) -> None:
         explorer = self._workspace.explorer
         self.models.offer(explorer.known_models, explorer.model.source if explorer.model else "")
@@ -120,6 +122,7 @@ class EvaluateTab(Tab):
             self.models.currentData(),
             SPLITS[::-1][self.splits.currentIndex()],
             PROTOCOLS[self.protocols.currentIndex()],
+            self.per_category.value() or None,
         )
 
     def _show_progress(self) -> None:
@@ -141,10 +144,12 @@ class EvaluateTab(Tab):
         self._show_progress()
         self._notes.setText(" ".join(table.notes) if table else "")
         self.categories.fill(*((table.headings, table.rows) if table else ((), ())))
-        self.shapes.fill(
-            _SHAPE_HEADINGS if table else (), list(map(_cells, self._evaluator.shapes))
-        )
-        self.shapes.sortByColumn(_SHAPE_HEADINGS.index("sum"), Qt.SortOrder.DescendingOrder)
+        rows = list(map(_cells, self._evaluator.shapes))
+        headings = list(rows[0]) if rows else []
+        self.shapes.fill(headings, [list(cells.values()) for cells in rows])
+        self.shapes.sortByColumn(_ERROR_COLUMN, Qt.SortOrder.DescendingOrder)
+        views = evaluation is not None and is_view(evaluation.setting.protocol)
+        self._pictures.setCurrentIndex(views)
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid():
@@ -160,14 +165,31 @@ class EvaluateTab(Tab):
             self._workspace.write(target, partial(evaluation.write, target))
 
 
-def _cells(shape: ShapeScore) -> list[Cell]:
-    score, hole = shape.score, shape.score.hole
-    errors = [hole.total, hole.to_truth, hole.from_truth, score.f_score_02, score.density_aware]
-    return [
-        shape.entry.category,
-        shape.entry.id,
-        *errors,
-        score.parts.input_miou if score.parts else None,
-        score.percent_in_air,
-        score.percent_lone,
-    ]
+def _cells(shape: ShapeScore) -> dict[str, Cell]:
+    """By heading."""
+    score = shape.score
+    names: dict[str, Cell] = {"category": shape.entry.category, "shape": shape.entry.id}
+    if isinstance(score, ScanScore):
+        names |= {
+            "CD-L1": score.chamfer,
+            "CD-L1 input": score.input_chamfer,
+            "change": score.chamfer - score.input_chamfer,
+            "precision": score.precision,
+            "recall": score.recall,
+            "F-score": score.f_score,
+        }
+        found = {"up found": score.percent_upright, "named": score.category_accuracy}
+        return names | {
+            key: "yes" if hit else "no" for key, hit in found.items() if hit is not None
+        }
+    return names | {
+        "sum": score.hole.total,
+        "accuracy": score.hole.to_truth,
+        "completeness": score.hole.from_truth,
+        "F@.02": score.f_score_02,
+        "F@.03": score.f_score_03,
+        "DCD": score.density_aware,
+        "mIoU in": score.parts.input_miou if score.parts else None,
+        "% in air": score.percent_in_air,
+        "% lone": score.percent_lone,
+    }
