@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from pfnet_core import ops
 from pfnet_core.datasets import Shape
+from pfnet_core.evaluation.protocols import VIEW_PROTOCOLS
+from pfnet_core.evaluation.scoring import evaluate_views
+from pfnet_core.evaluation.views import make_view
 from pfnet_core.geometry import Indices
 from pfnet_core.models.any_scan.examples import Examples, simulate
 from pfnet_core.models.any_scan.loss import loss_terms
@@ -16,11 +20,13 @@ from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.surfaces import Surfaces
 from pfnet_core.storage.previews import Preview
+from pfnet_core.tasks import scan_validation
 from pfnet_core.tasks.task import BatchMaker, Losses, Task, Track, Verdict
 from pfnet_core.taxonomy import category_number
 
 _CACHED_SURFACES = 30_000
 """About 3 GB."""
+_PREVIEWED_MISSING = 1024
 
 
 class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
@@ -48,10 +54,25 @@ class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
             return Losses(loss_terms(prediction, batch))
 
     def validate(self, model: AnyScanModel, shapes: Sequence[Shape]) -> Verdict:
-        raise NotImplementedError
+        return scan_validation.validate(model.network, shapes, model.device)
 
+    @torch.no_grad()
     def preview(self, model: AnyScanModel, shapes: Sequence[Shape]) -> Preview:
-        raise NotImplementedError
+        """One look at each shape's `view`, since the pipeline would cost as much as many steps."""
+        network, views = model.network.eval(), [make_view(shape, "view") for shape in shapes]
+        scans = (torch.from_numpy(view.partial).float()[None] for view in views)
+        clouds = torch.cat([ops.farthest_points(scan, network.input_size) for scan in scans])
+        no_holes = torch.full((len(views), 3), torch.nan, device=model.device)
+        prediction = network(clouds.to(model.device), no_holes)
+        fine, new = prediction.levels["fine"].cpu(), prediction.extras["unmeasured"].cpu() > 0
+        return Preview(
+            list(clouds.numpy()),
+            [view.missing[:_PREVIEWED_MISSING] for view in views],
+            [points[kept].numpy() for points, kept in zip(fine, new, strict=True)],
+        )
 
     def scores(self, model: AnyScanModel, shapes: Sequence[Shape], track: Track) -> dict[str, Any]:
-        raise NotImplementedError
+        return {
+            name: evaluate_views(model, track(shapes, f"Scoring under {name}"), name).summary
+            for name in VIEW_PROTOCOLS
+        }

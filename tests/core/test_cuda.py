@@ -12,6 +12,7 @@ from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.models.loading import ready_models
 from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.registry import default_recipe, trainable_models
+from pfnet_core.tasks.any_scan import ScanCompletion
 from pfnet_core.training.distributed import Team
 from pfnet_core.training.run import Run
 
@@ -43,7 +44,10 @@ def test_a_hole_is_found_where_the_cpu_finds_it(chair):
 
 
 @pytest.mark.parametrize("name", trainable_models())
-def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, name):
+def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, monkeypatch, name):
+    # CUDA draws other random numbers, and both have to start on one batch.
+    maker = ScanCompletion.batch_maker
+    monkeypatch.setattr(ScanCompletion, "batch_maker", lambda *given: maker(*given[:3], CPU.device))
     data, recipe = [open_dataset("samples")], replace(default_recipe(name), batch_size=4)
 
     def first_loss(team):
@@ -66,7 +70,9 @@ def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, name):
         ("grjointnet", "mixed_precision"),
         ("pfnet", "mixed_precision"),
         ("locator", "mixed_precision"),
+        ("any-scan", "mixed_precision"),
         ("pfnet", "compile"),
+        ("any-scan", "compile"),
     ],
 )
 def test_a_faster_way_gives_about_the_same_losses(tmp_path, name, option):

@@ -3,6 +3,7 @@ import multiprocessing
 import shutil
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from types import SimpleNamespace
@@ -133,8 +134,9 @@ def test_every_model_takes_steps_by_its_own_recipe(samples, name):
 
 
 @pytest.mark.parametrize("name", trainable_models())
-def test_no_tensor_is_left_behind_on_the_cpu(samples, name):
+def test_no_tensor_is_left_behind_on_the_cpu(samples, monkeypatch, name):
     """The meta device computes nothing, but refuses to mix with the CPU just as a GPU does."""
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # meta has none
     with torch.device("meta"):
         network = all_models()[name].build()
     recipe = Recipe(batch_size=2)

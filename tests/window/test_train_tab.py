@@ -60,7 +60,7 @@ def test_a_run_starts_learns_outlives_the_window_stops_and_is_used(launch, tmp_p
     assert user.explorer.outcome.request.model.source == str(run / "latest.safetensors")
 
 
-def test_a_further_data_set_is_added_and_removed(launch, small_shapenet):
+def test_data_sets_come_and_go_and_refused_options_are_disabled(launch, small_shapenet):
     user = launch()
     user.press("F9")
     form, data = user.tab.form, user.tab.form.fields["data"]
@@ -74,3 +74,10 @@ def test_a_further_data_set_is_added_and_removed(launch, small_shapenet):
     user.click(data.buttons[1])
     user.wait_until(lambda: form.verdict.text().startswith("17 shapes"))
     assert data.value == ["samples"]
+
+    for model, enabled in (("any-scan", False), ("pfnet", True)):
+        form.fields["model"].set_value(model)
+        form.fields["model"].edited.emit()
+        assert form.fields["air_weight"].isEnabled() == enabled
+        assert ("Not for any-scan" in form.fields["air_weight"].toolTip()) != enabled
+        user.wait_until(form.start.isEnabled)

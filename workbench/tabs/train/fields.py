@@ -138,6 +138,7 @@ def _ask_for_folder(parent: QWidget) -> str:
 
 _BROWSERS = {"data": _ask_for_folder, "out": _ask_for_folder, "init": ask_for_weights}
 _PLACEHOLDERS = {
+    "data": "a path, samples or solids",
     "init": "random",
     "categories": "all, or: Chair, Table",
     "threads": "all",

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QPlainTextEdit, QWidget
 from pfnet_core.datasets import SAMPLES
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.models.recipe import Recipe
-from pfnet_core.models.registry import default_recipe, trainable_models
+from pfnet_core.models.registry import default_recipe, find_model, trainable_models
 from pfnet_core.training.config import Options
 from pfnet_core.training.presets import PRESETS, trial
 from workbench.processes.worker import Job
@@ -40,17 +40,16 @@ class TrainForm(QWidget):
         self._about = new_label(role="faint", wrap=True)
         self.fields: dict[str, Field | FieldList] = {}
         table = QWidget()
-        form = QFormLayout(table, verticalSpacing=4)
+        form = self._form = QFormLayout(table, verticalSpacing=4)
         form.setContentsMargins(0, 0, 0, 0)
-        for name, schema in Options.schemas().items():
+        self._schemas = Options.schemas()
+        for name, schema in self._schemas.items():
             field = self.fields[name] = (
                 FieldList(name, schema, "data set")
                 if name == "data"
                 else Field(name, schema, trainable_models() * (name == "model"))
             )
-            form.addRow(label := new_label(_label(name)), field)
-            for widget in (label, field):
-                widget.setToolTip(schema["description"])
+            form.addRow(new_label(_label(name)), field)
             field.edited.connect(partial(self._edited, name))
 
         self.start = new_action(self, "Start training", "Ctrl+Return", self._start, icon="play")
@@ -91,8 +90,15 @@ class TrainForm(QWidget):
         self._about.setText(PRESETS[name].__doc__ or "")
 
     def _show(self, options: Options) -> None:
+        refused = find_model(options.model).refused_options
         for name, value in options.flat().items():
-            self.fields[name].set_value(value)
+            field, tip = self.fields[name], self._schemas[name]["description"]
+            field.set_value(value)
+            if name in refused:
+                tip = f"Not for {options.model}: {refused[name]}."
+            for widget in (self._form.labelForField(field), field):
+                widget.setEnabled(name not in refused)
+                widget.setToolTip(tip)
         self._check()
 
     def _edited(self, name: str) -> None:

@@ -1,0 +1,77 @@
+"""Judging the any-scan network by one look at each example, which is far cheaper than eight."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+import torch
+from torch import Tensor
+
+from pfnet_core import ops
+from pfnet_core.datasets import Shape
+from pfnet_core.evaluation.scans import NEAR, UPRIGHT_DEGREES
+from pfnet_core.models.any_scan.examples import Examples, simulate
+from pfnet_core.models.any_scan.heads import UPS
+from pfnet_core.models.any_scan.loss import loss_terms
+from pfnet_core.models.any_scan.network import AnyScan
+from pfnet_core.models.network import Prediction
+from pfnet_core.sensors.draws import Draws
+from pfnet_core.sensors.surfaces import Surfaces
+from pfnet_core.tasks.task import Verdict
+from pfnet_core.taxonomy import category_number
+
+_BATCH = 16
+"""Enough for every common sensor. A few shapes are scanned again to fill it."""
+_RECALLED_POINTS = 2048
+_FAR_AWAY = 30.0
+
+
+@torch.no_grad()
+def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) -> Verdict:
+    """The error is the loss, so that the pose and the confidence count beside the surface."""
+    network.eval()
+    rng, measures = np.random.default_rng(0), defaultdict(list)
+    # Shuffled, since a place in the batch decides the sensor.
+    order = np.resize(rng.permutation(len(shapes)), (math.ceil(len(shapes) / _BATCH), _BATCH))
+    for number, indices in enumerate(order):
+        examples = _examples([shapes[index] for index in indices], network.input_size, number)
+        batch = Examples(*(each.to(device) for each in examples))
+        prediction = network(batch.cloud, batch.hole)
+        measures["error"].append(loss_terms(prediction, batch)["loss"][None])
+        measures["val_f_score"].append(_f_scores(prediction, batch))
+        measures["val_up"].append(100.0 * _finds_up(network, batch, rng))
+    means = {name: float(torch.cat(values).mean()) for name, values in measures.items()}
+    return Verdict(means.pop("error"), means)
+
+
+def _examples(shapes: Sequence[Shape], input_size: int, seed: int) -> Examples:
+    """Made on the CPU, so that a run that moves to another device keeps its examples."""
+    surfaces = Surfaces.joined([Surfaces.of(each) for each in shapes], torch.device("cpu"))
+    categories = torch.tensor([category_number(each.entry.category) for each in shapes])
+    draws = Draws.seeded(seed, len(shapes))
+    return simulate(surfaces, categories, input_size, draws, augment=False)
+
+
+def _f_scores(prediction: Prediction, truth: Examples) -> Tensor:
+    """Of the points that it calls unmeasured, for each example that lacks something."""
+    fine, new = prediction.levels["fine"], prediction.extras["unmeasured"] > 0
+    some, missing = truth.complete[:, :_RECALLED_POINTS], truth.missing[:, :_RECALLED_POINTS]
+    added = fine.masked_fill(~new[..., None], _FAR_AWAY)
+    precision = _share(ops.nearest_distances(fine, truth.complete) < NEAR**2, new)
+    recall = _share(ops.nearest_distances(some, added) < NEAR**2, missing)
+    return (2 * precision * recall / (precision + recall).clamp(min=1e-9))[missing.any(dim=1)]
+
+
+def _finds_up(network: AnyScan, batch: Examples, rng: np.random.Generator) -> Tensor:
+    """Turned at random first, since most examples stand upright already."""
+    turns = scipy.spatial.transform.Rotation.random(len(batch.cloud), rng).as_matrix()
+    turns = torch.from_numpy(turns).to(batch.cloud)
+    logits, _ = network.directions(batch.cloud @ turns)
+    found, true = UPS.to(logits.device)[logits.argmax(dim=1)], (batch.up[:, None] @ turns)[:, 0]
+    return (found * true).sum(dim=1) > math.cos(math.radians(UPRIGHT_DEGREES))
+
+
+def _share(hits: Tensor, among: Tensor) -> Tensor:
+    return (hits & among).sum(dim=1) / among.sum(dim=1).clamp(min=1)
