@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pfnet_core.errors import PFNetError, explain
-from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL
 from workbench.processes.child import collect_garbage_seldom
 
 if TYPE_CHECKING:
@@ -30,7 +30,11 @@ def main() -> int:
         nargs="?",
         help='a scan, a scene, a run, a data set or "samples" (default: the last data set)',
     )
-    add("--model", default=DEFAULT_MODEL, help="a name, weights file or run folder")
+    add(
+        "--model",
+        help="a name, weights file or run folder "
+        f"(default: {SCAN_MODEL} for a scan, and {DEFAULT_MODEL} for a data set's shapes)",
+    )
     add("--device", default="auto", help="cpu, cuda, cuda:1, mps or auto")
     add(
         "--render", type=Path, metavar="OUT.png", help="draw the scene to this file, with no window"
@@ -79,7 +83,7 @@ def _show_window(options: argparse.Namespace) -> int:
 
 
 def new_window(
-    settings: "QSettings", path: str | None, model: str = DEFAULT_MODEL, device: str = "auto"
+    settings: "QSettings", path: str | None, model: str | None = None, device: str = "auto"
 ) -> "MainWindow":
     collect_garbage_seldom()
     from workbench.state.workspace import Workspace

@@ -12,6 +12,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Indices, Points, Position
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import MIN_POINTS
+from pfnet_core.models.completion import Confidence
 from pfnet_core.pipeline.filling import sample_rows, with_new_points
 
 _ROWS_AT_ONCE = 500_000
@@ -52,7 +53,15 @@ class Accept:
     points: tuple[Position, ...]
     count: int
     """How many points they are spread out to."""
+    confidence: tuple[float, ...] | None = None
+    """One for each of `points`, where they have been judged."""
+    whole: bool = False
+    """Whether they are all that was missing, rather than one hole's."""
     kind: Literal["accept"] = "accept"
+
+    def __post_init__(self) -> None:
+        if self.confidence is not None and len(self.confidence) != len(self.points):
+            raise PFNetError("An accepted completion needs one confidence for each point.")
 
 
 Edit = Select | RemoveOutliers | Accept
@@ -66,6 +75,8 @@ class Edited:
     rows: Indices
     """The measured points that remain."""
     new: Points = field(default_factory=lambda: np.empty((0, 3)))
+    confidence: Confidence = field(default_factory=lambda: np.empty(0))
+    """Of `new`; NaN for a point that was never judged."""
 
     @classmethod
     def of(cls, cloud: Cloud) -> "Edited":
@@ -75,22 +86,29 @@ class Edited:
         if isinstance(edit, Accept):
             from pfnet_core.models.region import resample
 
-            added, _ = resample(np.array(edit.points), edit.count, np.random.default_rng(0))
-            return replace(self, new=np.concatenate([self.new, added]))
+            added, sources = resample(np.array(edit.points), edit.count, np.random.default_rng(0))
+            judged = np.array(edit.confidence or [np.nan] * len(edit.points))
+            return replace(
+                self,
+                new=np.concatenate([self.new, added]),
+                confidence=np.concatenate([self.confidence, judged[sources]]),
+            )
         if isinstance(edit, Select):
             inside = np.concatenate([edit.contains(each) for each in self._measured_slices()])
             rows = self.rows[inside == edit.keep]
-            new = self.new[edit.contains(self.new) == edit.keep]
+            stays = edit.contains(self.new) == edit.keep
         else:
-            rows, new = self.rows[~self._outliers()], self.new
+            rows, stays = self.rows[~self._outliers()], np.ones(len(self.new), bool)
         if len(rows) < MIN_POINTS:
             raise PFNetError(
                 f"That would leave {len(rows)} points, and a model needs {MIN_POINTS}."
             )
-        return replace(self, rows=rows, new=new)
+        return replace(self, rows=rows, new=self.new[stays], confidence=self.confidence[stays])
 
     def merged(self) -> Cloud:
-        return with_new_points(self.source, self.new, self.rows)
+        """Beside judged points, the others have confidence 0, so that no threshold trusts them."""
+        confidence = None if np.isnan(self.confidence).all() else np.nan_to_num(self.confidence)
+        return with_new_points(self.source, self.new, self.rows, confidence=confidence)
 
     def _measured_slices(self) -> Iterator[Points]:
         pieces = np.array_split(self.rows, len(self.rows) // _ROWS_AT_ONCE + 1)

@@ -2,6 +2,7 @@ import numpy as np
 from PySide6.QtCore import QPoint
 
 from workbench.state import palette
+from workbench.state.compare.panes import Pane
 
 BACK, SEAT, LEG = 12, 13, 14
 CHECK_BOX = QPoint(8, 8)
@@ -59,3 +60,13 @@ def test_the_hole_is_found_without_its_marker_and_the_count_can_match(launch):
     user.click(user.tab.model_panel.count.match, CHECK_BOX)
     assert 100 < len(user.explorer.outcome.result.points) < 450
     assert len(user.pixels_in(palette.LEVELS[-1])) > 500
+
+
+def test_any_scan_explores_and_compares_with_and_without_the_marker(launch):
+    user = launch(model="any-scan")
+    for key in ("a", "h", "m", "F7"):
+        user.press(key)
+        assert user.explorer.outcome.result is user.explorer.outcome.layers["result"]
+    user.workspace.comparison.change_pane(0, Pane("any-scan"))
+    user.settle()
+    assert "comp." in user.view.caption(Pane("any-scan"))

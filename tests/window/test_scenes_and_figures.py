@@ -49,6 +49,17 @@ def test_scenes_of_every_released_version_still_draw(file, tmp_path):
     assert np.ptp(np.array(Image.open(tmp_path / "a.png").convert("HSV"))[:150, :, 1]) > 100
 
 
+def test_a_scan_of_version_1_keeps_its_model_pose_and_colours(tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "stored-scenes" / "version-1", tmp_path / "old")
+    fields = json.loads((folder / "scan.json").read_text())
+    del fields["scan"]["setup"]["rotation"], fields["scan"]["choices"]["model"]
+    (folder / "terse.json").write_text(json.dumps(fields))
+    for name in ("scan.json", "terse.json"):
+        scan = read_scene(folder / name)[0].scan
+        assert (scan.choices.model, scan.choices.shows_confidence) == ("attention-pyramid", False)
+        assert (scan.setup.pose.rotation == np.eye(3)).all()
+
+
 def test_a_scene_opens_after_its_folder_has_moved_and_notices_other_weights(scene, tmp_path):
     (folder := tmp_path / "paper").mkdir()
     inside, outside = (str(shutil.copy(find_weights("pfnet"), each)) for each in (folder, tmp_path))
@@ -69,6 +80,7 @@ def test_a_scene_opens_after_its_folder_has_moved_and_notices_other_weights(scen
     [
         ({"format_version": 9}, "version 9"),
         ({"camera": 1}, "camera"),
+        ({"scan": {"setup": 1}}, "scan"),
         ({"panes": []}, "2 to 4 panes"),
     ],
 )

@@ -5,9 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pfnet_core.datasets import Entry
+from pfnet_core.models.any_scan.model import AnyScanModel
 from workbench.scene import rgb
 from workbench.state import palette
 from workbench.state.appearance import Appearance, Colouring
+from workbench.state.compare.jobs import errors_from
+from workbench.state.compare.panes import pane_caption, pane_errors, pane_scene
 from workbench.state.completing import complete
 from workbench.state.cut import Cut
 from workbench.state.history import History
@@ -117,6 +120,33 @@ def test_another_model_labels_the_output_of_one_that_does_not_segment(outcome, l
     assert (wrong == (given.predicted_parts != given.true_parts)).all()
     assert "but truly" in describe_point(given, wrong.argmax())
     assert describe_point(given, wrong.argmin()) in ("body", "wing", "tail", "engine")
+
+
+def test_any_scan_is_measured_by_its_points_in_the_shape_as_it_stands(outcome):
+    result = complete(replace(outcome.request, model=ModelChoice("any-scan", "cpu")))
+    assert_allclose(result.completion.pose.rotation, np.eye(3))
+    assert result.result.points is result.completion.points
+    assert pane_errors(result, None) == result.layers["result"].distances.errors
+
+
+def test_an_empty_result_of_no_category_can_be_shown_in_every_way(outcome, look, monkeypatch):
+    def nothing(*args, **options):
+        unnamed = {"category": None, "parts": None, "input_parts": None, "level_parts": {}}
+        return replace(propose(*args, **options), **unnamed).taking(np.arange(0))
+
+    propose = AnyScanModel.propose
+    monkeypatch.setattr(AnyScanModel, "propose", nothing)
+    blind = replace(outcome.request.cut, blind=True)
+    empty = complete(replace(outcome.request, cut=blind, model=ModelChoice("any-scan", "cpu")))
+    assert summarise_parts(empty) == []
+    assert pane_caption(empty, None, timed=False).startswith("nothing added: acc. 0.00")
+    assert errors_from(empty.request, [(0, 0, 1)]) == [pane_errors(empty, None).total]
+    look.declare_layers(empty)
+    look.growth = 0.5
+    for colouring in Colouring:
+        look.set_colouring(colouring)
+        assert np.isfinite(build_scene(empty, look, GHOST)["coarse"].centres).all()
+        assert not len(pane_scene(empty, None, colouring, GHOST)["result"].centres)
 
 
 def test_a_result_replaces_the_levels_once_they_have_grown(outcome, look):

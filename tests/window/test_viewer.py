@@ -136,4 +136,5 @@ def cielab(colour, vision):
 def test_colours_stay_apart_for_colour_blind_users(vision):
     for pair in combinations([palette.INPUT, palette.REMOVED, *palette.LEVELS, *palette.SCALES], 2):
         assert np.linalg.norm(cielab(pair[0], vision) - cielab(pair[1], vision)) > 20, pair
-    assert (np.diff([cielab(stop, vision)[0] for stop in palette.ERROR_STOPS]) > 0).all()
+    for stops in (palette.ERROR_STOPS, palette.CONFIDENCE_STOPS):
+        assert (np.diff([cielab(stop, vision)[0] for stop in stops]) > 0).all()

@@ -9,6 +9,8 @@ from workbench.state.appearance import Appearance, Colouring
 from workbench.state.compare.panes import Pane
 from workbench.state.outcome import Outcome
 from workbench.state.parts import part_name, summarise_parts
+from workbench.state.scan.layers import shown_confidence
+from workbench.state.scan.setup import Answer, Choices
 
 _SCALES = {
     Colouring.ACCURACY: "Distance to the nearest true point, in radii of the shape",
@@ -38,10 +40,12 @@ def shape_legend(shown: list[tuple[Pane, Outcome, Appearance]], *, generic: bool
     return Legend({" / ".join(words): colour for colour, words in names.items()})
 
 
-def scan_legend(scene: Scene, *, of_trial: bool) -> Legend:
-    """Names the layers that have one colour."""
-    if of_trial:
+def scan_legend(scene: Scene, choices: Choices, answer: Answer | None) -> Legend:
+    """The new points' scale, or else the names of the layers that have one colour."""
+    if answer and answer.trial:
         return Legend(scale=_SCALES[Colouring.ACCURACY])
+    if shown_confidence(choices, answer) is not None:
+        return Legend(scale="Confidence of new points", stops=palette.CONFIDENCE_STOPS, end="1")
     swatches = {}
     for name, layer in scene.items():
         if not np.ptp(layer.colours, axis=0).any():

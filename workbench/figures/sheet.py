@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from workbench.figures.painting import paint_spheres
 from workbench.scene import Scene, Spheres
-from workbench.state.palette import LARGEST_ERROR, error_colours
+from workbench.state.palette import ERROR_STOPS, LARGEST_ERROR, along
 from workbench.theme import LIGHT
 from workbench.viewer.camera import Camera, best_columns
 
@@ -31,7 +31,9 @@ class Legend:
     swatches: dict[str, str] = field(default_factory=dict)
     """Colours by name."""
     scale: str = ""
-    """What the error colours stand for, where they are used."""
+    """What the colours of `stops` stand for, where they are used."""
+    stops: tuple[str, ...] = ERROR_STOPS
+    end: str = f"≥ {LARGEST_ERROR:g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,19 +78,13 @@ class Sheet:
         picture, font = Image.new("RGBA", (width, height)), _font(size)
         pen = ImageDraw.Draw(picture)
         if self.legend.scale:
-            bar = np.rint(255 * error_colours(np.linspace(0, LARGEST_ERROR, 256))).astype(np.uint8)
+            bar = np.rint(255 * along(self.legend.stops, np.linspace(0, 1, 256))).astype(np.uint8)
             left, span = round(width / 2 - 7 * size), round(14 * size)
             strip = Image.fromarray(bar[None]).resize((span, round(0.8 * size)))
             picture.paste(strip, (left, round(2.5 * size)))
             pen.text((width / 2, 0.8 * size), self.legend.scale, LIGHT.text, font, "ma")
             pen.text((left - size / 2, 2.9 * size), "0", LIGHT.faint, font, "rm")
-            pen.text(
-                (left + span + size / 2, 2.9 * size),
-                f"≥ {LARGEST_ERROR:g}",
-                LIGHT.faint,
-                font,
-                "lm",
-            )
+            pen.text((left + span + size / 2, 2.9 * size), self.legend.end, LIGHT.faint, font, "lm")
         spans = [font.getlength(name) + 2.6 * size for name in self.legend.swatches]
         x = (width - sum(spans) + 1.4 * size) / 2
         for (name, colour), step in zip(self.legend.swatches.items(), spans, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 
 from pfnet_core.datasets import Shape, open_dataset
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Transform
+from pfnet_core.geometry import Pose, Transform
 from workbench.figures.legends import scan_legend, shape_legend
 from workbench.figures.sheet import Legend, Panel, Sheet
 from workbench.scene import Spheres, rgb
@@ -21,6 +21,7 @@ from workbench.state.layers import build_scene, grid_scenes
 from workbench.state.outcome import INPUT, REMOVED, ModelChoice, Outcome, Request
 from workbench.state.saved import SavedScan, SavedScene
 from workbench.state.scan import jobs as scan_jobs
+from workbench.state.scan.holding import fingerprint
 from workbench.state.scan.layers import scan_scene
 from workbench.theme import LIGHT
 from workbench.viewer.camera import Camera
@@ -148,15 +149,11 @@ class Stage:
         return Sheet(panels, shape_legend(shown, generic=len(shown) > 1))
 
     def _scan(self, scan: SavedScan) -> Sheet:
-        file = replace(scan.file, fingerprint=scan_jobs.fingerprint(scan.file.path))
-        choices, answer = scan.choices, None
-        if scan.setup.hole is not None:
-            model = ModelChoice(choices.model, self._device)
-            answer = scan_jobs.complete(file, scan.setup, model, choices.category, choices.count)
-        digest, transform = (
-            scan_jobs.digest(file, scan.setup.edits),
-            Transform(scan.frame, scan.setup.pose),
-        )
+        file = replace(scan.file, fingerprint=fingerprint(scan.file.path))
+        reply = scan_jobs.complete(file, scan.setup, scan.choices, self._device)
+        choices, answer = scan.choices, reply.answer
+        digest = scan_jobs.digest(file, scan.setup.edits)
+        transform = Transform(scan.frame, scan.setup.pose or reply.found or Pose())
         scene = scan_scene(
             digest,
             transform,
@@ -165,5 +162,5 @@ class Stage:
             _GHOST,
             scan_jobs.guide_shape(answer.completion.category if answer else choices.category),
         )
-        legend = scan_legend(scene, of_trial=bool(answer and answer.trial))
+        legend = scan_legend(scene, choices, answer)
         return Sheet([Panel(scene, self._camera)], legend)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from pfnet_core.datasets import Shape
 from pfnet_core.geometry import Points, Position, as_position
-from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL
 from pfnet_core.models.loading import ready_models
 from workbench.processes.worker import Job, Worker
 from workbench.state import completing
@@ -45,8 +45,8 @@ class Explorer(QObject):
         """As drawn in its unit sphere."""
         self.history = History(Cut())
         self.model: ModelChoice | None = None
-        self.known_models = ready_models()
-        """The bundled ones, and every other that has loaded."""
+        self.known_models = sorted(ready_models(), key=lambda name: name == SCAN_MODEL)
+        """The bundled ones, those made for holes first, and every other that has loaded."""
         self.outcome: Outcome | None = None
         """Of this shape, though during a drag it may lag behind the cut."""
         self.count: Count = None

@@ -105,7 +105,8 @@ def _grown(spheres: Spheres, level: str, completion: Completion, growth: float) 
     if depth:
         origins = completion.levels[names[depth - 1]][completion.parents[level]]
     else:
-        origins = np.array(completion.hole or completion.points.mean(axis=0))
+        region = completion.points if len(completion.points) else spheres.centres
+        origins = np.array(completion.hole or region.mean(axis=0))
     centres = origins + eased * (spheres.centres - origins)
     return Spheres(centres, spheres.radii * min(1, 4 * share), spheres.colours)
 

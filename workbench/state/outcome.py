@@ -56,6 +56,7 @@ class Outcome:
     seconds: float
     device: str
     heeds_hole: bool
+    segments: bool
     labelled_by: str | None
     parameters: int
 

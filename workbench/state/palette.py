@@ -21,12 +21,22 @@ ERROR_STOPS = ("#3a3aa8", "#a040a8", "#e0606a", "#f9a03f", "#f4e53a")
 """Ever lighter, so that the order survives without hue."""
 LARGEST_ERROR = 0.1
 """The distance at the end of the scale, in shape radii. Fixed, so that shapes compare."""
+CONFIDENCE_STOPS = ("#62288c", "#c4589c", LEVELS[-1])
+"""From 0 to 1, at which a point has the usual colour of new ones."""
 
 
 def error_colours(distances: NDArray[np.floating]) -> Colours:
-    stops = np.array([rgb(stop) for stop in ERROR_STOPS])
-    places = np.linspace(0, LARGEST_ERROR, len(stops))
-    return np.column_stack([np.interp(distances, places, channel) for channel in stops.T])
+    return along(ERROR_STOPS, distances / LARGEST_ERROR)
+
+
+def confidence_colours(confidence: NDArray[np.floating]) -> Colours:
+    return along(CONFIDENCE_STOPS, confidence)
+
+
+def along(stops: tuple[str, ...], shares: NDArray[np.floating]) -> Colours:
+    """The colours at `shares` of the way from the first of `stops` to the last."""
+    places, channels = np.linspace(0, 1, len(stops)), np.transpose([rgb(stop) for stop in stops])
+    return np.column_stack([np.interp(shares, places, channel) for channel in channels])
 
 
 def part_colour(part: int) -> str:

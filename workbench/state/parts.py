@@ -22,9 +22,9 @@ def part_name(part: int) -> str:
 
 
 def summarise_parts(outcome: Outcome) -> list[PartSummary]:
-    """One for each part of the shape's category. Empty until a model has labelled it."""
+    """One for each part of the shape's category. Empty unless a model has labelled it."""
     given = outcome.layers[INPUT]
-    if given.predicted_parts is None:
+    if given.predicted_parts is None or UNLABELLED in given.predicted_parts:
         return []
     parts = CATEGORIES[CATEGORY_OF_PART[given.predicted_parts[0]]].parts
     on_input, on_result = _ious(given, parts), _ious(outcome.result, parts)
@@ -42,7 +42,7 @@ def describe_point(layer: Layer, row: int) -> str:
 
 
 def _ious(layer: Layer, parts: range) -> dict[int, float]:
-    if layer.predicted_parts is None or UNLABELLED in layer.true_parts:
+    if layer.predicted_parts is None or not len(layer.points) or UNLABELLED in layer.true_parts:
         return {}
     present = np.union1d(layer.predicted_parts, layer.true_parts)
     ious = part_ious(layer.predicted_parts, layer.true_parts, parts)

@@ -1,7 +1,5 @@
 """Between the workspace and a saved scene."""
 
-from dataclasses import asdict
-
 from workbench.state.saved import Orbit, SavedScan, SavedScene, ShapeName, Showing
 from workbench.state.workspace import Workspace
 
@@ -39,6 +37,5 @@ def restore(workspace: Workspace, scene: SavedScene) -> None:
         explorer.expect(name, scene.cut, keeps_view=True)
         workspace.awaited_look = (name, scene.look)
         workspace.library.open(name.data, name.index_in)
-    if scene.scan:
-        workspace.scan.choose(**asdict(scene.scan.choices))
-        workspace.scan.open(scene.scan.file, scene.scan.setup, scene.scan.frame)
+    if scan := scene.scan:
+        workspace.scan.open(scan.file, scan.setup, scan.frame, scan.choices)

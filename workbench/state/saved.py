@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pfnet_core import Frame, PFNetError
 from pfnet_core.datasets import BUILT_IN, Dataset
@@ -19,10 +19,10 @@ from workbench.state.appearance import Look
 from workbench.state.compare.panes import MAX_PANES, MIN_PANES, Pane
 from workbench.state.cut import Cut
 from workbench.state.outcome import Count
-from workbench.state.scan.jobs import fingerprint
+from workbench.state.scan.holding import fingerprint
 from workbench.state.scan.setup import Choices, ScanFile, Setup
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Showing = Literal["explore", "compare", "scan"]
 
@@ -122,9 +122,8 @@ def write_scene(scene: SavedScene, file: Path) -> None:
 
 def read_scene(file: Path) -> tuple[SavedScene, list[str]]:
     """The scene with its paths in full, and a sentence for each thing that has changed since."""
-    stored = from_json(
-        SavedScene, file.read_text(encoding="utf-8-sig", errors="replace"), file, FORMAT_VERSION
-    )
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    stored = from_json(SavedScene, text, file, FORMAT_VERSION, _from_version_1)
 
     def found(name: str) -> str:
         beside = (file.resolve().parent / name).resolve()
@@ -145,6 +144,18 @@ def read_scene(file: Path) -> tuple[SavedScene, list[str]]:
             scene = replace(scene, scan=replace(scan, setup=replace(scan.setup, edits=())))
             changes.append(f"{path} has changed, so it opens without the scene's edits.")
     return scene, changes
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Its scans stood as in their files unless turned, and had new points of one colour."""
+    defaults: dict[str, dict[str, Any]] = {
+        "setup": {"rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]},
+        "choices": {"model": "attention-pyramid", "shows_confidence": False},
+    }
+    with suppress(KeyError, TypeError):  # it has no scan, or damage that validation will name
+        for name, values in defaults.items():
+            fields["scan"][name] = values | fields["scan"][name]
+    return fields
 
 
 def _hash_of(model: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from PySide6.QtCore import QObject, QSettings, Signal, SignalInstance
 
+from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL
 from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.state.appearance import Appearance, Look
@@ -32,15 +33,16 @@ class Workspace(QObject):
     explorer_wanted = Signal()
     recent_files_changed = Signal()
 
-    def __init__(self, settings: QSettings, model: str, device: str) -> None:
+    def __init__(self, settings: QSettings, model: str | None, device: str) -> None:
+        """Without `model`, each tab starts with its own default."""
         super().__init__()
         self.library = Library(settings)
-        self.explorer = Explorer(model, device)
+        self.explorer = Explorer(model or DEFAULT_MODEL, device)
         self.look = Appearance()
         self.comparison = Comparison(self.explorer, self.look)
         self.viewpoints = ViewpointMap(self.explorer)
         self.evaluator = Evaluator(self.library, self.explorer)
-        self.scan = ScanSession(device)
+        self.scan = ScanSession(device, model or SCAN_MODEL)
         self.runs = Runs(settings)
         self.awaited_look: tuple[Named, Look] | None = None
         """A scene's, until its shape has an outcome with the layers that it styles."""

@@ -60,7 +60,7 @@ class CropPanel(QWidget):
         self._marker = QCheckBox("Hole marker")
         self._marker.setToolTip(
             "Where the model is told the hole is. Drag it to mislead the model,\n"
-            "or switch it off to have the hole found. (H)"
+            "or switch it off to have what is missing found. (H)"
         )
         self._marker.clicked.connect(
             lambda on: explorer.set_cut(replace(explorer.cut, blind=not on))

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QLinearGradient, QPainter, QPen
 from pfnet_core import Completion
 from pfnet_core.geometry import Points, Position
 from pfnet_core.models import HoleEstimate
-from workbench.state.palette import ERROR_STOPS, LARGEST_ERROR
+from workbench.state.palette import CONFIDENCE_STOPS, ERROR_STOPS, LARGEST_ERROR
 from workbench.theme import Theme
 from workbench.viewer.camera import Camera
 
@@ -130,19 +130,35 @@ class Overlay:
         self._text(self._area, " → ".join(steps) + "\nEsc shows all", self._theme.text, corner)
 
     def error_legend(self, caption: str) -> None:
+        marks = "0", f"{LARGEST_ERROR / 2:g}", f"≥ {LARGEST_ERROR:g}"
+        self._scale(caption, "in radii of the shape", ERROR_STOPS, marks)
+
+    def confidence_legend(self, threshold: float) -> None:
+        """With a notch at `threshold`."""
+        detail = "their chance of lying on the true surface"
+        bar = self._scale("Confidence of new points", detail, CONFIDENCE_STOPS, ("0", "0.5", "1"))
+        if threshold:
+            notch = QRectF(bar.left() + threshold * bar.width() - 1, bar.top() - 3, 2, 15)
+            self._painter.fillRect(notch, QColor(self._theme.text))
+
+    def _scale(
+        self, caption: str, detail: str, stops: tuple[str, ...], marks: tuple[str, str, str]
+    ) -> QRectF:
+        """Returns where its bar is."""
         bar = QRectF(self._area.left(), self._area.bottom() - self._line - 12, 200, 9)
         gradient = QLinearGradient(bar.topLeft(), bar.topRight())
-        for number, stop in enumerate(ERROR_STOPS):
-            gradient.setColorAt(number / (len(ERROR_STOPS) - 1), QColor(stop))
+        for number, stop in enumerate(stops):
+            gradient.setColorAt(number / (len(stops) - 1), QColor(stop))
         self._painter.fillRect(bar, gradient)
         above = QRectF(bar.left(), bar.top() - 2 * self._line - 4, self._area.width(), self._line)
         self._text(above, caption, self._theme.text)
-        self._text(above.translated(0, self._line), "in radii of the shape", self._theme.faint)
+        self._text(above.translated(0, self._line), detail, self._theme.faint)
         ticks = QRectF(bar.left(), bar.bottom() + 3, bar.width(), self._line)
         flag = Qt.AlignmentFlag
-        self._text(ticks, "0", self._theme.faint)
-        self._text(ticks, f"{LARGEST_ERROR / 2:g}", self._theme.faint, flag.AlignHCenter)
-        self._text(ticks, f"≥ {LARGEST_ERROR:g}", self._theme.faint, flag.AlignRight)
+        sides = flag.AlignLeft, flag.AlignHCenter, flag.AlignRight
+        for mark, side in zip(marks, sides, strict=True):
+            self._text(ticks, mark, self._theme.faint, side)
+        return bar
 
     def _text(
         self,

@@ -51,5 +51,7 @@ def pane_caption(outcome: Outcome, level: str | None, *, timed: bool) -> str:
     size = f"{outcome.parameters / 1e6:.1f} M parameters" if outcome.parameters else "no parameters"
     cost = f"{1000 * outcome.seconds:.0f} ms · {size}" if timed else size
     measure = "whole" if whole else "hole"
+    if not len(outcome.layers.get(level or "", outcome.result).points):
+        measure = "nothing added"
     sums = f"acc. {errors.to_truth:.2f} + comp. {errors.from_truth:.2f} = {errors.total:.2f}"
     return f"{measure}: {sums}\n{cost}"

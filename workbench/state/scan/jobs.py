@@ -1,55 +1,50 @@
-"""The scan process's jobs. It alone holds the whole cloud. Imports no Qt."""
+"""The scan process's jobs. Imports no Qt."""
 
-import hashlib
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from pfnet_core import Cloud, Frame, PFNetError, Pose, read_cloud, write_cloud
+from pfnet_core import Completion, Frame, PFNetError, write_cloud
 from pfnet_core.datasets import SAMPLES, open_dataset
-from pfnet_core.evaluation.trial import try_at
+from pfnet_core.errors import NotAnObjectError
 from pfnet_core.formats import AmbiguousColumnsError
 from pfnet_core.geometry import Points, as_position
 from pfnet_core.geometry.outliers import outliers
-from pfnet_core.pipeline import posing
-from pfnet_core.pipeline.edits import Accept, Edit, Edited
-from pfnet_core.pipeline.filling import count_for, sample_rows, with_parts
+from pfnet_core.models.completion import MAX_GENERATED
+from pfnet_core.pipeline.complete import default_confidence
+from pfnet_core.pipeline.edits import Accept, Edit
+from pfnet_core.pipeline.filling import SAMPLE_SIZE, sample_rows, with_parts
+from pfnet_core.pipeline.unchanged import write_unchanged
 from workbench.state.completing import ready_model
 from workbench.state.outcome import Count, ModelChoice
-from workbench.state.scan.setup import Answer, Digest, ScanFile, Setup
+from workbench.state.scan import holding, proposing
+from workbench.state.scan.setup import Answer, Choices, Digest, Reply, ScanFile, Setup
 
-_MAX_NEW_DRAWN = 20_000
-_FINGERPRINT_BYTES = 2**20
+_NEW_DRAWN = (20_000, 2 * SAMPLE_SIZE)
+"""New points are thinned for drawing as the measured ones are, within these limits."""
+_ALL_THE_SAME = "To fill a place all the same, click it."
 
 
 def open_scan(file: ScanFile, edits: tuple[Edit, ...]) -> Digest | AmbiguousColumnsError:
     """Ambiguous columns are a question for the user rather than a failure."""
-    for cached in (_read, _edited, _sample):
-        cached.cache_clear()  # or two large clouds would be held at once
+    holding.let_go()  # or two large clouds would be held at once
+    proposing.forget()
     try:
-        return digest(replace(file, fingerprint=fingerprint(file.path)), edits)
+        return digest(replace(file, fingerprint=holding.fingerprint(file.path)), edits)
     except AmbiguousColumnsError as question:
         return question
 
 
-def fingerprint(path: str) -> str:
-    with Path(path).open("rb") as file:
-        start = hashlib.sha256(file.read(_FINGERPRINT_BYTES)).hexdigest()[:16]
-        return f"{file.seek(0, 2)}-{start}"
-
-
 def digest(file: ScanFile, edits: tuple[Edit, ...]) -> Digest:
-    edited = _edited(file, edits)
+    edited = holding.edited(file, edits)
     shown = edited.source[edited.rows[sample_rows(len(edited.rows))]]
     body = shown.points[~outliers(shown.points)]
     has_size = np.ptp(body, axis=0).any()
     # A file of new points alone is shown as if it were measured.
     earlier = shown.generated & ~shown.generated.all()
     earlier_count = int(edited.source.generated[edited.rows].sum()) if earlier.any() else 0
-    accepted = edited.new[sample_rows(len(edited.new), _MAX_NEW_DRAWN)]
+    accepted = edited.new[sample_rows(len(edited.new), _drawn(len(edited.new), len(edited.rows)))]
     return Digest(
         file=file,
         edits=edits,
@@ -64,27 +59,29 @@ def digest(file: ScanFile, edits: tuple[Edit, ...]) -> Digest:
     )
 
 
-def complete(
-    file: ScanFile, setup: Setup, choice: ModelChoice, category: str | None, count: Count
-) -> Answer:
-    from pfnet_core.models.region import resample
-
-    model, (sample, total) = ready_model(choice), _sample(file, setup.edits)
-    hole = None if setup.hole == "find" else setup.hole
-    if setup.testing and hole:
-        measured = digest(file, setup.edits).measured  # new points are no truth
-        trial = try_at(model, measured, hole, pose=setup.pose, category=category)
-        return Answer(trial.completion, trial=trial)
-    told: dict[str, Any] = {"hole": hole, "pose": setup.pose, "category": category}
-    result = model.complete(sample, **told)
-    wanted = count_for(model, sample, total, count, **told) or len(result.points)
-    drawn, _ = resample(result.points, min(wanted, _MAX_NEW_DRAWN), np.random.default_rng(0))
-    accept = Accept(tuple(map(as_position, result.points)), wanted)
-    return Answer(replace(result, points=drawn, parts=None, input_parts=None), accept)
-
-
-def suggest_pose(file: ScanFile, edits: tuple[Edit, ...], choice: ModelChoice) -> Pose:
-    return posing.suggest_pose(ready_model(choice), _sample(file, edits)[0])
+def complete(file: ScanFile, setup: Setup, choices: Choices, device: str) -> Reply:
+    choice = ModelChoice(choices.model, device)
+    answer, remark = None, ""
+    if setup.hole is None and setup.pose:
+        return Reply()
+    if setup.testing and isinstance(setup.hole, tuple):
+        trial = proposing.trial(file, setup, choice, choices.category)
+        answer = Answer(trial.completion, trial=trial)
+    elif setup.hole is not None:
+        try:
+            proposal = proposing.proposal(file, setup, choice, choices.category)
+        except NotAnObjectError as error:
+            return Reply(remark=str(error))
+        answer = _chosen(proposal, choices, len(holding.edited(file, setup.edits).rows))
+        if not len(proposal.points):
+            finished = proposing.is_finished(file, setup.edits)
+            reason = "has been completed before" if finished else "looks complete"
+            remark = f"Nothing was added, as this scan {reason}. {_ALL_THE_SAME}"
+    return Reply(
+        None if setup.pose else proposing.pose_of(file, setup, choice),
+        answer and replace(answer, names_category=ready_model(choice).segments),
+        remark,
+    )
 
 
 def guide_shape(category: str | None) -> Points:
@@ -97,11 +94,30 @@ def guide_shape(category: str | None) -> Points:
 
 
 def save(
-    file: ScanFile, setup: Setup, choice: ModelChoice, category: str | None, target: Path, rows: str
+    file: ScanFile, setup: Setup, choices: Choices, device: str, target: Path, rows: str
 ) -> int:
-    """`rows` is "all", "measured" or "generated". Returns how many points were written."""
-    edited = _edited(file, setup.edits)
-    cloud = with_parts(edited.merged(), ready_model(choice), setup.pose, category)
+    """With the completion that `setup` asks for. Returns how many points were written.
+
+    `rows` is "all", "measured" or "generated".
+    """
+    answer = complete(file, setup, choices, device).answer if setup.hole is not None else None
+    pending = (answer.accept,) if answer and answer.accept else ()
+    edited = holding.edited(file, setup.edits + pending)
+    if rows == "all" and not setup.edits + pending:
+        if holding.is_as_opened(file):
+            write_unchanged(edited.source, Path(file.path), target)
+        else:
+            write_cloud(target, edited.source, overwrite=True)
+        return len(edited.source)
+    choice = ModelChoice(choices.model, device)
+    model, category = ready_model(choice), choices.category
+    if answer:
+        pose, category = answer.completion.pose, answer.completion.category
+    else:
+        pose = proposing.pose_of(file, setup, choice)
+        if model.segments and category is None:
+            category = proposing.category_of(file, setup, choice)
+    cloud = with_parts(edited.merged(), model, pose, category)
     if rows != "all":
         cloud = cloud[cloud.generated == (rows == "generated")]
     if not len(cloud):
@@ -110,26 +126,36 @@ def save(
     return len(cloud)
 
 
-@lru_cache(maxsize=6)
-def _edited(file: ScanFile, edits: tuple[Edit, ...]) -> Edited:
-    if edits:
-        return _edited(file, edits[:-1]).after(edits[-1])
-    return Edited.of(_read(file))
+def _chosen(proposal: Completion, choices: Choices, measured: int) -> Answer:
+    from pfnet_core.models.region import select
+
+    threshold = choices.min_confidence
+    if threshold is None:
+        threshold = default_confidence(proposal)
+    kept, accept = select(proposal, None, threshold), None
+    if len(kept.points):
+        accept = Accept(
+            tuple(map(as_position, kept.points)),
+            _count(kept, choices.count),
+            None if kept.confidence is None else tuple(kept.confidence.tolist()),
+            whole=kept.hole is None,
+        )
+        kept = select(proposal, _drawn(accept.count, measured), threshold)
+    return Answer(
+        replace(kept, parts=None, input_parts=None),
+        accept,
+        min_confidence=threshold,
+        proposed=_count(proposal, choices.count),
+    )
 
 
-@lru_cache(maxsize=1)
-def _read(file: ScanFile) -> Cloud:
-    if fingerprint(file.path) != file.fingerprint:
-        raise PFNetError(f"{file.path} has changed since it was opened: open it again.")
-    return read_cloud(file.path, file.columns)
+def _count(completion: Completion, count: Count) -> int:
+    if not len(completion.points):
+        return 0
+    if count == "match":
+        return min(completion.matching_count, MAX_GENERATED)
+    return count or len(completion.points)
 
 
-@lru_cache(maxsize=1)
-def _sample(file: ScanFile, edits: tuple[Edit, ...]) -> tuple[Points, int]:
-    """Of the measured and the accepted points alike, and how many it stands for."""
-    edited = _edited(file, edits)
-    measured, total = len(edited.rows), len(edited.rows) + len(edited.new)
-    old, new = np.split(rows := sample_rows(total), [np.searchsorted(rows, measured)])
-    return np.concatenate(
-        [edited.source.points[edited.rows[old]], edited.new[new - measured]]
-    ), total
+def _drawn(new: int, measured: int) -> int:
+    return min(new, int(np.clip(new * SAMPLE_SIZE / measured, *_NEW_DRAWN)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pfnet_core.geometry import Points, Transform
+from pfnet_core.models.completion import Confidence
 from pfnet_core.pipeline.edits import Select
 from workbench.scene import Colours, Scene, Spheres, rgb
 from workbench.state import palette
@@ -11,6 +12,12 @@ from workbench.state.scan.setup import Answer, Choices, Digest
 MEASURED, NEW = "measured", "new"
 _LARGEST_RADIUS = 0.013
 _SEEN_RADIUS = 0.014
+
+
+def shown_confidence(choices: Choices, answer: Answer | None) -> Confidence | None:
+    """That of the new points, if they are coloured by it."""
+    shown = choices.shows_confidence and answer and answer.accept
+    return answer.completion.confidence if answer and shown else None
 
 
 def scan_scene(
@@ -41,8 +48,10 @@ def scan_scene(
     if answer:
         new = answer.completion.points
         # A few points in a dense scan are drawn larger, or they would be lost in it.
-        size = max(radius, min(_LARGEST_RADIUS, 0.22 / len(new) ** 0.5))
+        size = max(radius, min(_LARGEST_RADIUS, 0.22 / max(len(new), 1) ** 0.5))
         scene[NEW] = Spheres.of(new, size, rgb(palette.LEVELS[-1]))
+        if (confidence := shown_confidence(choices, answer)) is not None:
+            scene[NEW] = Spheres.of(new, size, palette.confidence_colours(confidence))
         if trial := answer.trial:
             errors = palette.error_colours(trial.distances.to_truth / transform.frame.radius)
             scene[NEW] = Spheres.of(new, size, errors)

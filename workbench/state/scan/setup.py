@@ -1,14 +1,15 @@
 """What the user has chosen for a scan, and what the scan's process says of it."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from pfnet_core import Completion, Frame, Pose
 from pfnet_core.evaluation.trial import Trial
 from pfnet_core.geometry import Points, Position, as_position
-from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.models import SCAN_MODEL
 from pfnet_core.pipeline.edits import Accept, Edit
 from workbench.scene import Colours
 from workbench.state.outcome import Count
@@ -34,26 +35,36 @@ class Setup:
     """What undo and redo step through. Positions are in the file's coordinates."""
 
     edits: tuple[Edit, ...] = ()
-    rotation: Rotation = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+    rotation: Rotation | None = None
+    """None leaves it to the model."""
     hole: Position | Literal["find"] | None = "find"
-    """None once a completion is accepted, until the next hole is marked."""
+    """By default, whatever is missing. None from accepting until the next hole is marked."""
     testing: bool = False
     """Whether `hole` is an intact place to cut away and ask back."""
 
     @property
-    def pose(self) -> Pose:
-        return Pose(np.array(self.rotation))
+    def pose(self) -> Pose | None:
+        return None if self.rotation is None else Pose(np.array(self.rotation))
 
 
 @dataclass(frozen=True)
 class Choices:
-    model: str = DEFAULT_MODEL
+    model: str = SCAN_MODEL
     category: str | None = None
     count: Count = "match"
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    """None for the library's default."""
+    shows_confidence: bool = True
     shows_colours: bool = True
     shows_seen: bool = False
     shows_guide: bool = False
     point_size: float = 1.0
+
+    def for_another_scan(self) -> "Choices":
+        """Without what was chosen for one scan's completion."""
+        return replace(
+            self, category=None, count="match", min_confidence=None, shows_confidence=True
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,5 +88,19 @@ class Answer:
     completion: Completion
     """With no more points than are drawn."""
     accept: Accept | None = None
-    """The edit that would keep it."""
+    """The edit that would keep it, if it has any points."""
     trial: Trial | None = None
+    min_confidence: float = 0.0
+    proposed: int = 0
+    """How many points there would be with no threshold."""
+    names_category: bool = False
+    """Whether the model tells categories apart, so that None means none of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reply:
+    found: Pose | None = None
+    """The model's pose, where the user has set none."""
+    answer: Answer | None = None
+    remark: str = ""
+    """Why nothing is added, where that is no fault."""

@@ -16,7 +16,8 @@ _ERRORS_EXPLAINED = (
     "Mean squared distance to the nearest point, × 1000, in the shape's unit sphere.\n"
     "Accuracy: from the level to the removed points.\n"
     "Completeness: from the removed points to the level.\n"
-    "A level marked (whole) is measured against the complete shape."
+    "A level marked (whole) is measured against the complete shape.\n"
+    "For an empty result, completeness is from the removed points to the input."
 )
 
 
@@ -88,7 +89,8 @@ class ModelPanel(QWidget):
         measured = {name: each.distances for name, each in outcome.layers.items() if each.distances}
         for line, (name, distances) in enumerate(measured.items(), 1):
             errors, whole = distances.errors, outcome.complete_levels and name != RESULT
-            self._cell(line, 0).setText(name.capitalize() + " (whole)" * whole)
+            empty = not len(outcome.layers[name].points)
+            self._cell(line, 0).setText(name.capitalize() + " (whole)" * whole + " (empty)" * empty)
             for place, error in enumerate((errors.to_truth, errors.from_truth, errors.total), 1):
                 self._cell(line, place).setText(f"{error:.2f}")
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QWidget
 
+from pfnet_core.taxonomy import CATEGORIES
 from workbench.state.appearance import Colouring
 from workbench.state.outcome import Outcome
 from workbench.state.palette import part_colour
@@ -46,8 +47,8 @@ class PartLegend(QFrame):
             return
         self._shown = state
         summaries = summarise_parts(outcome) if outcome and wanted else []
-        self.setVisible(bool(summaries))
-        if outcome and summaries:
+        self.setVisible(bool(outcome and wanted and outcome.labelled_by))
+        if outcome and wanted and outcome.labelled_by:
             self.caption.setText(_caption(outcome, look.colouring))
             for number, row in enumerate(self.rows):
                 row.show(summaries[number] if number < len(summaries) else None)
@@ -99,6 +100,8 @@ def _caption(outcome: Outcome, colouring: Colouring) -> str:
     lines = [f"{shown} {outcome.labelled_by}"]
     if guess := outcome.completion.predicted_category:
         lines.append(f"It predicts the category {guess}")
+    elif outcome.segments:
+        lines.append(f"It predicts none of the {len(CATEGORIES)} categories")
     else:
         lines.append("The chosen model does not segment")
     return "\n".join(lines)

@@ -80,7 +80,14 @@ class PosePanel(QWidget):
             )
             for axis in "xyz"
         }
-        suggest = new_action(self, "Suggest a pose", "U", session.suggest_pose, icon="auto-fix")
+        self._found = new_action(
+            self,
+            "The pose that the model finds",
+            "U",
+            partial(session.set_pose, None),
+            icon="auto-fix",
+            checkable=True,
+        )
         level = tool_action(view, Tool.LEVEL, "Level by three clicks", "3", "angle-right")
         free = tool_action(view, Tool.TURN, "Turn freely", "R", "rotate-orbit")
         quarter = new_action(
@@ -96,7 +103,7 @@ class PosePanel(QWidget):
         guide, show_guide = choice_box(session, "shows_guide", "A guide shape", "G")
         self.menu_groups = [
             list(self._ups.values()),
-            [suggest, level, free, quarter, flip],
+            [self._found, level, free, quarter, flip],
             [show_guide],
         ]
         column(
@@ -106,16 +113,17 @@ class PosePanel(QWidget):
                 new_label("Up axis"),
                 *(new_button(action, axis.upper()) for axis, action in self._ups.items()),
             ),
-            row(new_button(suggest, "Suggest"), new_button(level, "Level")),
+            row(new_button(self._found, "Automatic"), new_button(level, "Level")),
             row(new_button(free, "Turn"), new_button(quarter, "90°"), new_button(flip, "Flip")),
             guide,
         )
         session.changed.connect(self._refresh)
 
     def _turn(self, axis: tuple[int, int, int], degrees: int) -> Callable[[], None]:
-        return lambda: self._session.set_pose(turned(self._session.setup.pose, axis, degrees))
+        return lambda: self._session.set_pose(turned(self._session.pose, axis, degrees))
 
     def _refresh(self) -> None:
+        self._found.setChecked(self._session.setup.rotation is None)
         for axis, action in self._ups.items():
             action.setChecked(self._session.setup.rotation == rotation_of(Pose.with_up(axis)))
 

@@ -15,7 +15,7 @@ from workbench.viewer.renderer import Renderer
 
 class ScanTab(Tab):
     hints = (
-        "Stand the scan up, facing front  ·  mark the hole  ·  "
+        "All that is missing is filled, unless you click one place  ·  "
         "left-drag orbits, right-drag pans, the wheel zooms, F frames"
     )
     showing = "scan"

@@ -13,7 +13,7 @@ from pfnet_core.geometry import Points, Position, as_position
 from pfnet_core.pipeline.edits import Select
 from pfnet_core.pipeline.posing import levelled, turned
 from workbench.scene import rgb
-from workbench.state.scan.layers import MEASURED, scan_scene
+from workbench.state.scan.layers import MEASURED, scan_scene, shown_confidence
 from workbench.state.scan.session import ScanSession
 from workbench.tabs.overlays import HANDLE_RADIUS, Overlay, on_screen
 from workbench.theme import Theme
@@ -30,7 +30,7 @@ _IN_FRAME = 1.5
 class Tool(Enum):
     """Each with what the view says of it."""
 
-    MARK = "Click where the hole is, then drag its cross"
+    MARK = "Click a place to fill it alone"
     TEST = "Click an intact area to cut it away and have it completed"
     BOX = "Drag a box around points"
     LASSO = "Draw around points"
@@ -66,7 +66,10 @@ class ScanView(Viewport):
 
     def frame_shape(self) -> None:
         if digest := self._session.digest:
-            points = self._session.transform.normalise(digest.measured)
+            answer = self._session.answer
+            new = [answer.completion.points] if answer else []
+            shown = np.concatenate([digest.measured, digest.accepted, *new])
+            points = self._session.transform.normalise(shown)
             body = points[np.linalg.norm(points, axis=1) < _IN_FRAME]
             self.set_camera(self.camera.framing(body) if len(body) > 1 else self.camera)
 
@@ -87,10 +90,7 @@ class ScanView(Viewport):
                 else "Drop a point cloud or mesh here, or press Ctrl+O"
             )
             return
-        overlay.title(
-            Path(session.digest.file.path).name,
-            f"{session.doing}…" if session.doing else self.tool.value,
-        )
+        overlay.title(Path(session.digest.file.path).name, self._hint())
         overlay.axes()
         if (hole := self.hole()) is not None:
             overlay.hole_marker(on_screen(camera, hole))
@@ -103,6 +103,8 @@ class ScanView(Viewport):
             overlay.candidates(replace(estimate, candidates=tuple(placed)))
         if session.answer and session.answer.trial:
             overlay.error_legend("Distance to the nearest removed point")
+        elif session.answer and shown_confidence(session.choices, session.answer) is not None:
+            overlay.confidence_legend(session.answer.min_confidence)
         for corner in self._corners:
             overlay.handle(on_screen(camera, session.transform.normalise(corner)), towards=None)
         if self.tool in (Tool.BOX, Tool.LASSO) and self._stroke:
@@ -134,7 +136,7 @@ class ScanView(Viewport):
         if self.tool is Tool.TURN:
             right, down, _ = self.camera.axes
             axis = move.y() * right - move.x() * down
-            session.set_pose(turned(session.setup.pose, axis, _DEGREES_PER_PIXEL), final=False)
+            session.set_pose(turned(session.pose, axis, _DEGREES_PER_PIXEL), final=False)
         elif self.tool is Tool.MARK and (hole := self.hole()) is not None:
             moved = self.camera.unproject(
                 (cursor.x(), cursor.y()), float(self.camera.project(hole)[1])
@@ -151,6 +153,21 @@ class ScanView(Viewport):
         else:
             self._session.change()
         self._stroke = []
+
+    def _hint(self) -> str:
+        session = self._session
+        if session.doing:
+            return f"{session.doing}…"
+        if self.tool is not Tool.MARK:
+            return self.tool.value
+        if self.hole() is not None:
+            marked = session.setup.hole != "find"
+            return "Drag the cross, or click another place" + "; H finds what is missing" * marked
+        if session.completing and not session.answer:
+            return "Completing…"
+        if session.remark and not session.answer:
+            return "No single object: select one with B or L, then keep it with K"
+        return self.tool.value
 
     def _outline(self) -> list[QPointF]:
         if self.tool is Tool.LASSO:
@@ -189,7 +206,7 @@ class ScanView(Viewport):
         if len(self._corners) == 3:
             eye = session.transform.restore(self.camera.eye)
             try:
-                session.set_pose(levelled(session.setup.pose, np.array(self._corners), eye))
+                session.set_pose(levelled(session.pose, np.array(self._corners), eye))
                 self.set_tool(Tool.MARK)
             except PFNetError as error:
                 self._corners = []
