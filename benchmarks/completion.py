@@ -9,10 +9,11 @@ from torch import Tensor
 
 from benchmarks.clouds import chair
 from benchmarks.measuring import Result, race
-from pfnet_core import Frame, load_model
+from pfnet_core import Frame, Pose, load_model
 from pfnet_core.geometry import Points
-from pfnet_core.models.loading import ready_models
 from pfnet_core.models.hole_model import HoleModel
+from pfnet_core.models.loading import ready_models
+from pfnet_core.models.model import Model
 from pfnet_core.models.pfnet.config import PAPER
 from pfnet_core.models.pfnet.layers import PooledMLP
 from pfnet_core.models.pfnet.network import PFNet
@@ -22,7 +23,10 @@ from pfnet_core.sensors.crops import paper_crop
 
 def measure(data: str) -> Iterator[Result]:
     cloud, paper = chair().draw(), PFNet(PAPER).eval()
-    models = [HoleModel("pfnet-paper", paper), *(load_model(name, "cpu") for name in ready_models())]
+    models = [
+        HoleModel("pfnet-paper", paper),
+        *(load_model(name, "cpu") for name in ready_models()),
+    ]
     plain, *times = race(
         lambda: complete_plainly(paper, paper_crop(0).split(cloud)[0]),
         *(partial(_crop_and_complete, model, cloud) for model in models),
@@ -35,7 +39,7 @@ def measure(data: str) -> Iterator[Result]:
 def _crop_and_complete(model: Model, cloud: Points) -> None:
     given, missing = paper_crop(0).split(cloud)
     frame = Frame() if model.wants_complete_frame else None
-    model.complete(given, missing.mean(axis=0), frame=frame)
+    model.complete(given, missing.mean(axis=0), frame=frame, pose=Pose())
 
 
 @torch.inference_mode()

@@ -6,7 +6,7 @@ import tyro
 
 from pfnet_core import load_model
 from pfnet_core.datasets import Split, open_dataset
-from pfnet_core.evaluation.protocols import Protocol, make_cases
+from pfnet_core.evaluation.protocols import HoleProtocol, make_cases
 from pfnet_core.evaluation.scoring import answer
 from pfnet_core.geometry import Points
 from pfnet_core.models import DEFAULT_MODEL
@@ -15,7 +15,11 @@ _CLEAR, _MAX_POINTS = 0.08, 11
 
 
 def main(
-    data: str, /, model: str = DEFAULT_MODEL, split: Split = "test", protocol: Protocol = "paper"
+    data: str,
+    /,
+    model: str = DEFAULT_MODEL,
+    split: Split = "test",
+    protocol: HoleProtocol = "paper",
 ) -> None:
     """Count the shapes with a speck: a few new points, with no other point near them."""
     dataset, loaded = open_dataset(data), load_model(model)

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from itertools import count
 from statistics import fmean
-from typing import cast
 
 import torch
 
 from benchmarks.clouds import samples
 from benchmarks.measuring import Result, timed
 from pfnet_core.models.loading import load_any, named_weights
-from pfnet_core.models.network import Network
 from pfnet_core.models.registry import default_recipe
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.distributed import Team
@@ -27,7 +25,7 @@ def measure(data: str) -> Iterator[Result]:
 
 
 def _step_of(name: str) -> Result:
-    network, recipe = cast(Network, load_any(name, "cpu").network), default_recipe(name)
+    network, recipe = load_any(name, "cpu").network, default_recipe(name)
     team = Team(torch.device("cpu"))
     batches, steps = Batches([samples()], network, recipe, team), count()
     trainer, batch = Trainer(network, recipe, team), batches[0]
@@ -37,7 +35,7 @@ def _step_of(name: str) -> Result:
 
     def network_alone() -> None:
         network.zero_grad()
-        network.loss(network(batch.cloud, batch.hole), batch.truth, _LATE_EPOCH)["loss"].backward()
+        trainer.task.losses(network, batch, _LATE_EPOCH).terms["loss"].backward()
 
     whole_step()
     for _ in range(_STEPS):  # past the optimiser's first steps, which do more

@@ -1,7 +1,6 @@
 """`pfnet complete`."""
 
 import math
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -26,7 +25,7 @@ from pfnet_core.models import SCAN_MODEL, Completion, load_model
 from pfnet_core.models.model import Model
 from pfnet_core.pipeline.complete import complete
 from pfnet_core.pipeline.filling import with_new_points, with_parts
-from pfnet_core.storage.atomic import replacing
+from pfnet_core.pipeline.unchanged import write_unchanged
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,11 +153,7 @@ def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete
     advice = "To fill a place all the same, give --hole." * (options.hole is None)
     if options.only_new:
         return f"{sentence}, so {target} was not written. {advice}".strip()
-    if source.suffix.lower() == target.suffix.lower():
-        with replacing(target) as temporary:
-            shutil.copyfile(source, temporary)
-    else:
-        write_cloud(target, cloud, overwrite=options.overwrite)
+    write_unchanged(cloud, source, target)
     return f"{sentence}: wrote it to {target} as it came. {advice}".strip()
 
 

@@ -47,7 +47,8 @@ def with_new_points(
             fields[f"source_{name}"] = fields.pop(name)
         fields["generated"] = np.zeros(len(cloud), np.uint8)
     if confidence is not None:
-        fields.setdefault("confidence", np.ones(len(cloud), np.float32))
+        # Points that an earlier completion added without one were never judged.
+        fields.setdefault("confidence", (~cloud.generated).astype(np.float32))
     rows = np.arange(len(cloud))[kept]
     rows = rows[sample_rows(len(rows))]
     nearest = rows[scipy.spatial.KDTree(cloud.points[rows]).query(new)[1]]

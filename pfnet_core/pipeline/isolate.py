@@ -11,22 +11,24 @@ from pfnet_core.geometry import Frame, Indices, Points
 from pfnet_core.geometry.outliers import outliers
 
 _CELL = 0.02
-"""Points are thinned to one a cell, so that shares are of area. Lengths are in the scan's radius."""
+"""Points are thinned to one a cell, so that shares are of area. The scan's radius is 1."""
 _MAX_POINTS, _NEIGHBOURS = 3000, 20
 _ON_PLANE, _OFF_PLANE = 0.015, 0.04
 _PLANE_TRIES = 96
+_ROOM_HEIGHTS = 2.0, 4.5
+"""In metres. Only its size tells a bare room, seen from inside, from a box seen from outside."""
 _CROP = "Crop it to one object, or mark the hole to fill."
 
 
 def check_single_object(points: Points) -> None:
-    """Raise `NotAnObjectError`, which says what `points` look like, unless they may be an object."""
+    """Raise `NotAnObjectError`, with what `points` look like, unless they may be an object."""
     points = points[~outliers(points)]
-    points = Frame.of_complete(points).normalise(points)
-    if reason := _what_else(_thinned(points)):
+    frame = Frame.of_complete(points)
+    if reason := _what_else(_thinned(frame.normalise(points)), frame.radius):
         raise NotAnObjectError(f"This is no single object, so nothing was added: {reason}")
 
 
-def _what_else(points: Points) -> str | None:
+def _what_else(points: Points, radius: float) -> str | None:
     thickness, width, length = _deviations(points[None])[0][0]
     if len(points) <= _NEIGHBOURS:
         return "the points lie in a few spots."
@@ -35,17 +37,21 @@ def _what_else(points: Points) -> str | None:
     tree = scipy.spatial.KDTree(points)
     local, normals = _deviations(points[tree.query(points, _NEIGHBOURS)[1]])
     roughness = np.median(local[:, 0])
-    if thickness < 0.02 * width or thickness < min(0.1 * width, 1.8 * roughness):
+    if thickness < 0.015 * width or thickness < min(0.1 * width, 1.8 * roughness):
         return "the points lie in a plane, which does not show what is behind it."
-    if np.median(local[:, 0] / local[:, 2]) > 0.55 and thickness > 2.5 * roughness:
+    if (
+        thickness > 0.2 * length
+        and np.median(local[:, 0] / local[:, 2]) > 0.55
+        and _fills_a_volume(points, tree)
+    ):
         return "the points fill a volume, and show no surface."
+    if _lie_apart(points):
+        return f"it has several pieces, far apart. {_CROP}"
     planes = list(_bounding_planes(points, normals))
     if planes and _stands_on(points, planes[0]):
         return f"it looks like things on a floor or a table. {_CROP}"
-    if len(planes) > 2 and _is_furnished(points, planes):
+    if planes and _is_room(points, _square(planes), radius):
         return f"it looks like a room. {_CROP}"
-    if _lie_apart(points):
-        return f"it has several pieces, far apart. {_CROP}"
     return None
 
 
@@ -63,7 +69,7 @@ def _deviations(patches: Points) -> tuple[NDArray[np.floating], Points]:
 
 
 def _bounding_planes(points: Points, normals: Points) -> Iterator[Points]:
-    """The large planes with all else on one side, largest first: (4,), the normal pointing there."""
+    """The large planes with all else on one side, largest first: (4,), facing that side."""
     free = np.ones(len(points), bool)
     while len(tries := np.flatnonzero(free)[:_PLANE_TRIES]) == _PLANE_TRIES:
         offsets = np.einsum("nx,nx->n", points[tries], normals[tries])
@@ -89,28 +95,57 @@ def _stands_on(points: Points, plane: Points) -> bool:
     """Things stand well inside a floor, and hide it or are small. A table's legs do neither."""
     heights = _heights(points, plane)
     floor, above = np.abs(heights) < _ON_PLANE, heights > _OFF_PLANE
-    if floor.mean() < 0.4 or above.sum() < _NEIGHBOURS:
+    if floor.mean() < 0.4 or above.mean() < 0.015:
         return False
     flat = points @ scipy.linalg.null_space(plane[None, :3])
-    outline = scipy.spatial.ConvexHull(flat[floor], qhull_options="QJ")
-    margins = -(flat[above] @ outline.equations[:, :2].T + outline.equations[:, 2]).max(axis=1)
-    gaps, _ = scipy.spatial.KDTree(flat[floor]).query(flat[above])
-    spacing = np.sqrt(outline.volume / floor.sum())
-    hidden, inside = np.mean(gaps > 1.2 * spacing), np.mean(margins > 0.1)
-    return bool(inside > 0.7 and (hidden > 0.25 or np.quantile(margins, 0.05) > 0.35))
+    margins, tree = _depths(flat[above], flat[floor]), scipy.spatial.KDTree(flat[floor])
+    spacing = np.median(tree.query(flat[floor], [5])[0])
+    hidden, inside = np.mean(tree.query(flat[above])[0] > spacing), np.mean(margins > 0.1)
+    return bool(inside > 0.6 and (hidden > 0.25 or np.quantile(margins, 0.05) > 0.35))
 
 
-def _is_furnished(points: Points, walls: list[Points]) -> bool:
-    """Walls around several separate things. No view of a box shows anything inside it."""
-    clearance = np.min([_heights(points, wall) for wall in walls], axis=0)
-    inside = points[clearance > _OFF_PLANE]
-    if np.mean(clearance < _ON_PLANE) < 0.55 or len(inside) < _NEIGHBOURS:
+def _square(planes: list[Points]) -> list[Points]:
+    """Those that are parallel or at right angles to all the larger ones."""
+    walls: list[Points] = []
+    for plane in planes:
+        if all(not 0.15 < abs(plane[:3] @ wall[:3]) < 0.98 for wall in walls):
+            walls.append(plane)
+    return walls
+
+
+def _is_room(points: Points, walls: list[Points], radius: float) -> bool:
+    """Walls as large as a room's, or walls around small things, which no view of a box shows."""
+    heights = np.array([_heights(points, wall) for wall in walls])
+    spans, clearance = radius * heights.max(axis=1), heights.min(axis=0)
+    on_walls, things = np.mean(clearance < _ON_PLANE), points[clearance > _OFF_PLANE]
+    low, high = _ROOM_HEIGHTS
+    if len(walls) < 2 or on_walls < 0.5 or spans.min() < low:
         return False
-    pieces = _pieces(inside, 0.08)
-    large = np.flatnonzero(np.bincount(pieces) > 0.008 * len(points))
-    reach = np.min([_heights(inside, wall) for wall in walls[1:]], axis=0)
-    free_standing = [np.ptp(inside[pieces == each], axis=0).max() < 1 for each in large]
-    return bool(sum(free_standing) >= 1 and np.quantile(reach, 0.7) > 0.1)
+    if spans.min() < high and len(walls) > 2 and on_walls > 0.9:
+        return True
+    if on_walls < 0.6 or len(things) < _NEIGHBOURS:
+        return False
+    pieces, depths = _pieces(things, 0.1), _depths(things, points)
+    furniture = 0
+    for label in np.flatnonzero(np.bincount(pieces) > 0.005 * len(points)):
+        piece = pieces == label
+        thickness, width, length = _deviations(things[piece][None])[0][0]
+        bulky = thickness > 0.015 or width > 0.03  # unlike a leg or a flying pixel
+        furniture += bool(bulky and length < 0.2 and np.median(depths[piece]) > 0.06)
+    return furniture >= (1 if len(walls) > 2 and on_walls > 0.8 else 2)
+
+
+def _depths(points: Points, around: Points) -> NDArray[np.floating]:
+    """How far each of `points` lies inside the convex hull of `around`."""
+    faces = scipy.spatial.ConvexHull(around, qhull_options="QJ").equations
+    return -(points @ faces[:, :-1].T + faces[:, -1]).max(axis=1)
+
+
+def _fills_a_volume(points: Points, tree: "scipy.spatial.KDTree") -> bool:
+    """Whether the middle of any two points is as near to a point as they are to each other."""
+    middles = (points[:500] + points[::-1][:500]) / 2
+    gaps, spacings = tree.query(middles)[0], tree.query(points[:500], [2])[0]
+    return bool(np.quantile(gaps, 0.9) < 1.8 * np.median(spacings))
 
 
 def _lie_apart(points: Points) -> bool:

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pfnet_core import Crop, PFNetError, Pose, load_locator, load_model
 from pfnet_core.evaluation.locating import evaluate_locator
 from pfnet_core.evaluation.protocols import make_cases
-from pfnet_core.models.loading import ready_models
+from pfnet_core.models.loading import SCAN_MODEL, ready_models
 from pfnet_core.models.locator.model import heaviest_clusters
 from pfnet_core.models.registry import find_model
 from tests.strategies import clouds, offsets, rotations, units
@@ -22,8 +22,8 @@ def test_most_holes_in_the_samples_are_found(locator, samples):
     assert evaluate_locator(locator, make_cases(samples.values(), "blind")).percent_within > 80
 
 
-@pytest.mark.parametrize("name", ready_models())
-def test_every_bundled_model_shares_the_estimate(locator, chair, name):
+@pytest.mark.parametrize("name", [name for name in ready_models() if name != SCAN_MODEL])
+def test_every_bundled_hole_model_shares_the_estimate(locator, chair, name):
     model = load_model(name, "cpu")
     result = model.complete(chair.partial)
     assert result.estimate == locator.locate(chair.partial)

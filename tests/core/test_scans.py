@@ -11,9 +11,10 @@ from pfnet_core.cli.main import main
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.evaluation.trial import try_at
 from pfnet_core.geometry.outliers import outliers
+from pfnet_core.pipeline.complete import scan_model_for
 from pfnet_core.pipeline.edits import Accept, Edited, RemoveOutliers, Select
-from pfnet_core.pipeline.filling import count_for, with_new_points
-from pfnet_core.pipeline.posing import levelled, suggest_pose
+from pfnet_core.pipeline.filling import with_new_points
+from pfnet_core.pipeline.posing import levelled
 from tests.strategies import offsets, rotations, units
 
 SURVEY = np.array([500_000, 4_500_000, 100])
@@ -25,12 +26,8 @@ def test_a_survey_in_millimetres_comes_back_as_well_as_the_plain_shape(model, ch
 
     write_cloud(source := tmp_path / "in.las", Cloud(surveyed(chair.partial)))
     hole = map(str, surveyed(chair.hole))
-    assert (
-        main(
-            ["complete", str(source), "-o", str(tmp_path / "out.las"), "--up", "z", "--hole", *hole]
-        )
-        == 0
-    )
+    line = ["complete", str(source), "-o", str(tmp_path / "out.las"), "--model", model.name]
+    assert main([*line, "--points", "512", "--up", "z", "--hole", *hole]) == 0
     before, after = laspy.read(source), laspy.read(tmp_path / "out.las")
     new = np.array(after.generated) == 1
     assert_array_equal(after.xyz[~new], before.xyz)
@@ -79,13 +76,6 @@ def test_new_points_join_without_disturbing_the_fields():
     }
 
 
-def test_a_match_is_for_the_whole_that_a_sample_stands_for(model, chair):
-    once, tenfold = (
-        count_for(model, chair.partial, n * 1536, "match", hole=chair.hole) for n in (1, 10)
-    )
-    assert tenfold == 10 * once
-
-
 def test_edits_select_clean_and_accept(chair):
     scan = Edited.of(Cloud(np.array([*chair.partial, [0.9, 0.9, 0.9]])))
     assert_array_equal(scan.after(RemoveOutliers()).rows, np.arange(1536))
@@ -111,15 +101,16 @@ def test_levelling_turns_the_side_that_is_seen_up(tilt, start, side):
 
 def test_the_suggested_pose_stands_a_tilted_chair_up(model, samples):
     tilt = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
-    pose = suggest_pose(model, samples["sample-dining-chair"].points @ tilt.T * 1000 + SURVEY)
-    # Upright and square. The model's error does not reliably tell front from back.
+    pose = scan_model_for(model).orient(
+        samples["sample-dining-chair"].points @ tilt.T * 1000 + SURVEY
+    )
     assert_allclose(pose.apply(tilt[:, 1]), [0, 1, 0], atol=0.1)
     assert_allclose(np.abs(pose.rotation @ tilt), np.eye(3), atol=0.1)
 
 
 def test_the_suggested_pose_faces_an_armchair_forward(model, samples):
     tilt = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
-    pose = suggest_pose(model, samples["sample-armchair"].points @ tilt.T * 1000 + SURVEY)
+    pose = scan_model_for(model).orient(samples["sample-armchair"].points @ tilt.T * 1000 + SURVEY)
     assert_allclose(pose.rotation @ tilt, np.eye(3), atol=0.1)
 
 

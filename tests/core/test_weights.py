@@ -35,6 +35,9 @@ def test_bundled_weights_are_small_and_their_cards_give_their_scores(file):
     scores = read_info(file).scores
     assert scores
     for score in scores.values():
+        if "f_score" in score:
+            assert f"{score['chamfer']:.2f}; {score['f_score']:.3f}" in card
+            continue
         kind = Errors if "to_truth" in score else Located if "median_error" in score else None
         assert (str(kind(**score)) if kind else f"{score['input_miou']:.1f}") in card
 

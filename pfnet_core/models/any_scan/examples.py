@@ -25,7 +25,8 @@ SENSORS: dict[scans.Sensor, float] = {
 _TARGETS, _TARGET_CANDIDATES = 1024, 3072
 _UNSAMPLED = 0.11
 """Surface this far from a sparse scan's points is missing, although the sensor covered it."""
-_MEASURED_WEIGHT, _FULL_WEIGHT_GAP = 0.015, 0.06
+_FULL_WEIGHT_GAP = 0.06
+"""Missing surface that is nearer to the scan than this counts for less."""
 
 
 class Examples(NamedTuple):
@@ -40,7 +41,7 @@ class Examples(NamedTuple):
     missing: Tensor
     """(B, n): true where the scan lacks `complete`."""
     target: Tensor
-    """(B, m, 3): what to generate. Mostly what is missing, and some of the rest."""
+    """(B, m, 3): what to generate. A sample of what is missing, or of an intact shape."""
     parts: Tensor
     """(B, n)."""
     category: Tensor
@@ -68,8 +69,7 @@ def simulate(
     gaps = ops.nearest_distances(candidates, cloud).sqrt()
     whole = covered.all(dim=1, keepdim=True)
     lacking = ~covered[:, :_TARGET_CANDIDATES] | ~hinted & ~whole & (gaps > _UNSAMPLED)
-    weights = _MEASURED_WEIGHT + lacking * (gaps / _FULL_WEIGHT_GAP).clamp(0.1, 1)
-    weights = torch.where(hinted, lacking + 1e-9, weights)
+    weights = lacking * (gaps / _FULL_WEIGHT_GAP).clamp(0.15, 1) + 1e-9
     target = ops.gather_points(candidates, draws.indices(weights, _TARGETS))
     hole = target.mean(dim=1) + draws.normal(3) * draws.uniform(0, 0.12)
 
@@ -79,7 +79,7 @@ def simulate(
         cloud=cloud @ turn,
         hole=(hole[:, None] @ turn)[:, 0].where(hinted, torch.nan),
         complete=complete @ turn,
-        missing=~covered,
+        missing=torch.cat([lacking, ~covered[:, _TARGET_CANDIDATES:]], dim=1),
         target=target @ turn,
         parts=surfaces.parts.long(),
         category=category,

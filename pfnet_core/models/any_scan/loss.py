@@ -16,19 +16,19 @@ NEAR = 0.03
 
 _LABELLED_POINTS = 128
 _WEIGHTS = {
-    "accuracy": 7.0,
+    "accuracy": 6.0,
     "completeness": 6.0,
     "chamfer": 0.15,
     "mid": 3.0,
     "path": 0.15,
-    "evenness": 0.2,
-    "centre": 1.5,
-    "on_surface": 0.15,
-    "unmeasured": 0.08,
-    "intact": 0.08,
+    "evenness": 0.4,
+    "centre": 2.0,
+    "on_surface": 0.3,
+    "unmeasured": 0.15,
+    "intact": 0.2,
     "parts": 0.15,
     "category": 0.02,
-    "up": 0.04,
+    "up": 0.06,
     "heading": 0.025,
     "height": 0.25,
 }
@@ -44,18 +44,17 @@ def loss_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
 def _surface_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
     """Plain distances lead: squared ones reward a haze over every place that a surface might be."""
     mid, fine, extras = prediction.levels["mid"], prediction.levels["fine"], prediction.extras
-    # Without a hint, a point may lie anywhere on the object, so an intact one is no special case.
-    barred = truth.hole[:, :1].isfinite() & ~truth.missing
-    allowed = truth.complete.masked_fill(barred[..., None], 30.0)
-    both = torch.cat([fine, mid], dim=1)
-    nearest = ops.nearest_indices(both, allowed)
-    squares = (both - ops.gather_points(allowed, nearest)).square().sum(dim=2)
+    # Measured surface earns nothing, or most points would shelter there and leave a sparse haze.
+    intact = ~truth.missing.any(dim=1)
+    allowed = truth.complete.where((truth.missing | intact[:, None])[..., None], 30.0)
+    squares = ops.nearest_distances(torch.cat([fine, mid], dim=1), allowed)
     fine_off, mid_off = squares.tensor_split([fine.shape[1]], dim=1)
     uncovered = ops.nearest_distances(truth.target, fine)
     mid_uncovered = ops.nearest_distances(truth.target[:, ::2], mid)
-    near = ((NEAR - fine_off.detach().sqrt()) / 0.004).sigmoid()
-    unmeasured = truth.missing.gather(1, nearest[:, : fine.shape[1]])
-    intact = ~truth.missing.any(dim=1)
+    with torch.no_grad():
+        to_scan = ops.nearest_distances(fine, truth.cloud)
+        near = ((NEAR - fine_off.minimum(to_scan).sqrt()) / 0.004).sigmoid()
+        unmeasured = (fine_off < to_scan) & ~intact[:, None]
     return {
         "accuracy": _mean_root(fine_off),
         "completeness": _mean_root(uncovered),
@@ -73,7 +72,7 @@ def _seed_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
     some = truth.target[:, :: truth.target.shape[1] // (2 * coarse.shape[1])]
     return {
         "path": _root(torch.add(*ops.chamfer_distance(path.flatten(0, 1), targets))),
-        "evenness": _root(ops.transport_distance(coarse, some)),
+        "evenness": _root(ops.transport_distance(coarse / 2, some / 2)),  # halved: a wider blur
         "centre": prediction.extras["centres"].abs().mean(),
     }
 

@@ -167,7 +167,7 @@ class AnyScanModel(Model):
     ) -> Completion:
         labelling, transform = _first_labelling(prediction), Transform(result.frame, result.pose)
         predicted = _predicted(labelling)
-        result = replace(result, predicted_category=predicted and predicted.name)
+        result = replace(result, predicted_category=predicted.name if predicted else None)
         if not (category := chosen or predicted):
             return result
         clouds = [result.points, cloud, *result.levels.values()]

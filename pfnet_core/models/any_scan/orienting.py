@@ -14,6 +14,7 @@ _X, _Y, _Z = np.eye(3)
 _VOTERS = 8
 _ROUNDS = ((0, 27, 45), (0, 36))
 """The headings, as steps of `HEADINGS`, that each round of refinement looks from."""
+_NEIGHBOURS, _STARTS, _MIN_SQUARE_SHARE = 16, 7, 0.3
 _USUAL_UPS, _USUAL_BONUS = np.array([_Y, _Z]), 3.0
 """Files often stand upright already, so a vote near one of these axes counts more."""
 
@@ -32,6 +33,37 @@ def square_up(network: AnyScan, cloud: Points, rotation: Points) -> Points:
     """`rotation`, and then the least turn about Y that makes `cloud` square with the axes."""
     heading = _peak(_headings(network, cloud, rotation, _ROUNDS[0])[1])
     return about_y(np.pi / 4 - (heading + np.pi / 4) % (np.pi / 2)) @ rotation
+
+
+def snapped(cloud: Points, rotation: Points) -> Points:
+    """`rotation`, corrected to put flat faces square with the axes, if `cloud` has enough of them.
+
+    The votes tell which way is up, but only to within several degrees.
+    """
+    patches = cloud[scipy.spatial.KDTree(cloud).query(cloud, _NEIGHBOURS)[1]]
+    patches -= patches.mean(axis=1, keepdims=True)
+    spreads, axes = np.linalg.eigh(patches.mT @ patches)
+    normals, flatness = axes[..., 0], (1 - spreads[:, 0] / (spreads[:, 1] + 1e-12)) ** 4
+    turns = scipy.spatial.transform.Rotation.random(_STARTS, np.random.default_rng(0)).as_matrix()
+    frames = np.concatenate([rotation[None], turns @ rotation])
+    for squarings in (2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5):
+        # Each axis moves towards the normals near it, and the three are made square again.
+        cosines = frames @ normals.T
+        left, _, right = np.linalg.svd((cosines * _power(cosines, squarings) * flatness) @ normals)
+        frames = left @ right
+    shares = _power(frames @ normals.T, 5).sum(axis=1) @ flatness / (flatness.sum() + 1e-9)
+    best = 0 if shares[0] > 0.9 * shares.max() else shares.argmax()
+    if shares[best] < _MIN_SQUARE_SHARE:
+        return rotation
+    ways_up = scipy.spatial.transform.Rotation.create_group("O").as_matrix() @ frames[best]
+    ways_up *= np.sign(np.linalg.det(frames[best]))
+    return ways_up[np.einsum("kij,ij->k", ways_up, rotation * [[1], [2], [1]]).argmax()]
+
+
+def _power(values: Points, squarings: int) -> Points:
+    for _ in range(squarings):
+        values = values * values
+    return values
 
 
 def about_y(angle: float) -> Points:

@@ -1,0 +1,101 @@
+"""Real scans in docs/results.md: python -m benchmarks.scans PAIRS.npz [--picture OUT.png].
+
+The file holds `ID/partial` and `ID/complete` for each object.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tyro
+
+from pfnet_core import Completion, NotAnObjectError, complete, load_model
+from pfnet_core.evaluation.report import mean_of
+from pfnet_core.evaluation.scans import ScanScore, calibration, score_scan
+from pfnet_core.geometry import Frame, Points, Transform
+from pfnet_core.models import SCAN_MODEL
+from workbench.figures.sheet import Legend, Panel, Sheet
+from workbench.scene import Spheres, rgb
+from workbench.state import palette
+from workbench.viewer.camera import Camera
+
+_DRAWN, _COLUMNS = 12_000, 6
+
+
+class Scored(NamedTuple):
+    name: str
+    partial: Points
+    truth: Points
+    result: Completion | None
+    score: ScanScore
+
+
+def main(
+    pairs: Path,
+    /,
+    model: str = SCAN_MODEL,
+    picture: Path | None = None,
+    show: tuple[str, ...] = (),
+) -> None:
+    """Score the default completion of each scan. The picture has `show`, or six from best to worst."""
+    loaded, scored = load_model(model), []
+    with np.load(pairs) as arrays:
+        for name in [key.removesuffix("/partial") for key in arrays if key.endswith("/partial")]:
+            partial, truth = arrays[f"{name}/partial"], arrays[f"{name}/complete"]
+            try:
+                result = complete(partial, model=loaded)
+                score = score_scan(partial, result.points, truth, result.confidence)
+            except NotAnObjectError:
+                result, score = None, score_scan(partial, partial[:0], truth)
+            print(f"{name}: {_described(score)}", flush=True)
+            scored.append(Scored(name, partial, truth, result, score))
+    scores = [each.score for each in scored]
+    mean = mean_of(scores)
+    print(f"mean: {_described(mean)}; {mean.percent_worse:.1f}% worse")
+    print(f"given 0.8, near the truth: {calibration(scores)}%")
+    if picture:
+        ranked = sorted(scored, key=lambda each: -each.score.f_score)
+        spread = np.unique(np.linspace(0, len(ranked) - 1, _COLUMNS).round().astype(int))
+        _draw(
+            [each for each in scored if each.name in show] or [ranked[n] for n in spread], picture
+        )
+
+
+def _described(score: ScanScore) -> str:
+    return f"CD-L1 {score.input_chamfer:.2f} to {score.chamfer:.2f}, F-score {score.f_score:.3f}"
+
+
+def _draw(scored: list[Scored], out: Path) -> None:
+    columns = [_panels(each) for each in scored]
+    panels = [panel for row in zip(*columns, strict=True) for panel in row]
+    swatches = {"measured": palette.INPUT, "truth": palette.REMOVED}
+    legend = Legend(swatches, "confidence", palette.CONFIDENCE_STOPS, "1")
+    sheet = Sheet(panels, legend, len(scored)).draw(1620, 900, transparent=False)
+    sheet.convert("RGB").quantize().save(out)
+
+
+def _panels(scored: Scored) -> list[Panel]:
+    """The scan, its completion and the truth, from a side that shows what is missing."""
+    name, partial, truth, result, score = scored
+    frame = Frame.of_complete(truth)
+    transform = Transform(frame, result.pose) if result else Transform(frame)
+    scan, whole = (
+        transform.normalise(each[:: len(each) // _DRAWN + 1]) for each in (partial, truth)
+    )
+    measured = {"measured": Spheres.of(scan, 0.011, rgb(palette.INPUT))}
+    completed = dict(measured)
+    if result and result.confidence is not None and len(result.points):
+        some = slice(None, None, len(partial) // _DRAWN + 1)
+        colours = palette.confidence_colours(result.confidence[some])
+        completed["new"] = Spheres.of(transform.normalise(result.points[some]), 0.011, colours)
+    x, _, z = -scan.mean(axis=0)
+    camera = Camera(yaw=np.arctan2(z, x) + 0.9).framing(whole, margin=1.1)
+    return [
+        Panel(measured, camera, name, f"CD-L1 {score.input_chamfer:.2f}"),
+        Panel(completed, camera, "completed", f"CD-L1 {score.chamfer:.2f}, F {score.f_score:.2f}"),
+        Panel({"truth": Spheres.of(whole, 0.013, rgb(palette.REMOVED))}, camera, "truth"),
+    ]
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

@@ -1,0 +1,143 @@
+"""`pfnet_core.complete` and `pfnet complete`, with the bundled any-scan."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.transform import Rotation
+
+from pfnet_core import Cloud, Crop, PFNetError, Pose, complete, load_model, read_cloud, write_cloud
+from pfnet_core.cli.main import main
+from pfnet_core.evaluation.scans import gaps, score_scan
+from pfnet_core.models.completion import MIN_CONFIDENCE
+from pfnet_core.taxonomy import UNLABELLED, find_category
+
+TILT = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
+SURVEY = np.array([500_000, 4_500_000, 100])
+
+
+@pytest.fixture(scope="module")
+def egg():
+    """Tilted, and what a far sensor sees of it."""
+    sphere = Rotation.random(6000, np.random.default_rng(0)).apply([0, 0, 1])
+    whole = (sphere * (0.75, 1, 0.75)) @ TILT.T
+    return whole[sphere @ (0.8, 0.3, 0.52) > 0.1], whole
+
+
+@pytest.fixture(scope="module")
+def result(egg):
+    return complete(egg[0])
+
+
+def run(source, target, *options):
+    return main(["complete", str(source), "-o", str(target), *options])
+
+
+def test_a_one_sided_scan_gets_its_far_side_at_its_own_density(egg, result):
+    partial, whole = egg
+    score = score_scan(partial, result.points, whole)
+    assert score.chamfer < 0.3 * score.input_chamfer
+    assert len(result.points) == pytest.approx(len(whole) - len(partial), rel=0.3)
+    assert list(result.levels) == ["coarse", "mid", "fine"]
+    assert (result.category, result.parts, result.input_parts) == (None, None, None)
+
+
+def test_unit_and_offset_change_nothing_else(egg, result):
+    moved = complete(egg[0] * 1000 + SURVEY)
+    assert gaps((moved.points - SURVEY) / 1000, result.points).mean() < 0.02
+    assert_allclose(moved.pose.rotation, result.pose.rotation, atol=1e-3)
+
+
+def test_a_threshold_keeps_the_surer_points_and_a_count_is_exact(egg, result):
+    assert result.confidence.shape == (len(result.points),)
+    assert MIN_CONFIDENCE <= result.confidence.min() <= result.confidence.max() <= 1
+    median = float(np.median(result.confidence))
+    surer = complete(egg[0], min_confidence=median, count=300)
+    assert len(surer.points) == 300
+    assert surer.confidence.min() >= median
+    assert gaps(surer.points, egg[1]).mean() < gaps(result.points, egg[1]).mean()
+
+
+def test_a_scan_larger_than_the_sample_is_matched_and_labelled_whole(chair):
+    small, large = (
+        complete(np.tile(chair.partial, (copies, 1)), chair.hole, pose=Pose(), category="Chair")
+        for copies in (39, 78)
+    )
+    assert len(large.points) == pytest.approx(2 * len(small.points), rel=0.15)
+    assert large.input_parts.shape == (78 * len(chair.partial),)
+    assert np.isin(large.input_parts, find_category("Chair").parts).all()
+
+
+def test_several_holes_are_filled_at_once_and_a_hint_picks_one(egg):
+    whole = egg[1]
+    rest, first = Crop(tuple(TILT[:, 0]), 700).split(whole)
+    rest, second = Crop(tuple(-TILT[:, 0]), 700).split(rest)
+
+    def filled(new):
+        return [np.mean(gaps(hole, new) < 0.1) > 0.7 for hole in (first, second)]
+
+    assert filled(complete(rest).points) == [True, True]
+    assert filled(complete(rest, first.mean(axis=0)).points) == [True, False]
+
+
+@pytest.mark.parametrize("model", ["any-scan", "attention-pyramid", "mirror"])
+def test_a_complete_object_gets_nothing(egg, samples, model):
+    for whole in (egg[1], samples["sample-dining-chair"].points @ TILT.T):
+        assert complete(whole, model=model).points.shape == (0, 3)
+
+
+def test_its_own_output_gets_nothing(egg, result):
+    assert not len(complete(np.concatenate([egg[0], result.points])).points)
+
+
+def test_a_hole_model_takes_its_pose_and_its_confidence_from_any_scan(chair):
+    result = complete(chair.partial @ TILT.T, TILT @ chair.hole, model="pfnet", count=None)
+    assert result.pose.rotation[1] @ TILT[:, 1] > 0.98
+    assert result.confidence.shape == (512,)
+    assert gaps(result.points @ TILT, chair.missing).mean() < 0.06
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"points": np.eye(63, 3)}, "at least 64 points"),
+        ({"points": np.outer(np.arange(99), (1, 2, 3))}, "on a line"),
+        ({"min_confidence": 80}, "from 0 to 1"),
+        ({"count": 0}, "count must be"),
+        ({"pose": np.eye(3)}, "Expected a pfnet_core.Pose"),
+        ({"model": "locator"}, "does not complete"),
+    ],
+)
+def test_bad_input_is_named(egg, change, cause):
+    with pytest.raises(PFNetError, match=cause):
+        complete(**{"points": egg[0]} | change)
+
+
+def test_any_scan_gives_a_family_to_each_point(chair):
+    result = load_model("any-scan", "cpu").complete(chair.partial, chair.hole, pose=Pose())
+    assert result.family("mid", 5) == {"coarse": [1], "mid": [5], "fine": list(range(30, 36))}
+
+
+def test_the_command_needs_no_options_and_leaves_its_own_output_alone(egg, tmp_path, capsys):
+    scan, whole, again = (tmp_path / f"{name}.ply" for name in ("scan", "whole", "again"))
+    write_cloud(scan, Cloud(egg[0], {"confidence": np.full(len(egg[0]), 7.0)}))
+    assert run(scan, whole) == 0
+    assert "none of the 16" in capsys.readouterr().out
+    saved = read_cloud(whole)
+    assert_allclose(saved.points[saved.generated], complete(read_cloud(scan)).points, atol=1e-6)
+    assert_array_equal(saved.fields["confidence"] == 1, ~saved.generated)
+    assert_array_equal(saved.fields["source_confidence"][~saved.generated], 7)
+    assert_array_equal(saved.fields["part"], UNLABELLED)
+    assert run(whole, again, "--model", "pfnet") == 0
+    assert "Nothing was added" in capsys.readouterr().out
+    assert again.read_bytes() == whole.read_bytes()
+
+
+def test_the_command_writes_a_complete_file_as_it_came_and_refuses_a_plane(egg, tmp_path, capsys):
+    np.savetxt(source := tmp_path / "egg.xyz", egg[1], fmt="%.4f")
+    assert run(source, target := tmp_path / "out.xyz") == 0
+    assert "looks complete" in capsys.readouterr().out
+    assert target.read_bytes() == source.read_bytes()
+    np.savetxt(source, egg[1] * (1, 1, 0))
+    assert run(source, target := tmp_path / "plane.ply") == 1
+    assert "in a plane" in capsys.readouterr().err
+    assert not target.exists()
