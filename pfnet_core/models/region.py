@@ -14,6 +14,8 @@ _NEIGHBOURS = 9
 _OUTLIER = 2.5
 _EVEN_POINTS = 3072
 _AREA_SAMPLES = 256
+_DISC_REACH = 0.55
+"""Of the way to the third neighbour, so that the discs about cover the surface."""
 
 
 def select(proposal: Completion, count: Count, min_confidence: float, seed: int = 0) -> Completion:
@@ -26,7 +28,7 @@ def select(proposal: Completion, count: Count, min_confidence: float, seed: int 
     share = len(result.points) / len(proposal.points)
     matching = int(np.clip(round(share * proposal.matching_count), 1, MAX_GENERATED))
     wanted = matching if count == "match" else count or len(result.points)
-    points, sources = resample(result.points, wanted, np.random.default_rng(seed))
+    points, sources = spread(result.points, wanted, seed, whole=result.hole is None)
     return replace(result.taking(sources), points=points, matching_count=matching)
 
 
@@ -58,6 +60,24 @@ def matching_count(
         return 0
     new = int((spread_indices(np.concatenate([region, seen]), samples) < len(region)).sum())
     return int(np.clip(partial_count * new / max(samples - new, 1), 1, MAX_GENERATED))
+
+
+def spread(points: Points, count: int, seed: int, *, whole: bool) -> tuple[Points, Indices]:
+    """As `resample`. But all that a `whole` scan lacks has many sheets, which triangles would web.
+
+    There each point grows into a disc in its tangent plane: a surfel (Pfister et al., 2000).
+    """
+    rng = np.random.default_rng(seed)
+    if not whole or count <= len(points) or len(points) <= _NEIGHBOURS:
+        return resample(points, count, rng)
+    gaps, neighbours = scipy.spatial.KDTree(points).query(points, _NEIGHBOURS + 1)
+    patches = points[neighbours] - points[neighbours].mean(axis=1, keepdims=True)
+    tangents = np.linalg.eigh(patches.mT @ patches)[1][..., 1:]
+    radii = _DISC_REACH * np.minimum(gaps[:, 3], 1.3 * np.median(gaps[:, 3]))
+    sources = rng.choice(len(points), count, p=radii**2 / (radii**2).sum())
+    reach, turn = radii[sources] * np.sqrt(rng.random(count)), rng.uniform(0, 2 * np.pi, count)
+    steps = reach[:, None] * np.column_stack([np.cos(turn), np.sin(turn)])
+    return points[sources] + np.einsum("nxt,nt->nx", tangents[sources], steps), sources
 
 
 def resample(points: Points, count: int, rng: np.random.Generator) -> tuple[Points, Indices]:

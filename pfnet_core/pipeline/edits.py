@@ -84,9 +84,9 @@ class Edited:
 
     def after(self, edit: Edit) -> "Edited":
         if isinstance(edit, Accept):
-            from pfnet_core.models.region import resample
+            from pfnet_core.models.region import spread
 
-            added, sources = resample(np.array(edit.points), edit.count, np.random.default_rng(0))
+            added, sources = spread(np.array(edit.points), edit.count, 0, whole=edit.whole)
             judged = np.array(edit.confidence or [np.nan] * len(edit.points))
             return replace(
                 self,

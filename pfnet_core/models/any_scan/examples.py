@@ -69,7 +69,7 @@ def simulate(
     gaps = ops.nearest_distances(candidates, cloud).sqrt()
     whole = covered.all(dim=1, keepdim=True)
     lacking = ~covered[:, :_TARGET_CANDIDATES] | ~hinted & ~whole & (gaps > _UNSAMPLED)
-    weights = lacking * (gaps / _FULL_WEIGHT_GAP).clamp(0.15, 1) + 1e-9
+    weights = lacking * (gaps / _FULL_WEIGHT_GAP).clamp(0.4, 1) + 1e-9
     target = ops.gather_points(candidates, draws.indices(weights, _TARGETS))
     hole = target.mean(dim=1) + draws.normal(3) * draws.uniform(0, 0.12)
 

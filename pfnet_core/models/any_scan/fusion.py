@@ -1,63 +1,207 @@
-"""From several guesses at a shape to one surface, and how far to trust each point of it.
+"""From several guesses at a shape to the surface to add, and how far to trust each point of it.
 
 All clouds are in the network's frame.
 """
 
-from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from pfnet_core.geometry import Points
+from pfnet_core.geometry import Indices, Points
+from pfnet_core.models.any_scan import calibration
+from pfnet_core.models.any_scan.mirrors import Mirror, find_mirrors
+from pfnet_core.models.any_scan.viewpoint import Viewpoints
 from pfnet_core.models.completion import Confidence
+from pfnet_core.models.region import spread_indices
 
-_MIN_GAP = 0.015
-"""Nearer than this to a measured point, a new one adds nothing."""
-_FIT_NEIGHBOURS, _FIT_ROUNDS = 32, 2
-_CALIBRATION = np.array([0.0, 1.0, 0.0])
+Values = NDArray[np.floating]
+
+_SETTLED_POINTS, _FIT_NEIGHBOURS = 2048, 32
+_MIN_GAP, _CELL, _FAR = 0.01, 0.02, 0.3
+_MIN_POINTS = 16
+_VOUCHED = 0.06
+"""Where the looks pass this near, they hold that something is missing."""
 
 
-@dataclass(frozen=True, eq=False)
-class Guesses:
-    """The network's fine level from each of K looks at a scan."""
+class Guesses(NamedTuple):
+    """What the network says in each of K looks at a scan."""
 
     points: Points
-    """(K, n, 3)."""
-    on_surface: NDArray[np.floating]
+    """(K, n, 3): the fine level."""
+    on_surface: Values
     """(K, n) logits, as `Leaves` has them."""
-    unmeasured: NDArray[np.floating]
+    unmeasured: Values
+    intact: Values
+    """(K,) logits that nothing is missing."""
 
-    def new_points(self, scan: Points, *, settle: bool) -> Points:
-        """Those that the scan lacks; if they `settle`, on the surface that they lie around."""
-        points = self.points[self.unmeasured > 0]
-        if settle and len(points) > _FIT_NEIGHBOURS:
-            points = _projected(points)
-        gaps, _ = scipy.spatial.KDTree(scan).query(points, distance_upper_bound=_MIN_GAP)
-        return points[np.isinf(gaps)]
 
-    def confidence(self, points: Points) -> Confidence:
+class Origin(IntEnum):
+    NETWORK = 0
+    MIRROR = 1
+    FOREIGN = 2
+    """Another model."""
+
+
+class Evidence(NamedTuple):
+    """What speaks for and against each of some points."""
+
+    origin: Indices
+    on_surface: Values
+    """The looks' mean logit beside it."""
+    unmeasured: Values
+    to_looks: Values
+    """The mean distance at which they pass."""
+    to_scan: Values
+    to_images: Values
+    """(mirrors, n)."""
+    exposure: Values
+
+
+class Fusion:
+    def __init__(self, scan: Points, pool: Points, guesses: Guesses, *, hinted: bool) -> None:
+        """`pool` is an even sample of `scan`."""
+        self._pool, self._guesses, self._hinted = pool, guesses, hinted
+        self._scan = scipy.spatial.KDTree(scan, balanced_tree=False)
+        self._looks = [scipy.spatial.KDTree(each) for each in guesses.points]
+        # A hint overrules the sensor, which may have missed a dark or shiny part.
+        self._viewpoints = None if hinted else Viewpoints.of(scan)
+
+    def new_surface(self, *, settle: bool) -> tuple[Points, Confidence]:
+        """Evenly spread points with their confidence. None, if the scan looks complete."""
+        points, evidence = self.candidates(settle=settle)
+        confidence = self._confidence(evidence)
+        if self._hinted:
+            kept = self.is_new(evidence)
+            if kept.sum() < _MIN_POINTS:  # the caller says that something is missing there
+                kept = evidence.origin == Origin.NETWORK
+        else:
+            kept = self.is_new(evidence) & self._is_useful(evidence, confidence)
+            if self._looks_complete(evidence.to_scan[kept], confidence[kept]):
+                kept[:] = False
+        points, confidence = points[kept], confidence[kept]
+        surest = np.argsort(-confidence, kind="stable")
+        cells = np.floor(points[surest] / _CELL).astype(int) @ (1, 2**10, 2**20)
+        even = surest[np.unique(cells, return_index=True)[1]]
+        return points[even], confidence[even]
+
+    def confidence(self, points: Points, origin: Origin) -> Confidence:
         """The chance that each of `points` is on the true surface."""
-        return scipy.special.expit(self.evidence(points) @ _CALIBRATION)
+        return self._confidence(self.evidence(points, np.full(len(points), origin)))
 
-    def evidence(self, points: Points) -> NDArray[np.floating]:
-        """(n, 3): a one, the looks' own belief near each point, and how far off they pass."""
-        gaps, nearest = zip(*(tree.query(points) for tree in self._trees), strict=True)
-        beliefs = np.take_along_axis(self.on_surface, np.array(nearest), axis=1).mean(axis=0)
-        return np.column_stack([np.ones(len(points)), beliefs, np.log(np.mean(gaps, 0) + 0.01)])
+    def candidates(self, *, settle: bool) -> tuple[Points, Evidence]:
+        """The network's points, and if they `settle`, the scan's mirror images too."""
+        own = self._settled if settle else self._guesses.points[0].astype(float)
+        images = [each.image[self._gaps(each.image) > self._spacing] for each in self._mirrors]
+        points = np.concatenate([own, *images] if settle else [own])
+        origin = np.where(np.arange(len(points)) < len(own), Origin.NETWORK, Origin.MIRROR)
+        return points, self.evidence(points, origin)
+
+    def features(self, evidence: Evidence) -> dict[str, Values]:
+        """By the names of `calibration.WEIGHTS`."""
+        ones, mirrored = np.ones(len(evidence.origin)), evidence.origin == Origin.MIRROR
+        qualities = np.array([each.quality for each in self._mirrors]).reshape(-1, 1)
+        on_images = qualities * np.exp(-((evidence.to_images / 0.02) ** 2))
+        beside = qualities * np.interp(evidence.to_images, (0.02, 0.04, 0.1, 0.14), (0, 1, 1, 0))
+        disagreement = np.log(evidence.to_looks / 0.04 + 0.25)
+        return {
+            "one": ones,
+            "hinted": ones * self._hinted,
+            "foreign": ones * (evidence.origin == Origin.FOREIGN),
+            "mirrored": ones * mirrored,
+            "on_surface": evidence.on_surface,
+            "unmeasured": evidence.unmeasured.clip(-4, 4),
+            "disagreement": disagreement * ~mirrored,
+            "mirrored_disagreement": disagreement * mirrored,
+            "remoteness": np.log(evidence.to_scan / 0.04 + 0.25),
+            "on_image": on_images.max(axis=0, initial=0),
+            "on_more_images": on_images.sum(axis=0) - on_images.max(axis=0, initial=0),
+            "beside_image": beside.max(axis=0, initial=0),
+            "exposure": evidence.exposure,
+        }
+
+    def _confidence(self, evidence: Evidence) -> Confidence:
+        terms = (calibration.WEIGHTS[name] * each for name, each in self.features(evidence).items())
+        return scipy.special.expit(sum(terms))
+
+    def evidence(self, points: Points, origin: Indices) -> Evidence:
+        gaps, nearest = map(np.array, zip(*(t.query(points) for t in self._looks), strict=True))
+        on_surface, unmeasured = (
+            np.take_along_axis(each, nearest, axis=1).mean(axis=0)
+            for each in (self._guesses.on_surface, self._guesses.unmeasured)
+        )
+        trees = (scipy.spatial.KDTree(each.image) for each in self._mirrors)
+        to_images = [tree.query(points, distance_upper_bound=_FAR)[0] for tree in trees]
+        return Evidence(
+            origin,
+            on_surface,
+            unmeasured,
+            to_looks=gaps.mean(axis=0),
+            to_scan=self._gaps(points),
+            to_images=np.minimum(to_images, _FAR).reshape(-1, len(points)),
+            exposure=self._viewpoints.exposure(points) if self._viewpoints else 0 * on_surface,
+        )
+
+    def is_new(self, evidence: Evidence) -> NDArray[np.bool_]:
+        """No object is quite symmetric, so beside measured surface an image needs the network.
+
+        Not so in a single view, where the backs of thin parts are missing everywhere.
+        """
+        vouched = (evidence.to_looks < _VOUCHED) | (evidence.origin == Origin.NETWORK)
+        if not self._hinted:
+            vouched |= (evidence.to_scan > _VOUCHED + self._spacing) | bool(self._viewpoints)
+        return vouched & (evidence.to_scan > self._spacing)
+
+    def _is_useful(self, evidence: Evidence, confidence: Confidence) -> NDArray[np.bool_]:
+        """A doubtful point is better than an open side, but only blurs a surface that is known."""
+        trusted = np.array([each.quality > 0.5 for each in self._mirrors], bool)
+        to_images = evidence.to_images[trusted].min(axis=0, initial=np.inf)
+        mirrored = evidence.origin == Origin.MIRROR
+        gaps = np.where(mirrored, evidence.to_scan + 0.05, np.minimum(evidence.to_scan, to_images))
+        needed = calibration.NEEDED_AT_SURFACE * np.exp(-gaps / calibration.NEEDED_REACH)
+        agreed = evidence.to_looks < 0.04 + 0.1 * evidence.to_scan
+        return (confidence > needed) & (mirrored | agreed)
+
+    def _looks_complete(self, gaps: Values, confidence: Confidence) -> bool:
+        """The network's verdict, unless enough sure points lie clear of the scan."""
+        clear = confidence[gaps > max(2 * self._spacing, _VOUCHED)].sum()
+        intact, (offset, slope) = self._guesses.intact.mean(), calibration.INTACT
+        return bool(len(gaps) < _MIN_POINTS or intact > offset + slope * np.log1p(clear))
+
+    def _gaps(self, points: Points) -> Values:
+        return self._scan.query(points, eps=0.3)[0]
 
     @cached_property
-    def _trees(self) -> list["scipy.spatial.KDTree"]:
-        return [scipy.spatial.KDTree(each) for each in self.points]
+    def _spacing(self) -> float:
+        """How far from its points the scan's own surface reaches."""
+        some = self._scan.data[:: self._scan.n // 500 + 1]
+        gaps, _ = self._scan.query(some, [3 if self._viewpoints else 6])
+        return max(float(np.median(gaps)), _MIN_GAP)
 
-
-def _projected(points: Points) -> Points:
-    """Moving least squares (Alexa et al., 2003): each point goes to its neighbours' plane."""
-    for _ in range(_FIT_ROUNDS):
-        around = points[scipy.spatial.KDTree(points).query(points, _FIT_NEIGHBOURS)[1]]
+    @cached_property
+    def _settled(self) -> Points:
+        """An even choice of the looks' points, each moved onto the plane that they lie around."""
+        haze = self._guesses.points.reshape(-1, 3).astype(float)
+        points = haze[spread_indices(haze, _SETTLED_POINTS)]
+        around = haze[scipy.spatial.KDTree(haze).query(points, _FIT_NEIGHBOURS)[1]]
         middle = around.mean(axis=1)
         around -= middle[:, None]
         normals = np.linalg.eigh(around.mT @ around)[1][..., 0]
-        points = points + normals * np.einsum("nx,nx->n", middle - points, normals)[:, None]
-    return points
+        return points + normals * np.einsum("nx,nx->n", middle - points, normals)[:, None]
+
+    @cached_property
+    def _mirrors(self) -> list[Mirror]:
+        """Found with the points on which the looks agree, and which the sensor would not see."""
+        guess = self._settled
+        agreed = np.mean([look.query(guess)[0] for look in self._looks], axis=0) < 0.07
+        if not self._viewpoints:
+            return find_mirrors(self._pool, guess[agreed])
+        exposure = self._viewpoints.exposure
+        mirrors = find_mirrors(self._pool, guess[agreed & (exposure(guess) < 0.5)])
+        # A false plane through a flat top overlaps well too, but puts the rest in plain sight.
+        exposed = np.array([exposure(each.image[:512]).mean() for each in mirrors])
+        credit = np.interp(exposed - exposed.min(initial=1), (0.03, 0.09), (1, 0))
+        return [Mirror(m.image, m.quality * c) for m, c in zip(mirrors, credit, strict=True) if c]

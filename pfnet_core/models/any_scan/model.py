@@ -8,19 +8,19 @@ from numpy.typing import ArrayLike
 
 from pfnet_core import ops
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
-from pfnet_core.models.any_scan.fusion import Guesses
+from pfnet_core.models.any_scan.fusion import Fusion, Guesses, Origin
 from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.models.any_scan.orienting import about_y, square_up, stand_up
 from pfnet_core.models.completion import MIN_CONFIDENCE, Completion, Confidence, Count
 from pfnet_core.models.model import Model, check_options, first_of
 from pfnet_core.models.network import Labelling, Prediction
 from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
-from pfnet_core.models.region import matching_count, select, spread_indices
+from pfnet_core.models.region import matching_count, select
 from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category, find_category
 
 _POOL = 2048
 """Each look takes its own even sample of so many evenly spread points."""
-_LOOKS, _HINTED_LOOKS = 8, 2
+_LOOKS, _HINTED_LOOKS = 8, 4
 _TURNS = np.array(
     [
         about_y(quarters * np.pi / 2) @ np.diag([1, 1, side])
@@ -29,8 +29,6 @@ _TURNS = np.array(
     ]
 )
 """What each look does to the scan first. The network errs differently in each."""
-_MAX_PROPOSED, _MIN_PROPOSED = 4096, 16
-_INTACT_LOGIT = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,14 +77,7 @@ class AnyScanModel(Model):
         scan = self._prepared(cloud, pose, seed, square=position is None)
         transform = scan.transform
         prediction, guesses = self._look(scan, position)
-        new = guesses.new_points(transform.normalise(scan.points), settle=self.settles)
-        intact = float(prediction.extras["intact"].mean()) > _INTACT_LOGIT
-        if position is None and (intact or len(new) < _MIN_PROPOSED):
-            new = new[:0]
-        elif len(new) < _MIN_PROPOSED:  # the caller says that something is missing there
-            new = guesses.points[0]
-        if len(new) > _MAX_PROPOSED:
-            new = new[spread_indices(new, _MAX_PROPOSED)]
+        new, confidence = self._fusion(scan, guesses, position).new_surface(settle=self.settles)
         region = transform.restore(new)
         seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
         result = Completion(
@@ -98,7 +89,7 @@ class AnyScanModel(Model):
             frame=transform.frame,
             pose=transform.pose,
             hole=position,
-            confidence=guesses.confidence(new),
+            confidence=confidence,
             matching_count=matching_count(region, scan.pool, len(scan.points), _POOL // 3),
         )
         return self._with_parts(result, cloud, prediction, chosen)
@@ -111,9 +102,10 @@ class AnyScanModel(Model):
     @torch.inference_mode()
     def judge(self, points: ArrayLike, completion: Completion, *, seed: int = 0) -> Confidence:
         """Its confidence in the new points that another model has given `points`."""
-        scan = self._prepared(checked_cloud(points), completion.pose, seed)
-        _, guesses = self._look(scan, completion.hole)
-        return guesses.confidence(scan.transform.normalise(completion.points))
+        fusion, transform = self.fusion(
+            checked_cloud(points), completion.hole, completion.pose, seed
+        )
+        return fusion.confidence(transform.normalise(completion.points), Origin.FOREIGN)
 
     @torch.inference_mode()
     def segment(
@@ -127,6 +119,14 @@ class AnyScanModel(Model):
         if chosen is None:
             return np.full(len(cloud), UNLABELLED)
         return self._label(cloud, scan.transform, labelling, chosen)
+
+    @torch.inference_mode()
+    def fusion(
+        self, points: Points, hole: Position | None, pose: Pose | None, seed: int = 0
+    ) -> tuple[Fusion, Transform]:
+        """What `propose` chooses from, with the transform into its coordinates."""
+        scan = self._prepared(points, pose, seed)
+        return self._fusion(scan, self._look(scan, hole)[1], hole), scan.transform
 
     def _prepared(
         self, cloud: Points, pose: Pose | None, seed: int, *, square: bool = False
@@ -159,8 +159,14 @@ class AnyScanModel(Model):
         )
         fine = prediction.levels["fine"].cpu().numpy()
         self._check_finite(fine)
-        logits = (prediction.extras[name].cpu().numpy() for name in ("on_surface", "unmeasured"))
+        logits = (
+            prediction.extras[name].cpu().numpy() for name in ("on_surface", "unmeasured", "intact")
+        )
         return prediction, Guesses(fine @ turns, *logits)
+
+    def _fusion(self, scan: _Scan, guesses: Guesses, hole: Position | None) -> Fusion:
+        points, pool = map(scan.transform.normalise, (scan.points, scan.pool))
+        return Fusion(points, pool, guesses, hinted=hole is not None)
 
     def _with_parts(
         self, result: Completion, cloud: Points, prediction: Prediction, chosen: Category | None

@@ -4,64 +4,87 @@ From the true viewpoint no measured point hides another. All clouds are in the u
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy
+import torch
 from numpy.typing import NDArray
 
+from pfnet_core import ops
 from pfnet_core.geometry import Points
 
-_MAX_POINTS = 6000
+_MAX_POINTS = 8000
 _PIXEL, _SIDE = 0.02, 160
 _OCCLUDED = 0.07
 """A point this far behind another in its pixel is hidden, and not just on a slope."""
-_FIRST_TRIES, _ROUNDS, _TRIES, _KEPT = 96, (0.2, 0.1, 0.05, 0.025), 32, 8
+_FIRST_TRIES, _STEPS, _TRIES, _PARENTS = 128, (0.25, 0.15, 0.1, 0.05, 0.03), 36, 12
 _CLOSENESS = 0.08, 0.6
 """The range of one over the sensor's distance."""
-_MAX_OCCLUSION = 0.1
+_MAX_OCCLUSION, _KEPT = 0.07, 12
+_MAX_SOLIDITY = 0.92
+_MARGIN = 0.01, 0.03
+"""How far outside the outline a point starts to be exposed, and where it wholly is."""
 
 
 @dataclass(frozen=True, eq=False)
 class Viewpoints:
-    positions: Points
-    """(K, 3): those that explain the scan best."""
-    occlusion: float
-    """Of the points that share a pixel there, the share that is hidden. Near 0 for a single view."""
     scan: Points
+    positions: Points
+    """(K, 3): as different as can be, of those that explain the scan. The best is first."""
 
     @classmethod
-    def of(cls, scan: Points, hidden: Points) -> "Viewpoints":
-        """`hidden` is a guess at what the scan lacks, which tells its front from its back."""
+    def of(cls, scan: Points) -> "Viewpoints | None":
+        """None unless `scan` is a single view."""
         rng = np.random.default_rng(0)
         scan = scan[rng.permutation(len(scan))[:_MAX_POINTS]].astype(np.float32)
         directions = _unit(rng.normal(size=(_FIRST_TRIES, 3)))
         closeness = np.full(_FIRST_TRIES, 0.25)
         costs = _occlusions(scan, directions / closeness[:, None])
-        away = hidden - scan[scipy.spatial.KDTree(scan).query(hidden)[1]]
-        behind = _unit(away).mean(axis=0)
-        for step in _ROUNDS:
-            best = np.argsort(costs + 0.1 * np.maximum(directions @ behind, 0))[:_KEPT]
-            parents = np.resize(best, _TRIES)
+        for step in _STEPS:
+            parents = np.resize(np.argsort(costs)[:_PARENTS], _TRIES)
             moved = _unit(directions[parents] + rng.normal(0, step, (_TRIES, 3)))
             nearer = np.clip(closeness[parents] + rng.normal(0, step, _TRIES), *_CLOSENESS)
             directions = np.concatenate([directions, moved])
             closeness = np.concatenate([closeness, nearer])
             costs = np.concatenate([costs, _occlusions(scan, moved / nearer[:, None])])
-        best = np.argsort(costs + 0.1 * np.maximum(directions @ behind, 0))[:_KEPT]
-        return cls(directions[best] / closeness[best, None], float(costs[best[0]]), scan)
+        if costs.min() > _MAX_OCCLUSION:
+            return None
+        good = np.argsort(costs)[: np.count_nonzero(costs < 1.3 * costs.min() + 0.01)]
+        spread = ops.farthest_indices(torch.from_numpy(directions[good]).float()[None], _KEPT, 0)
+        kept = good[spread[0].numpy()]
+        return cls(scan, directions[kept] / closeness[kept, None])
 
-    def exposure(self, points: Points) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-        """How far each of `points` is outside the scan's outline, and in front of its surface."""
-        outside, ahead = [], []
-        images = zip(*(_project(each, self.positions) for each in (self.scan, points)), strict=True)
-        for measured, new in images:
-            gaps, nearest = scipy.spatial.KDTree(measured[:2].T).query(new[:2].T)
-            outside.append(gaps)
-            ahead.append(new[2] - measured[2, nearest])
-        return np.array(outside), np.array(ahead)
+    def exposure(self, points: Points) -> NDArray[np.floating]:
+        """From 0 to 1: whether each of `points` is outside the scan's outline from every position.
+
+        A convex outline tells nothing: it leaves the position vague, and a round rim unmeasured.
+        """
+        exposure = np.full(len(points), float(self._has_gaps))
+        for position, outline in zip(self.positions, self._outlines, strict=True):
+            exposed = np.flatnonzero(exposure)
+            image = _project(points[exposed], position[None])[0, :2].T
+            gaps, _ = outline.query(image, distance_upper_bound=_MARGIN[1])
+            exposure[exposed] = np.minimum(exposure[exposed], np.interp(gaps, _MARGIN, (0, 1)))
+        return exposure
+
+    @cached_property
+    def _outlines(self) -> list["scipy.spatial.KDTree"]:
+        images = _project(self.scan, self.positions)
+        return [scipy.spatial.KDTree(image[:2].T, balanced_tree=False) for image in images]
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        outline = self._outlines[0]
+        sides = scipy.spatial.ConvexHull(outline.data, qhull_options="QJ").equations
+        probes = np.random.default_rng(0).uniform(outline.mins, outline.maxes, (1500, 2))
+        inside = probes[(probes @ sides[:, :2].T + sides[:, 2]).max(axis=1) < 0]
+        covered = np.count_nonzero(outline.query(inside)[0] < 0.035)
+        return bool(covered < _MAX_SOLIDITY * len(inside))
 
 
 def _occlusions(scan: Points, positions: Points) -> NDArray[np.floating]:
+    """For each position: of the points that share a pixel, the share that is hidden."""
     images = _project(scan, positions)
     column, row = (images[:, :2] / _PIXEL + _SIDE / 2).clip(0, _SIDE - 1).astype(int).swapaxes(0, 1)
     pixels = (np.arange(len(positions))[:, None] * _SIDE + row) * _SIDE + column

@@ -1,7 +1,5 @@
 """Reflecting the input points across their best plane of symmetry."""
 
-import math
-
 import torch
 from torch import Tensor
 
@@ -9,6 +7,7 @@ from pfnet_core import ops
 from pfnet_core.models.completion import USUAL_COUNT
 from pfnet_core.models.config import NetworkConfig
 from pfnet_core.models.network import Prediction, Predictor
+from pfnet_core.ops.symmetry import candidate_normals, closest, refit_planes, reflect
 
 _DIRECTIONS = 48
 _OFFSETS = 7
@@ -39,7 +38,7 @@ def best_plane(cloud: Tensor, hole: Tensor) -> Tensor:
     planes = _first_guesses(cloud)
     planes = planes[_merit(planes, cloud[:48], cloud[:256], hole, 0.12).topk(_FINALISTS).indices]
     for tolerance in torch.linspace(0.15, 0.05, _FITTING_ROUNDS).tolist():
-        planes = _refit(planes, cloud[:192], cloud[:768], tolerance)
+        planes = refit_planes(planes, cloud[:192], cloud[:768], tolerance)
     best = planes[_merit(planes, cloud[:384], cloud, hole, 0.05).argmax()]
     # A fit cannot tell where a plane lies along a straight body, so the hole has to.
     planes = best + torch.linspace(-0.1, 0.1, 9)[:, None] * torch.tensor([0, 0, 0, 1])
@@ -48,7 +47,7 @@ def best_plane(cloud: Tensor, hole: Tensor) -> Tensor:
 
 def _fill(cloud: Tensor, hole: Tensor) -> Tensor:
     """The reflected points in the hole. Where the plane offers none, those that come closest."""
-    (reflected,) = _reflect(best_plane(cloud, hole)[None], cloud)
+    (reflected,) = reflect(best_plane(cloud, hole)[None], cloud)
     gaps = (reflected - _nearest(reflected, cloud)).norm(dim=1)
     distances = (reflected - hole).norm(dim=1)
     beyond = (distances - _reach(cloud, hole)).clamp(min=0)
@@ -60,11 +59,7 @@ def _fill(cloud: Tensor, hole: Tensor) -> Tensor:
 
 def _first_guesses(cloud: Tensor) -> Tensor:
     """Directions over half the globe, the axes and the principal axes, each at several offsets."""
-    steps = torch.arange(_DIRECTIONS) + 0.5
-    height, turn = steps / _DIRECTIONS, steps * math.pi * (3 - math.sqrt(5))
-    ring = (1 - height**2).sqrt()
-    spread = torch.stack([ring * turn.cos(), height, ring * turn.sin()], dim=1)
-    normals = torch.cat([spread, torch.eye(3), torch.linalg.eigh(cloud.T.cov()).eigenvectors.T])
+    normals = candidate_normals(cloud, _DIRECTIONS)
     offsets = torch.linspace(-0.18, 0.18, _OFFSETS).repeat(len(normals))
     return torch.cat([normals.repeat_interleave(_OFFSETS, dim=0), offsets[:, None]], dim=1)
 
@@ -75,7 +70,7 @@ def _merit(planes: Tensor, probes: Tensor, cloud: Tensor, hole: Tensor, toleranc
     Without the bonus, a plane through the hole would win and add nothing. It doubles for
     points centred on the hole, or a box would grow longer than it was.
     """
-    reflected = _reflect(planes, probes)
+    reflected = reflect(planes, probes)
     on_cloud = (-((reflected - _nearest(reflected, cloud)).norm(dim=2) / tolerance).square()).exp()
     in_hole = (reflected - hole).norm(dim=2) < _reach(cloud, hole)
     new = (1 - on_cloud).square() * in_hole
@@ -84,29 +79,8 @@ def _merit(planes: Tensor, probes: Tensor, cloud: Tensor, hole: Tensor, toleranc
     return on_cloud.mean(dim=1) + _FILLING_WORTH * (1 + centred) * new.mean(dim=1).clamp(max=0.25)
 
 
-def _refit(planes: Tensor, probes: Tensor, cloud: Tensor, tolerance: float) -> Tensor:
-    """The least-squares planes between the probes and the points that their images land near."""
-    reflected = _reflect(planes, probes)
-    partners = _nearest(reflected, cloud)
-    weights = (
-        -((reflected - partners).norm(dim=2, keepdim=True) / tolerance).square()
-    ).exp() + 1e-9
-    middles, spans = (probes + partners) / 2, (probes - partners) / 2
-    centres = (weights * middles).sum(dim=1, keepdim=True) / weights.sum(dim=1, keepdim=True)
-    middles = middles - centres
-    scatter = (weights * middles).mT @ middles - (weights * spans).mT @ spans
-    normals = torch.linalg.eigh(scatter).eigenvectors[..., 0]
-    return torch.cat([normals, (normals * centres[:, 0]).sum(dim=1, keepdim=True)], dim=1)
-
-
-def _reflect(planes: Tensor, points: Tensor) -> Tensor:
-    """(planes, N, 3)."""
-    heights = planes[:, :3] @ points.T - planes[:, 3:]
-    return points - 2 * heights[..., None] * planes[:, None, :3]
-
-
 def _nearest(points: Tensor, cloud: Tensor) -> Tensor:
-    return cloud[ops.nearest_indices(points.reshape(1, -1, 3), cloud[None])].view_as(points)
+    return cloud[closest(points, cloud)]
 
 
 def _spacing(cloud: Tensor) -> Tensor:
