@@ -37,7 +37,7 @@ def main(
     picture: Path | None = None,
     show: tuple[str, ...] = (),
 ) -> None:
-    """Score the default completion of each scan. The picture has `show`, or six from best to worst."""
+    """Score each scan's default completion. The picture has `show`, or six from best to worst."""
     loaded, scored = load_model(model), []
     with np.load(pairs) as arrays:
         for name in [key.removesuffix("/partial") for key in arrays if key.endswith("/partial")]:

@@ -8,7 +8,7 @@ from pfnet_core.formats import read_cloud, write_cloud
 from pfnet_core.geometry import Cloud, Crop, Frame, Pose
 from pfnet_core.models import Completion, load_locator, load_model
 from pfnet_core.pipeline.complete import complete
-from pfnet_core.pipeline.filling import with_new_points
+from pfnet_core.scans.filling import with_new_points
 
 __all__ = [
     "Cloud",

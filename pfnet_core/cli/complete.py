@@ -24,8 +24,8 @@ from pfnet_core.geometry import Cloud, Pose, Position
 from pfnet_core.models import SCAN_MODEL, Completion, load_model
 from pfnet_core.models.model import Model
 from pfnet_core.pipeline.complete import complete
-from pfnet_core.pipeline.filling import with_new_points, with_parts
-from pfnet_core.pipeline.unchanged import write_unchanged
+from pfnet_core.scans.filling import with_new_points, with_parts
+from pfnet_core.scans.unchanged import write_unchanged
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,24 +137,29 @@ def _complete_file(model: Model, source: Path, target: Path, options: Complete) 
     write_cloud(
         target, whole[len(cloud) :] if options.only_new else whole, overwrite=options.overwrite
     )
-    dropped = f" Dropped {cloud.dropped:,} that were not finite." * bool(cloud.dropped)
     added = f"{len(result.points):,} new points for {len(cloud):,} measured."
     kind = f" Category: {result.category or 'none of the 16, so no parts'}." * model.segments
-    return f"Wrote {target}: {added}{dropped}{kind}{_about_the_hole(result)}"
+    return f"Wrote {target}: {added}{_about_dropped(cloud)}{kind}{_about_the_hole(result)}"
 
 
 def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete) -> str:
-    reason = "looks complete"
-    if cloud.generated.any():
-        reason = "has been completed before"
+    reason = f"{source} looks complete"
+    if options.hole is None and cloud.generated.any():
+        reason = f"{source} has been completed before"
     elif options.min_confidence:
-        reason += f" at a confidence of {options.min_confidence:g}"
-    sentence = f"Nothing was added, as {source} {reason}"
-    advice = "To fill a place all the same, give --hole." * (options.hole is None)
+        reason = f"no new point of {source} has a confidence of {options.min_confidence:g}"
+    advice = " To fill a place all the same, give --hole." * (options.hole is None)
     if options.only_new:
-        return f"{sentence}, so {target} was not written. {advice}".strip()
+        return f"Nothing was added, as {reason}, so {target} was not written.{advice}"
     write_unchanged(cloud, source, target)
-    return f"{sentence}: wrote it to {target} as it came. {advice}".strip()
+    outcome = f"wrote it to {target} as it came."
+    if source.suffix.lower() != target.suffix.lower():
+        outcome = f"wrote its {len(cloud):,} points to {target}.{_about_dropped(cloud)}"
+    return f"Nothing was added, as {reason}: {outcome}{advice}"
+
+
+def _about_dropped(cloud: Cloud) -> str:
+    return f" Dropped {cloud.dropped:,} that were not finite." * bool(cloud.dropped)
 
 
 def _about_the_hole(result: Completion) -> str:

@@ -23,7 +23,6 @@ from pfnet_core.evaluation.scans import NEAR
 from pfnet_core.evaluation.views import make_view, score_view
 from pfnet_core.geometry import Frame, Points, Pose
 from pfnet_core.models import Completion
-from pfnet_core.models.completion import USUAL_COUNT
 from pfnet_core.taxonomy import UNLABELLED, find_category, known_category
 
 if TYPE_CHECKING:
@@ -59,16 +58,9 @@ def answer(model: "Model", case: Case, *, give_category: bool = True) -> Complet
         case.hole,
         category=known_category(case.entry.category) if give_category else None,
         pose=Pose(),
-        count=scored_count(model),
+        count=model.scored_count,
         frame=Frame() if model.wants_complete_frame else None,
     )
-
-
-def scored_count(model: "Model") -> int | None:
-    """any-scan's own thousands of points would flatter it beside a hole model's hundreds."""
-    from pfnet_core.models.any_scan.model import AnyScanModel
-
-    return USUAL_COUNT if isinstance(model, AnyScanModel) else None
 
 
 def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Score:

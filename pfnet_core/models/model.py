@@ -22,6 +22,9 @@ _LABELLED_AT_ONCE = 16_384
 
 
 class Model(Trained, ABC):
+    scored_count: int | None = None
+    """How many points the hole protocols ask of it; by default, its own."""
+
     @property
     def wants_complete_frame(self) -> bool:
         """Whether it trained in the complete shape's frame, and so should be given `frame=`."""

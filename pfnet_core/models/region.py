@@ -27,6 +27,8 @@ def select(proposal: Completion, count: Count, min_confidence: float, seed: int 
         return replace(result, matching_count=0)
     share = len(result.points) / len(proposal.points)
     matching = int(np.clip(round(share * proposal.matching_count), 1, MAX_GENERATED))
+    if len(result.points) <= _NEIGHBOURS:  # too few to show a surface to spread over
+        matching = min(matching, len(result.points))
     wanted = matching if count == "match" else count or len(result.points)
     points, sources = spread(result.points, wanted, seed, whole=result.hole is None)
     return replace(result.taking(sources), points=points, matching_count=matching)

@@ -9,7 +9,7 @@ from pfnet_core.ops.nearest import nearest_indices
 
 
 def candidate_normals(cloud: Tensor, count: int) -> Tensor:
-    """`count` directions over half the globe, the axes, and the principal axes of `cloud` (N, 3)."""
+    """`count` directions over half the globe, the axes, and those of `cloud` (N, 3) itself."""
     steps = torch.arange(count) + 0.5
     height, turn = steps / count, steps * math.pi * (3 - math.sqrt(5))
     ring = (1 - height**2).sqrt()

@@ -1,1 +1,1 @@
-"""A scan's way through the library: checking, cleaning, posing and completing it."""
+"""A scan's way from its points to what they lack."""

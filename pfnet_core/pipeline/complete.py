@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pfnet_core.geometry import Cloud, Points, Pose
 from pfnet_core.models import SCAN_MODEL, Completion, load_model
 from pfnet_core.models.completion import MIN_CONFIDENCE, Count, check_confidence, check_count
-from pfnet_core.pipeline.filling import sample_rows, spread_labels
+from pfnet_core.scans.filling import sample_rows, spread_labels
 
 if TYPE_CHECKING:
     from pfnet_core.models.any_scan.model import AnyScanModel

@@ -16,7 +16,7 @@ _MAX_POINTS, _NEIGHBOURS = 3000, 20
 _ON_PLANE, _OFF_PLANE = 0.015, 0.04
 _PLANE_TRIES = 96
 _ROOM_HEIGHTS = 2.0, 4.5
-"""In metres. Only its size tells a bare room, seen from inside, from a box seen from outside."""
+"""In metres, or thousands of millimetres. Only its size tells a bare room from a box."""
 _CROP = "Crop it to one object, or mark the hole to fill."
 
 
@@ -36,7 +36,7 @@ def _what_else(points: Points, radius: float) -> str | None:
         return "the points lie on a line."
     tree = scipy.spatial.KDTree(points)
     local, normals = _deviations(points[tree.query(points, _NEIGHBOURS)[1]])
-    roughness = np.median(local[:, 0])
+    roughness, spacing = np.median(local[:, 0]), np.median(tree.query(points, [2])[0])
     if thickness < 0.015 * width or thickness < min(0.1 * width, 1.8 * roughness):
         return "the points lie in a plane, which does not show what is behind it."
     if (
@@ -45,7 +45,7 @@ def _what_else(points: Points, radius: float) -> str | None:
         and _fills_a_volume(points, tree)
     ):
         return "the points fill a volume, and show no surface."
-    if _lie_apart(points):
+    if _lie_apart(points, max(0.3, 3 * spacing)):
         return f"it has several pieces, far apart. {_CROP}"
     planes = list(_bounding_planes(points, normals))
     if planes and _stands_on(points, planes[0]):
@@ -121,7 +121,8 @@ def _is_room(points: Points, walls: list[Points], radius: float) -> bool:
     low, high = _ROOM_HEIGHTS
     if len(walls) < 2 or on_walls < 0.5 or spans.min() < low:
         return False
-    if spans.min() < high and len(walls) > 2 and on_walls > 0.9:
+    room_high = spans.min() < high or 1000 * low < spans.min() < 1000 * high
+    if room_high and len(walls) > 2 and on_walls > 0.9:
         return True
     if on_walls < 0.6 or len(things) < _NEIGHBOURS:
         return False
@@ -148,12 +149,13 @@ def _fills_a_volume(points: Points, tree: "scipy.spatial.KDTree") -> bool:
     return bool(np.quantile(gaps, 0.9) < 1.8 * np.median(spacings))
 
 
-def _lie_apart(points: Points) -> bool:
+def _lie_apart(points: Points, gap: float) -> bool:
     """Whether no piece is large beside the whole. One view often has pieces, but near together."""
-    pieces = _pieces(points, 0.3)
+    pieces = _pieces(points, gap)
     sizes = np.bincount(pieces)
     largest = points[pieces == sizes.argmax()]
-    return bool(sizes.max() < 0.75 * len(points) and Frame.of_complete(largest).radius < 0.4)
+    radius = np.linalg.norm(largest - largest.mean(axis=0), axis=1).max()
+    return bool(sizes.max() < 0.75 * len(points) and radius < 0.4)
 
 
 def _pieces(points: Points, gap: float) -> Indices:

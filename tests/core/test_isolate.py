@@ -57,7 +57,7 @@ def test_a_room_is_refused_bare_in_metres_or_furnished_in_millimetres(seed, turn
 
 def test_objects_and_views_of_them_pass(samples):
     corner = box(np.random.default_rng(0), (3, 2, 1), faces=(0, 2, 4))
-    clouds = [corner * unit for unit in (0.1, 100)]
+    clouds = [corner * unit for unit in (0.1, 100)] + [corner[:64]]
     for shape in samples.values():
         clouds += [shape.points, make_view(shape, "view-any-pose").partial]
     assert [check_single_object(cloud) for cloud in clouds] == [None] * len(clouds)

@@ -12,9 +12,9 @@ from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.evaluation.trial import try_at
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.pipeline.complete import scan_model_for
-from pfnet_core.pipeline.edits import Accept, Edited, RemoveOutliers, Select
-from pfnet_core.pipeline.filling import with_new_points
-from pfnet_core.pipeline.posing import levelled
+from pfnet_core.scans.edits import Accept, Edited, RemoveOutliers, Select
+from pfnet_core.scans.filling import with_new_points
+from pfnet_core.scans.posing import levelled
 from tests.strategies import offsets, rotations, units
 
 SURVEY = np.array([500_000, 4_500_000, 100])
@@ -74,6 +74,14 @@ def test_new_points_join_without_disturbing_the_fields():
         "source_part": [7.5, 8.5, 0],
         "generated": [0, 0, 1],
     }
+
+
+@pytest.mark.parametrize("earlier", [{}, {"generated": np.array([0, 1]), "part": np.array([3, 3])}])
+def test_a_scanners_own_confidence_is_kept_apart(earlier):
+    cloud = Cloud(np.eye(2, 3), {"confidence": np.array([2, 0], np.uint8)} | earlier)
+    fields = with_new_points(cloud, np.ones((1, 3)), confidence=np.array([0.5])).fields
+    assert fields["source_confidence"].tolist() == [2, 0, 0]
+    assert fields["confidence"].tolist() == [1, 0 if earlier else 1, 0.5]
 
 
 def test_edits_select_clean_and_accept(chair):

@@ -9,7 +9,7 @@ from pfnet_core import Cloud, Pose, read_cloud, write_cloud
 from pfnet_core.cli import complete as command
 from pfnet_core.geometry import Transform
 from pfnet_core.models.any_scan.model import AnyScanModel
-from pfnet_core.pipeline.edits import Accept, Select
+from pfnet_core.scans.edits import Accept, Select
 from workbench.scene import rgb
 from workbench.state import palette
 from workbench.state.scan import jobs

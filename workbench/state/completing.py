@@ -109,7 +109,7 @@ class _OneWay(Distances):
 
 
 def _nothing_added(partial: Points, missing: Points) -> Layer:
-    """No point strays, and the removed ones are as far off as the input leaves them."""
+    """No point is off the surface, and the removed ones are as far off as the input leaves them."""
     left, none = Distances.between(partial, missing, _nearest_rows), np.arange(0)
     distances = _OneWay(np.empty(0), left.from_truth, none, left.nearest_predicted)
     return Layer(np.empty((0, 3)), none, None, distances)

@@ -1,4 +1,4 @@
-"""What was fitted or chosen on validation, for the bundled weights: see benchmarks/calibration.py."""
+"""What was fitted or chosen on validation, for the bundled weights."""
 
 WEIGHTS = {
     "one": 0.22,
@@ -15,11 +15,11 @@ WEIGHTS = {
     "beside_image": -0.85,
     "exposure": -3.0,
 }
-"""Of a logistic regression for the confidence. That of "exposure" is set, and not fitted:
+"""Of the confidence, from benchmarks/calibration.py. That of "exposure" is set, and not fitted:
 simulated views are too coarse to show their viewpoint as a real one does."""
 
 NEEDED_AT_SURFACE, NEEDED_REACH = 0.55, 0.22
 """The confidence that a point needs beside a known surface, and how soon that falls away."""
 
-INTACT = -2.0, 0.6
-"""The logit above which a scan is complete, and its rise with the log of what would be added."""
+INTACT_LOGIT = -1.3
+"""Above it a scan is complete. It leans that way, since an invented piece is the worse fault."""

@@ -80,7 +80,7 @@ class Fusion:
                 kept = evidence.origin == Origin.NETWORK
         else:
             kept = self.is_new(evidence) & self._is_useful(evidence, confidence)
-            if self._looks_complete(evidence.to_scan[kept], confidence[kept]):
+            if kept.sum() < _MIN_POINTS or self._guesses.intact.mean() > calibration.INTACT_LOGIT:
                 kept[:] = False
         points, confidence = points[kept], confidence[kept]
         surest = np.argsort(-confidence, kind="stable")
@@ -164,12 +164,6 @@ class Fusion:
         needed = calibration.NEEDED_AT_SURFACE * np.exp(-gaps / calibration.NEEDED_REACH)
         agreed = evidence.to_looks < 0.04 + 0.1 * evidence.to_scan
         return (confidence > needed) & (mirrored | agreed)
-
-    def _looks_complete(self, gaps: Values, confidence: Confidence) -> bool:
-        """The network's verdict, unless enough sure points lie clear of the scan."""
-        clear = confidence[gaps > max(2 * self._spacing, _VOUCHED)].sum()
-        intact, (offset, slope) = self._guesses.intact.mean(), calibration.INTACT
-        return bool(len(gaps) < _MIN_POINTS or intact > offset + slope * np.log1p(clear))
 
     def _gaps(self, points: Points) -> Values:
         return self._scan.query(points, eps=0.3)[0]

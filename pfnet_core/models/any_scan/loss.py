@@ -25,7 +25,7 @@ _WEIGHTS = {
     "centre": 2.0,
     "on_surface": 0.3,
     "unmeasured": 0.15,
-    "intact": 0.2,
+    "intact": 0.45,
     "parts": 0.15,
     "category": 0.02,
     "up": 0.06,

@@ -7,11 +7,12 @@ import torch
 from numpy.typing import ArrayLike
 
 from pfnet_core import ops
+from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
 from pfnet_core.models.any_scan.fusion import Fusion, Guesses, Origin
 from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.models.any_scan.orienting import about_y, square_up, stand_up
-from pfnet_core.models.completion import MIN_CONFIDENCE, Completion, Confidence, Count
+from pfnet_core.models.completion import MIN_CONFIDENCE, USUAL_COUNT, Completion, Confidence, Count
 from pfnet_core.models.model import Model, check_options, first_of
 from pfnet_core.models.network import Labelling, Prediction
 from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
@@ -20,6 +21,8 @@ from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category, find_category
 
 _POOL = 2048
 """Each look takes its own even sample of so many evenly spread points."""
+_MAX_HOLE_DISTANCE = 5
+"""In radii of the scan."""
 _LOOKS, _HINTED_LOOKS = 8, 4
 _TURNS = np.array(
     [
@@ -44,6 +47,7 @@ class AnyScanModel(Model):
     """It takes `hole` and `pose` if they are given, and needs neither. It finds its own frame."""
 
     network: AnyScan
+    scored_count = USUAL_COUNT  # its own thousands would flatter it beside a hole model
 
     def complete(
         self,
@@ -79,6 +83,7 @@ class AnyScanModel(Model):
         prediction, guesses = self._look(scan, position)
         new, confidence = self._fusion(scan, guesses, position).new_surface(settle=self.settles)
         region = transform.restore(new)
+        samples = max(len(np.unique(scan.pool, axis=0)) // 3, 2)
         seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
         result = Completion(
             points=region,
@@ -90,7 +95,7 @@ class AnyScanModel(Model):
             pose=transform.pose,
             hole=position,
             confidence=confidence,
-            matching_count=matching_count(region, scan.pool, len(scan.points), _POOL // 3),
+            matching_count=matching_count(region, scan.pool, len(scan.points), samples),
         )
         return self._with_parts(result, cloud, prediction, chosen)
 
@@ -153,6 +158,8 @@ class AnyScanModel(Model):
         size = self.network.input_size
         clouds = torch.cat([ops.farthest_points(pool, size, start) for start in range(len(turns))])
         hint = np.full(3, np.nan) if hole is None else scan.transform.normalise(hole)
+        if np.linalg.norm(hint) > _MAX_HOLE_DISTANCE:
+            raise PFNetError("The hole is far from all the points: give it in their coordinates.")
         prediction = self.network(
             (clouds @ torch.from_numpy(turns).float().mT).to(self.device),
             torch.from_numpy(turns @ hint).float().to(self.device),

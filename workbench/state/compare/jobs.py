@@ -13,7 +13,7 @@ from pfnet_core.evaluation.export import Evaluation, Setting
 from pfnet_core.evaluation.protocols import Case, Protocol, ViewProtocol, is_view, make_cases
 from pfnet_core.evaluation.report import Score
 from pfnet_core.evaluation.scans import ScanScore
-from pfnet_core.evaluation.scoring import evaluate_under, scored_count
+from pfnet_core.evaluation.scoring import evaluate_under
 from pfnet_core.evaluation.views import answer_view, make_view
 from pfnet_core.geometry import Position, as_position
 from pfnet_core.storage.previews import Preview
@@ -66,7 +66,7 @@ def evaluate_split(
     cuts = [None] * len(shapes) if is_view(protocol) else map(_cut_of, make_cases(shapes, protocol))
     scores: list[Score | ScanScore] = [each for some in report.shapes.values() for each in some]
     scored = [
-        ShapeScore(index, dataset.entries[index], cut, scored_count(model), score)
+        ShapeScore(index, dataset.entries[index], cut, model.scored_count, score)
         for index, cut, score in zip(indices, cuts, scores, strict=True)
     ]
     setting = Setting(choice.source, dataset.name, split, protocol, per_category=per_category)

@@ -8,8 +8,8 @@ import numpy as np
 
 from pfnet_core import Cloud, PFNetError, read_cloud
 from pfnet_core.geometry import Points
-from pfnet_core.pipeline.edits import Edit, Edited
-from pfnet_core.pipeline.filling import sample_rows
+from pfnet_core.scans.edits import Edit, Edited
+from pfnet_core.scans.filling import sample_rows
 from workbench.state.scan.setup import ScanFile
 
 _FINGERPRINT_BYTES = 2**20

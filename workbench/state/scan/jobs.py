@@ -13,9 +13,9 @@ from pfnet_core.geometry import Points, as_position
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models.completion import MAX_GENERATED
 from pfnet_core.pipeline.complete import default_confidence
-from pfnet_core.pipeline.edits import Accept, Edit
-from pfnet_core.pipeline.filling import SAMPLE_SIZE, sample_rows, with_parts
-from pfnet_core.pipeline.unchanged import write_unchanged
+from pfnet_core.scans.edits import Accept, Edit
+from pfnet_core.scans.filling import SAMPLE_SIZE, sample_rows, with_parts
+from pfnet_core.scans.unchanged import write_unchanged
 from workbench.state.completing import ready_model
 from workbench.state.outcome import Count, ModelChoice
 from workbench.state.scan import holding, proposing

@@ -4,7 +4,7 @@ import numpy as np
 
 from pfnet_core.geometry import Points, Transform
 from pfnet_core.models.completion import Confidence
-from pfnet_core.pipeline.edits import Select
+from pfnet_core.scans.edits import Select
 from workbench.scene import Colours, Scene, Spheres, rgb
 from workbench.state import palette
 from workbench.state.scan.setup import Answer, Choices, Digest

@@ -7,8 +7,8 @@ import numpy as np
 from pfnet_core import Cloud, Completion, Pose
 from pfnet_core.evaluation.trial import Trial, try_at
 from pfnet_core.pipeline.complete import complete, scaled_up, scan_model_for
-from pfnet_core.pipeline.edits import Accept, Edit
-from pfnet_core.pipeline.filling import sample_rows
+from pfnet_core.scans.edits import Accept, Edit
+from pfnet_core.scans.filling import sample_rows
 from workbench.state.completing import ready_model
 from workbench.state.outcome import ModelChoice
 from workbench.state.scan import holding

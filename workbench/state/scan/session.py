@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from pfnet_core import Frame, Pose
 from pfnet_core.geometry import Points, Transform
 from pfnet_core.models import SCAN_MODEL
-from pfnet_core.pipeline.edits import Edit, Select
+from pfnet_core.scans.edits import Edit, Select
 from workbench.processes.worker import Job, Worker
 from workbench.state.history import History
 from workbench.state.scan import jobs
@@ -152,6 +152,8 @@ class ScanSession(QObject):
         self._show_edits(setup.edits, commit)
 
     def accept(self) -> None:
+        if self.doing:
+            return
         if self.completing:
             self._once_answered = self.accept
         elif self.answer and self.answer.accept:
@@ -175,7 +177,10 @@ class ScanSession(QObject):
             )
             return
         if self.completing:
-            self._once_answered = partial(self.save, target, rows)
+            # It counts as under way, so that nothing drops it unasked.
+            self.doing = f"Saving {target.name}"
+            self._once_answered = partial(self._save_at_last, target, rows)
+            self.changed.emit()
             return
         # Whatever has failed to complete is not tried again.
         shown = setup if self.answer else replace(setup, hole=None)
@@ -194,6 +199,10 @@ class ScanSession(QObject):
 
         work = partial(jobs.save, file, shown, self.choices, self._device, target, rows)
         self._slowly(f"Saving {target.name}", work, done)
+
+    def _save_at_last(self, target: Path, rows: str) -> None:
+        self.doing = ""
+        self.save(target, rows)
 
     def shut_down(self) -> None:
         self._worker.stop()
@@ -242,7 +251,8 @@ class ScanSession(QObject):
                     self._take_reply(reply, before, latest=job is self.completing)
 
             def fail(reason: str) -> None:
-                self._once_answered = None
+                if self._once_answered:
+                    self._once_answered, self.doing = None, ""
                 self.failed.emit(reason)
                 take(Reply(self._found))
 

@@ -10,7 +10,7 @@ from pfnet_core import Completion, Frame, Pose
 from pfnet_core.evaluation.trial import Trial
 from pfnet_core.geometry import Points, Position, as_position
 from pfnet_core.models import SCAN_MODEL
-from pfnet_core.pipeline.edits import Accept, Edit
+from pfnet_core.scans.edits import Accept, Edit
 from workbench.scene import Colours
 from workbench.state.outcome import Count
 

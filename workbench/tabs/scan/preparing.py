@@ -8,8 +8,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from pfnet_core import Pose
-from pfnet_core.pipeline.edits import RemoveOutliers
-from pfnet_core.pipeline.posing import turned
+from pfnet_core.scans.edits import RemoveOutliers
+from pfnet_core.scans.posing import turned
 from workbench.state.scan.session import ScanSession
 from workbench.state.scan.setup import Digest, rotation_of
 from workbench.tabs.controls import column, new_action, new_button, new_label, new_slider, row

@@ -10,8 +10,8 @@ from PySide6.QtGui import QMouseEvent, QPainter
 
 from pfnet_core import PFNetError
 from pfnet_core.geometry import Points, Position, as_position
-from pfnet_core.pipeline.edits import Select
-from pfnet_core.pipeline.posing import levelled, turned
+from pfnet_core.scans.edits import Select
+from pfnet_core.scans.posing import levelled, turned
 from workbench.scene import rgb
 from workbench.state.scan.layers import MEASURED, scan_scene, shown_confidence
 from workbench.state.scan.session import ScanSession

@@ -13,7 +13,7 @@ from pfnet_core.geometry import Cloud, Indices, Points, Position
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import MIN_POINTS
 from pfnet_core.models.completion import Confidence
-from pfnet_core.pipeline.filling import sample_rows, with_new_points
+from pfnet_core.scans.filling import sample_rows, with_new_points
 
 _ROWS_AT_ONCE = 500_000
 _OUTLIER_NEIGHBOURS, _OUTLIER_FACTOR, _OUTLIER_SAMPLE = 8, 3.5, 200_000

@@ -42,11 +42,12 @@ def with_new_points(
     """
     fields = dict(cloud.fields)
     if not ("generated" in fields and "part" in fields):  # as they would be in a file of ours
-        ours = ["generated", "part"] + ["confidence"] * (confidence is not None)
-        for name in filter(cloud.fields.__contains__, ours):
+        for name in filter(cloud.fields.__contains__, ("generated", "part")):
             fields[f"source_{name}"] = fields.pop(name)
         fields["generated"] = np.zeros(len(cloud), np.uint8)
     if confidence is not None:
+        if "confidence" in fields and not _has_our_confidence(cloud):
+            fields["source_confidence"] = fields.pop("confidence")
         # Points that an earlier completion added without one were never judged.
         fields.setdefault("confidence", (~cloud.generated).astype(np.float32))
     rows = np.arange(len(cloud))[kept]
@@ -92,6 +93,11 @@ def spread_labels(labels: Indices, sample: Points, points: Points) -> Indices:
     pieces = np.array_split(points, len(points) // _ROWS_AT_ONCE + 1)
     # Approximate, since the exact nearest of a far outlier takes long to find.
     return np.concatenate([labels[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
+
+
+def _has_our_confidence(cloud: Cloud) -> bool:
+    values, new = cloud.fields["confidence"], cloud.generated
+    return bool(new.any() and values.dtype.kind == "f" and (values[~new] == 1).all())
 
 
 def _as_precise_as(measured: Points, new: Points) -> Points:
