@@ -30,7 +30,8 @@ Sensor = Callable[[Surfaces, Draws], Scans]
 def depth_view(surfaces: Surfaces, draws: Draws) -> Scans:
     """One side, now and then with dropouts, or cut off by the image's edge or with the floor."""
     camera = Camera.random(draws)
-    covered = _worn(visible(surfaces, camera, draws), surfaces.points, draws)
+    covered = _in_range(visible(surfaces, camera, draws), surfaces.points, camera, draws)
+    covered = _worn(covered, surfaces.points, draws)
     return _measured(surfaces, covered, _now_and_then_sparse(covered, draws), camera, draws)
 
 
@@ -102,6 +103,14 @@ def _spots(points: Tensor, draws: Draws) -> Tensor:
 def _slice(points: Tensor, draws: Draws) -> Tensor:
     heights = (draws.direction()[:, None] @ points.mT)[:, 0]
     return heights > draws.uniform(0.25, 0.9) * heights.amax(dim=1, keepdim=True)
+
+
+def _in_range(covered: Tensor, points: Tensor, camera: Camera, draws: Draws) -> Tensor:
+    """Now and then less its farthest points. A clean rim must not pass for a bowl's alone."""
+    _, _, nearness = camera.project(points)
+    some = ops.gather_points(nearness[..., None], draws.indices(covered + 1e-9, 128))[..., 0]
+    limit = some.sort(dim=1).values.gather(1, 4 + draws.integer(24))
+    return _if_enough(covered & ((nearness > limit) | draws.chance(0.65)), _MIN_COVERED, covered)
 
 
 def _worn(covered: Tensor, points: Tensor, draws: Draws) -> Tensor:

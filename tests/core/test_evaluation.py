@@ -35,7 +35,7 @@ def completion(case, points, **fields):
 
 
 def stand_in(complete, **traits):
-    usual = {"wants_complete_frame": False, "segments": False}
+    usual = {"scored_count": None, "wants_complete_frame": False, "segments": False}
     network = SimpleNamespace(regenerates_whole=False)
     return SimpleNamespace(complete=complete, network=network, **usual | traits)
 

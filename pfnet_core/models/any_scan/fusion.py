@@ -21,7 +21,8 @@ from pfnet_core.models.region import spread_indices
 Values = NDArray[np.floating]
 
 _SETTLED_POINTS, _FIT_NEIGHBOURS = 2048, 32
-_MIN_GAP, _CELL, _FAR = 0.01, 0.02, 0.3
+_SPACING_NEIGHBOUR, _MIN_GAP, _MAX_GAP = 6, 0.01, 0.12
+_CELL, _FAR = 0.02, 0.3
 _MIN_POINTS = 16
 _VOUCHED = 0.06
 """Where the looks pass this near, they hold that something is missing."""
@@ -56,6 +57,8 @@ class Evidence(NamedTuple):
     to_looks: Values
     """The mean distance at which they pass."""
     to_scan: Values
+    spacing: Values
+    """Of the scan, where it is nearest."""
     to_images: Values
     """(mirrors, n)."""
     exposure: Values
@@ -95,7 +98,7 @@ class Fusion:
     def candidates(self, *, settle: bool) -> tuple[Points, Evidence]:
         """The network's points, and if they `settle`, the scan's mirror images too."""
         own = self._settled if settle else self._guesses.points[0].astype(float)
-        images = [each.image[self._gaps(each.image) > self._spacing] for each in self._mirrors]
+        images = [each.image[np.greater(*self._gaps(each.image))] for each in self._mirrors]
         points = np.concatenate([own, *images] if settle else [own])
         origin = np.where(np.arange(len(points)) < len(own), Origin.NETWORK, Origin.MIRROR)
         return points, self.evidence(points, origin)
@@ -128,21 +131,17 @@ class Fusion:
         return scipy.special.expit(sum(terms))
 
     def evidence(self, points: Points, origin: Indices) -> Evidence:
-        gaps, nearest = map(np.array, zip(*(t.query(points) for t in self._looks), strict=True))
-        on_surface, unmeasured = (
-            np.take_along_axis(each, nearest, axis=1).mean(axis=0)
-            for each in (self._guesses.on_surface, self._guesses.unmeasured)
-        )
+        to_looks, on_surface, unmeasured = self._opinions(points)
         trees = (scipy.spatial.KDTree(each.image) for each in self._mirrors)
         to_images = [tree.query(points, distance_upper_bound=_FAR)[0] for tree in trees]
         return Evidence(
             origin,
             on_surface,
             unmeasured,
-            to_looks=gaps.mean(axis=0),
-            to_scan=self._gaps(points),
+            to_looks,
+            *self._gaps(points),
             to_images=np.minimum(to_images, _FAR).reshape(-1, len(points)),
-            exposure=self._viewpoints.exposure(points) if self._viewpoints else 0 * on_surface,
+            exposure=self._exposure(points, on_surface),
         )
 
     def is_new(self, evidence: Evidence) -> NDArray[np.bool_]:
@@ -152,8 +151,8 @@ class Fusion:
         """
         vouched = (evidence.to_looks < _VOUCHED) | (evidence.origin == Origin.NETWORK)
         if not self._hinted:
-            vouched |= (evidence.to_scan > _VOUCHED + self._spacing) | bool(self._viewpoints)
-        return vouched & (evidence.to_scan > self._spacing)
+            vouched |= (evidence.to_scan > _VOUCHED + evidence.spacing) | bool(self._viewpoints)
+        return vouched & (evidence.to_scan > evidence.spacing)
 
     def _is_useful(self, evidence: Evidence, confidence: Confidence) -> NDArray[np.bool_]:
         """A doubtful point is better than an open side, but only blurs a surface that is known."""
@@ -165,15 +164,26 @@ class Fusion:
         agreed = evidence.to_looks < 0.04 + 0.1 * evidence.to_scan
         return (confidence > needed) & (mirrored | agreed)
 
-    def _gaps(self, points: Points) -> Values:
-        return self._scan.query(points, eps=0.3)[0]
+    def _opinions(self, points: Points) -> tuple[Values, Values, Values]:
+        """The looks' mean distance from each of `points`, and their mean logits there."""
+        gaps, nearest = map(np.array, zip(*(t.query(points) for t in self._looks), strict=True))
+        on_surface, unmeasured = (
+            np.take_along_axis(each, nearest, axis=1).mean(axis=0)
+            for each in (self._guesses.on_surface, self._guesses.unmeasured)
+        )
+        return gaps.mean(axis=0), on_surface, unmeasured
 
-    @cached_property
-    def _spacing(self) -> float:
-        """How far from its points the scan's own surface reaches."""
-        some = self._scan.data[:: self._scan.n // 500 + 1]
-        gaps, _ = self._scan.query(some, [3 if self._viewpoints else 6])
-        return max(float(np.median(gaps)), _MIN_GAP)
+    def _exposure(self, points: Points, on_surface: Values) -> Values:
+        """Where the network is sure, the sensor is overruled: a hole in a shell looks the same."""
+        if not self._viewpoints:
+            return np.zeros(len(points))
+        return self._viewpoints.exposure(points) * np.interp(on_surface, (0, 0.8), (1, 0))
+
+    def _gaps(self, points: Points) -> tuple[Values, Values]:
+        """The distance to the scan, and how far the scan's own surface reaches from there."""
+        gaps, nearest = self._scan.query(points, eps=0.3)
+        spacing = self._scan.query(self._scan.data[nearest], [_SPACING_NEIGHBOUR])[0][:, 0]
+        return gaps, spacing.clip(_MIN_GAP, _MAX_GAP)
 
     @cached_property
     def _settled(self) -> Points:
@@ -190,12 +200,11 @@ class Fusion:
     def _mirrors(self) -> list[Mirror]:
         """Found with the points on which the looks agree, and which the sensor would not see."""
         guess = self._settled
-        agreed = np.mean([look.query(guess)[0] for look in self._looks], axis=0) < 0.07
-        if not self._viewpoints:
-            return find_mirrors(self._pool, guess[agreed])
-        exposure = self._viewpoints.exposure
-        mirrors = find_mirrors(self._pool, guess[agreed & (exposure(guess) < 0.5)])
+        to_looks, on_surface, _ = self._opinions(guess)
+        likely = (to_looks < 0.07) & (self._exposure(guess, on_surface) < 0.5)
+        mirrors = find_mirrors(self._pool, guess[likely])
         # A false plane through a flat top overlaps well too, but puts the rest in plain sight.
-        exposed = np.array([exposure(each.image[:512]).mean() for each in mirrors])
+        probes = [each.image[:256] for each in mirrors]
+        exposed = np.array([self._exposure(at, self._opinions(at)[1]).mean() for at in probes])
         credit = np.interp(exposed - exposed.min(initial=1), (0.03, 0.09), (1, 0))
         return [Mirror(m.image, m.quality * c) for m, c in zip(mirrors, credit, strict=True) if c]

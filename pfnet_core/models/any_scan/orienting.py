@@ -52,7 +52,7 @@ def _snapped(cloud: Points, rotation: Points) -> Points:
         left, _, right = np.linalg.svd((cosines * _power(cosines, squarings) * flatness) @ normals)
         frames = left @ right
     shares = _power(frames @ normals.T, 5).sum(axis=1) @ flatness / (flatness.sum() + 1e-9)
-    best = 0 if shares[0] > 0.9 * shares.max() else shares.argmax()
+    best = 0 if shares[0] > 0.98 * shares.max() else shares.argmax()
     if shares[best] < _MIN_SQUARE_SHARE:
         return rotation
     ways_up = scipy.spatial.transform.Rotation.create_group("O").as_matrix() @ frames[best]
