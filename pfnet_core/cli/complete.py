@@ -35,7 +35,7 @@ class Complete:
     source: Annotated[Path, tyro.conf.Positional, tyro.conf.arg(metavar="IN")]
     """A cloud, a mesh, or a folder of them."""
     out: Annotated[Path, tyro.conf.arg(aliases=["-o"])]
-    """A .ply, .pcd, .las, .laz, .xyz, .csv or .npz file; for a folder, another folder."""
+    """A .ply, .pcd, .las, .laz, .xyz, .txt, .csv or .npz file; for a folder, another folder."""
     model: str = SCAN_MODEL
     """A bundled name, a weights file or a run folder."""
     hole: Annotated[Position | None, tyro.conf.arg(metavar="X Y Z")] = None
@@ -137,24 +137,26 @@ def _complete_file(model: Model, source: Path, target: Path, options: Complete) 
     write_cloud(
         target, whole[len(cloud) :] if options.only_new else whole, overwrite=options.overwrite
     )
-    added = f"{len(result.points):,} new points for {len(cloud):,} measured."
+    added = f"{len(result.points):,} new points for {int((~cloud.generated).sum()):,} measured."
+    added += " It holds the new ones alone." * options.only_new
     kind = f" Category: {result.category or 'none of the 16, so no parts'}." * model.segments
     return f"Wrote {target}: {added}{_about_dropped(cloud)}{kind}{_about_the_hole(result)}"
 
 
 def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete) -> str:
-    reason = f"{source} looks complete"
+    reason, advice = f"{source} looks complete", " To fill a place all the same, give --hole."
     if options.hole is None and cloud.generated.any():
         reason = f"{source} has been completed before"
     elif options.min_confidence:
         reason = f"no new point of {source} has a confidence of {options.min_confidence:g}"
-    advice = " To fill a place all the same, give --hole." * (options.hole is None)
+        advice = " Try a lower --min-confidence."
     if options.only_new:
         return f"Nothing was added, as {reason}, so {target} was not written.{advice}"
     write_unchanged(cloud, source, target)
     outcome = f"wrote it to {target} as it came."
     if source.suffix.lower() != target.suffix.lower():
-        outcome = f"wrote its {len(cloud):,} points to {target}.{_about_dropped(cloud)}"
+        kind = "points sampled from its faces" if cloud.from_mesh else "points"
+        outcome = f"wrote {len(cloud):,} {kind} to {target}.{_about_dropped(cloud)}"
     return f"Nothing was added, as {reason}: {outcome}{advice}"
 
 

@@ -2,18 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
-
-from pydantic import ConfigDict, with_config
+from typing import ClassVar, Literal
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.sensors.crops import LARGEST_SHARE, SMALLEST_SHARE
 
 
-@with_config(ConfigDict(use_attribute_docstrings=True))
 @dataclass(frozen=True)
 class Recipe:
     """How to train."""
+
+    # Set by hand, since a pydantic that is half loaded before PySide6 fails in Qt's import hook.
+    __pydantic_config__: ClassVar = {"use_attribute_docstrings": True}
 
     epochs: int = 60
     """Passes over the training split, unless minutes or steps are given."""

@@ -64,11 +64,10 @@ class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
         clouds = torch.cat([ops.farthest_points(scan, network.input_size) for scan in scans])
         no_holes = torch.full((len(views), 3), torch.nan, device=model.device)
         prediction = network(clouds.to(model.device), no_holes)
-        fine, new = prediction.levels["fine"].cpu(), prediction.extras["unmeasured"].cpu() > 0
         return Preview(
             list(clouds.numpy()),
             [view.missing[:_PREVIEWED_MISSING] for view in views],
-            [points[kept].numpy() for points, kept in zip(fine, new, strict=True)],
+            list(prediction.levels["fine"].cpu().numpy()),
         )
 
     def scores(self, model: AnyScanModel, shapes: Sequence[Shape], track: Track) -> dict[str, Any]:

@@ -110,6 +110,11 @@ def test_bad_input_is_named(model, chair, change, cause):
         model.complete(**{"points": chair[0], "hole": chair[2]} | change)
 
 
+def test_the_windows_modules_load_in_the_order_of_its_command():
+    code = "import workbench.app, PySide6.QtWidgets, workbench.window"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
 @pytest.mark.parametrize("module", ["pfnet_core", "pfnet_core.training.config", "workbench.window"])
 def test_importing_loads_neither_torch_nor_open3d(module):
     code = f"import sys, {module}; print({{'torch', 'open3d', 'numba'}} & set(sys.modules))"

@@ -47,6 +47,10 @@ def test_unit_and_offset_change_nothing_else(egg, result):
     assert_allclose(moved.pose.rotation, result.pose.rotation, atol=1e-3)
 
 
+def test_repeated_points_add_no_density(egg, result):
+    assert len(complete(np.tile(egg[0], (5, 1))).points) == len(result.points)
+
+
 def test_a_threshold_keeps_the_surer_points_and_a_count_is_exact(egg, result):
     assert result.confidence.shape == (len(result.points),)
     assert MIN_CONFIDENCE <= result.confidence.min() <= result.confidence.max() <= 1
@@ -58,9 +62,11 @@ def test_a_threshold_keeps_the_surer_points_and_a_count_is_exact(egg, result):
 
 
 def test_a_scan_larger_than_the_sample_is_matched_and_labelled_whole(chair):
+    dense = np.tile(chair.partial, (78, 1))
+    dense += np.random.default_rng(0).normal(0, 0.003, dense.shape)
     small, large = (
-        complete(np.tile(chair.partial, (copies, 1)), chair.hole, pose=Pose(), category="Chair")
-        for copies in (39, 78)
+        complete(points, chair.hole, pose=Pose(), category="Chair")
+        for points in (dense[: len(dense) // 2], dense)
     )
     assert len(large.points) == pytest.approx(2 * len(small.points), rel=0.15)
     assert large.input_parts.shape == (78 * len(chair.partial),)

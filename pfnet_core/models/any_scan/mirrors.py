@@ -12,7 +12,7 @@ from pfnet_core import ops
 from pfnet_core.geometry import Points
 from pfnet_core.ops.symmetry import candidate_normals, closest, refit_planes, reflect
 
-_DIRECTIONS, _FINALISTS, _SAME_PLANE = 24, 4, 0.97
+_DIRECTIONS, _FINALISTS, _SAME_PLANE = 96, 4, 0.97
 _ROUGH_TOLERANCES = 0.25, 0.18, 0.12, 0.1, 0.08
 _FINE_TOLERANCES = 0.07, 0.06, 0.05, 0.04, 0.04, 0.03, 0.03, 0.03
 _ROUGH_POINTS, _FINE_PROBES = 512, 600

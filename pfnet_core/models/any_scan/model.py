@@ -37,7 +37,7 @@ _TURNS = np.array(
 @dataclass(frozen=True, eq=False)
 class _Scan:
     points: Points
-    """The caller's, less the outliers."""
+    """The caller's, less the outliers and the repeats."""
     pool: Points
     """(`_POOL`, 3) of them, in farthest-point order."""
     transform: Transform
@@ -83,7 +83,7 @@ class AnyScanModel(Model):
         prediction, guesses = self._look(scan, position)
         new, confidence = self._fusion(scan, guesses, position).new_surface(settle=self.settles)
         region = transform.restore(new)
-        samples = max(len(np.unique(scan.pool, axis=0)) // 3, 2)
+        samples = max(min(len(scan.points), _POOL) // 3, 2)
         seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
         result = Completion(
             points=region,
@@ -138,7 +138,7 @@ class AnyScanModel(Model):
     ) -> _Scan:
         check_options(None, pose)
         self.network.eval()
-        points = without_outliers(cloud)
+        points = _distinct(without_outliers(cloud))
         rough, rng = Transform(Frame.of_complete(points)), np.random.default_rng(seed)
         pool = points[prepare_input(points, rough.frame.centre, rough, _POOL, rng).rows]
         frame = Frame.of_complete(pool)
@@ -193,6 +193,12 @@ class AnyScanModel(Model):
             input_parts=input_parts,
             level_parts=dict(zip(result.levels, by_level, strict=True)),
         )
+
+
+def _distinct(points: Points) -> Points:
+    """Repeats add no density. One number a point is much faster to sort than rows are."""
+    keys = (points - points[0]) @ (1, np.pi, np.e)
+    return points[np.sort(np.unique(keys, return_index=True)[1])]
 
 
 def _first_labelling(prediction: Prediction) -> Labelling:

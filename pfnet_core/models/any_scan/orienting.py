@@ -14,7 +14,7 @@ _X, _Y, _Z = np.eye(3)
 _VOTERS = 8
 _ROUNDS = ((0, 27, 45), (0, 36))
 """The headings, as steps of `HEADINGS`, that each round of refinement looks from."""
-_NEIGHBOURS, _STARTS, _MIN_SQUARE_SHARE = 16, 7, 0.3
+_NEIGHBOURS, _STARTS, _MIN_SQUARE_SHARE = 16, 7, 0.45
 _USUAL_UPS, _USUAL_BONUS = np.array([_Y, _Z]), 3.0
 """Files often stand upright already, so a vote near one of these axes counts more."""
 
@@ -46,12 +46,12 @@ def _snapped(cloud: Points, rotation: Points) -> Points:
     normals, flatness = axes[..., 0], (1 - spreads[:, 0] / (spreads[:, 1] + 1e-12)) ** 4
     turns = scipy.spatial.transform.Rotation.random(_STARTS, np.random.default_rng(0)).as_matrix()
     frames = np.concatenate([rotation[None], turns @ rotation])
-    for squarings in (2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5):
+    for squarings in np.repeat([2, 3, 4], 5):
         # Each axis moves towards the normals near it, and the three are made square again.
         cosines = frames @ normals.T
         left, _, right = np.linalg.svd((cosines * _power(cosines, squarings) * flatness) @ normals)
         frames = left @ right
-    shares = _power(frames @ normals.T, 5).sum(axis=1) @ flatness / (flatness.sum() + 1e-9)
+    shares = _power(frames @ normals.T, 4).sum(axis=1) @ flatness / (flatness.sum() + 1e-9)
     best = 0 if shares[0] > 0.98 * shares.max() else shares.argmax()
     if shares[best] < _MIN_SQUARE_SHARE:
         return rotation

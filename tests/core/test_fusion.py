@@ -1,0 +1,80 @@
+"""The steps after the any-scan network, on shapes whose answers are known."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from pfnet_core import Frame
+from pfnet_core.evaluation.scans import gaps
+from pfnet_core.models.any_scan.fusion import Fusion, Guesses
+from pfnet_core.models.any_scan.mirrors import find_mirrors
+from pfnet_core.models.any_scan.viewpoint import Viewpoints
+from pfnet_core.models.region import spread, spread_indices
+from tests.strategies import rotations, seeds
+
+
+def sphere(rng, count):
+    points = rng.normal(size=(count, 3))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+@pytest.fixture(scope="module")
+def armchair(samples):
+    """Most of one half, the rest of it, and all of it."""
+    points = samples["sample-armchair"].points
+    whole = Frame.of_complete(points).normalise(points)
+    scan = whole[whole[:, 2] < 0.15]
+    return scan[spread_indices(scan, len(scan))], whole[whole[:, 2] >= 0.15], whole
+
+
+def blurred(points, rng, looks=4):
+    return rng.choice(points, (looks, 2048)) + rng.normal(0, 0.015, (looks, 2048, 3))
+
+
+@settings(max_examples=5)
+@given(seeds, rotations)
+def test_a_blurred_guess_shows_the_plane_that_reflects_the_scan_sharply(armchair, seed, turn):
+    scan, missing, whole = (each @ turn for each in armchair)
+    mirrors = find_mirrors(scan, blurred(missing, np.random.default_rng(seed))[0])
+    best = max(mirrors, key=lambda mirror: mirror.quality)
+    assert gaps(best.image, whole).mean() < 0.025
+    assert gaps(missing, best.image).mean() < 0.025
+
+
+@settings(max_examples=5)
+@given(seeds, rotations)
+def test_a_view_shows_what_its_sensor_looked_through(seed, turn):
+    # A sensor on +Z sees tiles at many depths, around a gap in the middle.
+    rng = np.random.default_rng(seed)
+    image = rng.uniform(-0.6, 0.6, (8000, 2))
+    image = image[np.abs(image).max(axis=1) > 0.3]
+    depths = rng.uniform(-0.25, 0.25, (4, 4))[tuple((image // 0.3).astype(int).T)]
+    scan = np.column_stack([image * (1 - depths[:, None] / 4), depths])
+    behind_a_tile, in_the_gap = scan[0] - (0, 0, 0.08), (0, 0, 0)
+    exposure = Viewpoints.of(scan @ turn).exposure(np.array([behind_a_tile, in_the_gap]) @ turn)
+    assert exposure.tolist() == [0, 1]
+    assert Viewpoints.of(sphere(rng, 6000)) is None
+
+
+@pytest.mark.parametrize("intact", [False, True])
+def test_fusion_adds_what_is_missing_unless_the_network_finds_nothing_missing(armchair, intact):
+    scan, missing, whole = armchair
+    haze, logits = blurred(missing, np.random.default_rng(0)), np.ones((4, 2048))
+    guesses = Guesses(haze, logits, logits, np.full(4, 5.0 if intact else -5.0))
+    points, confidence = Fusion(scan, scan, guesses, hinted=False).new_surface(settle=True)
+    assert len(points) == len(confidence)
+    if intact:
+        assert not len(points)
+    else:
+        assert np.mean(points[:, 2] > 0.1) > 0.95
+        assert np.average(gaps(points, whole), weights=confidence) < gaps(haze[0], whole).mean()
+        assert gaps(missing, points).mean() < 0.03
+
+
+@given(seeds)
+def test_discs_spread_points_over_their_own_surface(seed):
+    points = sphere(np.random.default_rng(seed), 800)
+    dense, sources = spread(points, 5000, seed, whole=True)
+    assert len(np.unique(dense, axis=0)) == 5000
+    assert np.abs(np.linalg.norm(dense, axis=1) - 1).max() < 0.03
+    assert np.linalg.norm(dense - points[sources], axis=1).max() < 0.12
