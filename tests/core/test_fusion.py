@@ -44,14 +44,14 @@ def test_a_blurred_guess_shows_the_plane_that_reflects_the_scan_sharply(armchair
 @settings(max_examples=5)
 @given(seeds, rotations)
 def test_a_view_shows_what_its_sensor_looked_through(seed, turn):
-    # A sensor on +Z sees tiles at many depths, around a gap in the middle.
+    # A sensor on +Z sees a wavy sheet, with a gap in the middle.
     rng = np.random.default_rng(seed)
     image = rng.uniform(-0.6, 0.6, (8000, 2))
     image = image[np.abs(image).max(axis=1) > 0.3]
-    depths = rng.uniform(-0.25, 0.25, (4, 4))[tuple((image // 0.3).astype(int).T)]
+    depths = 0.25 * np.sin(7 * image).prod(axis=1)
     scan = np.column_stack([image * (1 - depths[:, None] / 4), depths])
-    behind_a_tile, in_the_gap = scan[0] - (0, 0, 0.08), (0, 0, 0)
-    exposure = Viewpoints.of(scan @ turn).exposure(np.array([behind_a_tile, in_the_gap]) @ turn)
+    behind_it, in_the_gap = (0.45, 0.45, -0.08), (0, 0, 0)
+    exposure = Viewpoints.of(scan @ turn).exposure(np.array([behind_it, in_the_gap]) @ turn)
     assert exposure.tolist() == [0, 1]
     assert Viewpoints.of(sphere(rng, 6000)) is None
 

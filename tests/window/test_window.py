@@ -169,7 +169,7 @@ def test_mistakes_and_crashes_are_explained_and_survived(launch, tmp_path):
         user.explorer.choose_model(source)
         user.settle()
     assert not user.tab.model_banner.isVisible()
-    assert user.tab.model_panel.models.itemText(4).endswith("/mine")
+    assert user.tab.model_panel.models.itemText(5).endswith("/mine")
 
     process = child("model")
     process.kill()
