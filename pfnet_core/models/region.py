@@ -14,7 +14,7 @@ _NEIGHBOURS = 9
 _OUTLIER = 2.5
 _EVEN_POINTS = 3072
 _AREA_SAMPLES = 256
-_DISC_REACH = 0.55
+_DISC_REACH = 0.5
 """Of the way to the third neighbour, so that the discs about cover the surface."""
 
 

@@ -20,7 +20,7 @@ from pfnet_core.models.region import spread_indices
 
 Values = NDArray[np.floating]
 
-_SETTLED_POINTS, _FIT_NEIGHBOURS = 2048, 32
+_SETTLED_POINTS, _FIT_NEIGHBOURS = 4096, 32
 _SPACING_NEIGHBOUR, _MIN_GAP, _MAX_GAP = 6, 0.01, 0.12
 _CELL, _FAR = 0.02, 0.3
 _MIN_POINTS = 16
@@ -162,7 +162,9 @@ class Fusion:
         gaps = np.where(mirrored, evidence.to_scan + 0.05, np.minimum(evidence.to_scan, to_images))
         needed = calibration.NEEDED_AT_SURFACE * np.exp(-gaps / calibration.NEEDED_REACH)
         agreed = evidence.to_looks < 0.04 + 0.1 * evidence.to_scan
-        return (confidence > needed) & (mirrored | agreed)
+        # A convex front has a back, however unsure its place.
+        convex = bool(self._viewpoints and self._viewpoints.is_convex)
+        return (confidence > needed) & (mirrored | agreed | convex)
 
     def _opinions(self, points: Points) -> tuple[Values, Values, Values]:
         """The looks' mean distance from each of `points`, and their mean logits there."""
@@ -207,4 +209,6 @@ class Fusion:
         probes = [each.image[:256] for each in mirrors]
         exposed = np.array([self._exposure(at, self._opinions(at)[1]).mean() for at in probes])
         credit = np.interp(exposed - exposed.min(initial=1), (0.03, 0.09), (1, 0))
-        return [Mirror(m.image, m.quality * c) for m, c in zip(mirrors, credit, strict=True) if c]
+        judged = [Mirror(m.image, m.quality * c) for m, c in zip(mirrors, credit, strict=True)]
+        best = max((each.quality for each in judged), default=1)
+        return [each for each in judged if each.quality > calibration.MIN_MIRROR_SHARE * best]

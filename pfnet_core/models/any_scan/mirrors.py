@@ -14,10 +14,11 @@ from pfnet_core.ops.symmetry import candidate_normals, closest, refit_planes, re
 
 _DIRECTIONS, _FINALISTS, _SAME_PLANE = 96, 4, 0.97
 _ROUGH_TOLERANCES = 0.25, 0.18, 0.12, 0.1, 0.08
-_FINE_TOLERANCES = 0.07, 0.06, 0.05, 0.04, 0.04, 0.03, 0.03, 0.03
-_ROUGH_POINTS, _FINE_PROBES = 512, 600
+_FINE_TOLERANCES = torch.linspace(0.08, 0.03, 24, device="cpu").tolist()
+"""Many, since a plane slides only slowly along a flat top."""
+_ROUGH_POINTS, _FINE_PROBES = 512, 1024
 _GUESS_TRUST = 0.4
-_USELESS, _PERFECT = 0.6, 0.85
+_USELESS, _PERFECT = 0.45, 0.85
 """The overlap of a plane that is no symmetry, and of a true one, given sampling and noise."""
 
 

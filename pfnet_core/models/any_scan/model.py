@@ -11,7 +11,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
 from pfnet_core.models.any_scan.fusion import Fusion, Guesses, Origin
 from pfnet_core.models.any_scan.network import AnyScan
-from pfnet_core.models.any_scan.orienting import about_y, square_up, stand_up
+from pfnet_core.models.any_scan.orienting import about_y, snapped, square_up, stand_up
 from pfnet_core.models.completion import MIN_CONFIDENCE, USUAL_COUNT, Completion, Confidence, Count
 from pfnet_core.models.model import Model, check_options, first_of
 from pfnet_core.models.network import Labelling, Prediction
@@ -144,7 +144,9 @@ class AnyScanModel(Model):
         frame = Frame.of_complete(pool)
         given = frame.normalise(pool[: self.network.input_size])
         if pose is None:
-            pose = Pose(stand_up(self.network, given))
+            pose = Pose(
+                snapped(frame.normalise(pool[: len(points)]), stand_up(self.network, given))
+            )
         elif square:
             pose = Pose(square_up(self.network, given, pose.rotation))
         return _Scan(points, pool, Transform(frame, pose))

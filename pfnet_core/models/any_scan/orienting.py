@@ -26,7 +26,7 @@ def stand_up(network: AnyScan, cloud: Points) -> Points:
     for steps in _ROUNDS:
         up, chances = _headings(network, cloud, rotation, steps)
         rotation = _levelled(about_y(-_peak(chances)) @ rotation, up)
-    return _snapped(cloud, rotation)
+    return rotation
 
 
 def square_up(network: AnyScan, cloud: Points, rotation: Points) -> Points:
@@ -35,7 +35,7 @@ def square_up(network: AnyScan, cloud: Points, rotation: Points) -> Points:
     return about_y(np.pi / 4 - (heading + np.pi / 4) % (np.pi / 2)) @ rotation
 
 
-def _snapped(cloud: Points, rotation: Points) -> Points:
+def snapped(cloud: Points, rotation: Points) -> Points:
     """`rotation`, corrected to put flat faces square with the axes, if `cloud` has enough of them.
 
     The votes tell which way is up, but only to within several degrees.

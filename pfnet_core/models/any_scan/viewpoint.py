@@ -60,7 +60,9 @@ class Viewpoints:
 
         A convex outline tells nothing: it leaves the position vague, and a round rim unmeasured.
         """
-        exposure = np.full(len(points), float(self._has_gaps))
+        exposure = np.full(
+            len(points), float(self._solidity < _MAX_SOLIDITY and not self.is_convex)
+        )
         for position, outline in zip(self.positions, self._outlines, strict=True):
             exposed = np.flatnonzero(exposure)
             image = _project(points[exposed], position[None])[0, :2].T
@@ -69,18 +71,26 @@ class Viewpoints:
         return exposure
 
     @cached_property
+    def is_convex(self) -> bool:
+        """Whether the scan is the front of something like a ball, a can or a box."""
+        faces = scipy.spatial.ConvexHull(self.scan[:1000], qhull_options="QJ").equations
+        depths = -(self.scan[:1000] @ faces[:, :3].T + faces[:, 3]).max(axis=1)
+        return bool(np.mean(depths < 0.05) > 0.9 and self._solidity > 0.83)
+
+    @cached_property
     def _outlines(self) -> list["scipy.spatial.KDTree"]:
         images = _project(self.scan, self.positions)
         return [scipy.spatial.KDTree(image[:2].T, balanced_tree=False) for image in images]
 
     @cached_property
-    def _has_gaps(self) -> bool:
+    def _solidity(self) -> float:
+        """The share of its convex hull that the outline fills."""
         outline = self._outlines[0]
         sides = scipy.spatial.ConvexHull(outline.data, qhull_options="QJ").equations
         probes = np.random.default_rng(0).uniform(outline.mins, outline.maxes, (1500, 2))
         inside = probes[(probes @ sides[:, :2].T + sides[:, 2]).max(axis=1) < 0]
         covered = np.count_nonzero(outline.query(inside)[0] < 0.035)
-        return bool(covered < _MAX_SOLIDITY * len(inside))
+        return float(covered / max(len(inside), 1))
 
 
 def _occlusions(scan: Points, positions: Points) -> NDArray[np.floating]:
