@@ -68,8 +68,7 @@ def _described(score: ScanScore) -> str:
 def _draw(scored: list[Scored], out: Path) -> None:
     columns = [_panels(each) for each in scored]
     panels = [panel for row in zip(*columns, strict=True) for panel in row]
-    swatches = {"measured": palette.INPUT, "truth": palette.REMOVED}
-    legend = Legend(swatches, "confidence", palette.CONFIDENCE_STOPS, "1")
+    legend = Legend({}, "confidence of the new points", palette.CONFIDENCE_STOPS, "1")
     sheet = Sheet(panels, legend, len(scored)).draw(1620, 900, transparent=False)
     sheet.convert("RGB").quantize().save(out)
 

@@ -17,10 +17,10 @@ SURVEY = np.array([500_000, 4_500_000, 100])
 
 @pytest.fixture(scope="module")
 def egg():
-    """Tilted, and what a far sensor sees of it."""
+    """Tilted, and what a sensor three radii away sees of it."""
     sphere = Rotation.random(6000, np.random.default_rng(0)).apply([0, 0, 1])
     whole = (sphere * (0.75, 1, 0.75)) @ TILT.T
-    return whole[sphere @ (0.8, 0.3, 0.52) > 0.1], whole
+    return whole[sphere @ (0.8, 0.3, 0.52) > 0.33], whole
 
 
 @pytest.fixture(scope="module")

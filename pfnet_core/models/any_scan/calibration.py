@@ -18,7 +18,7 @@ WEIGHTS = {
 """Of the confidence, from benchmarks/calibration.py. That of "exposure" is set, and not fitted:
 simulated views are too coarse to show their viewpoint as a real one does."""
 
-NEEDED_AT_SURFACE, NEEDED_REACH = 0.45, 0.25
+NEEDED_AT_SURFACE, NEEDED_REACH = 0.54, 0.25
 """The confidence that a point needs beside a known surface, and how soon that falls away."""
 
 INTACT_LOGIT = -2.0
