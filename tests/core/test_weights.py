@@ -33,6 +33,8 @@ def test_bundled_weights_are_small_and_their_cards_give_their_scores(file):
     assert {a.dtype.name for a in load_file(file).values() if a.ndim > 1} == {"float16"}
     card = file.with_suffix(".md").read_text(encoding="utf-8")
     scores = read_info(file).scores
+    if per_category := scores.pop("per_category", None):
+        assert f"--per-category {per_category}" in card
     assert scores
     for score in scores.values():
         if "f_score" in score:
