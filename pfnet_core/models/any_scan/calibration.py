@@ -1,4 +1,4 @@
-"""What was fitted or chosen on validation, for the bundled weights."""
+"""What was fitted or chosen for the bundled weights: docs/results.md says on which shapes."""
 
 WEIGHTS = {
     "one": -0.26,
