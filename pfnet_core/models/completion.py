@@ -124,6 +124,11 @@ def check_count(count: object) -> None:
         )
 
 
+def check_seed(seed: object) -> None:
+    if not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise PFNetError(f"The seed must be an integer of 0 or more, not {seed}.")
+
+
 def check_confidence(threshold: float) -> None:
     if not 0 <= threshold <= 1:
         raise PFNetError(f"A confidence is from 0 to 1, not {threshold}.")

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Transform, as_position
-from pfnet_core.models.completion import MIN_POINTS, Completion, Count, Grid
+from pfnet_core.models.completion import MIN_POINTS, Completion, Count, Grid, check_seed
 from pfnet_core.models.model import Model, check_options, first_of, likeliest_parts
 from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
 from pfnet_core.models.region import farthest_from, matching_count, resample
@@ -38,6 +38,7 @@ class HoleModel(Model):
         position = None if hole is None else as_position(hole, "hole")
         chosen = None if category is None else find_category(category)
         check_options(count, pose, frame)
+        check_seed(seed)
         estimate = None
         if position is None and not (frame and self.wants_complete_frame):
             estimate = self.locator.locate(cloud, pose=pose, seed=seed)

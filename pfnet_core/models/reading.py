@@ -7,8 +7,8 @@ import torch
 from pfnet_core.errors import PFNetError
 from pfnet_core.models.pfnet.authors import read_authors_generator
 from pfnet_core.models.registry import all_models
+from pfnet_core.models.restoring import restore_network
 from pfnet_core.models.trained import Trained
-from pfnet_core.storage.records import from_fields
 from pfnet_core.storage.weights import read_arrays, read_info
 
 _TORCH_SUFFIXES = (".pth", ".pt")
@@ -21,11 +21,5 @@ def read_model(path: Path) -> Trained:
     if info.model not in all_models():
         raise PFNetError(f"{path} holds the model {info.model!r}, which is not installed.")
     spec = all_models()[info.model]
-    config = from_fields(type(spec.config), info.config, path)
     tensors = {name: torch.from_numpy(array) for name, array in read_arrays(path).items()}
-    try:
-        network = spec.build(config)
-        network.load_state_dict(tensors)
-    except (RuntimeError, ValueError) as error:
-        raise PFNetError(f"The tensors in {path} do not fit the model it describes.") from error
-    return spec.wrap(network, info.training)
+    return spec.wrap(restore_network(spec, info.config, tensors, path), info.training)

@@ -12,6 +12,7 @@ spell out what array expressions would say, since each of those takes numba seco
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -28,7 +29,10 @@ _LANES = 32
 
 
 def _compiled(function: _Function) -> _Function:
-    return cast(_Function, njit(cache=True, nogil=True)(function))
+    compiled = njit(nogil=True)(function)
+    with suppress(RuntimeError):  # with no folder to write to, each process compiles anew
+        compiled.enable_caching()
+    return cast(_Function, compiled)
 
 
 def _inlined(function: _Function) -> _Function:

@@ -56,16 +56,28 @@ class RunFolder:
         return sorted(int(name) for name in names if name.isdecimal())
 
     def check_unused(self) -> None:
-        """Messages alone are what a start leaves that failed, or that is still opening its data."""
-        harmless = (self.messages_file.name, _LOCK)
-        if self.path.is_file() or any(each.name not in harmless for each in self.path.glob("*")):
+        if self.path.is_file() or not self._has_not_begun():
             raise PFNetError(
                 f"{self.path} is already in use: choose a new folder, or resume the run there."
             )
 
     def check_is_run(self) -> None:
-        if not self.plan_file.is_file():
-            raise PFNetError(f"{self.path} is not a run folder: it has no {self.plan_file.name}.")
+        if self.plan_file.is_file():
+            return
+        if (self.path / _LOCK).exists() and self._has_not_begun():
+            raise PFNetError(f"{self.path} was stopped before its first step: start it again.")
+        raise PFNetError(f"{self.path} is not a run folder: it has no {self.plan_file.name}.")
+
+    def _has_not_begun(self) -> bool:
+        """Whether it holds only what a start leaves that failed, was killed or is still going on.
+
+        The log is written before the first step, so a checkpoint without one has learnt nothing.
+        The lock's file shows that the checkpoint is a trainer's.
+        """
+        leftovers = [self.messages_file.name, _LOCK]
+        if (self.path / _LOCK).exists():
+            leftovers += [self.checkpoint_file.name, ".*.tmp"]
+        return all(any(map(each.match, leftovers)) for each in self.path.glob("*"))
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -121,6 +121,8 @@ class Plan:
     """How the first weights had been trained, if they were not random."""
     threads: int | None = None
     """Resuming is exact only with as many."""
+    id: str | None = None
+    """Its checkpoint has the same. Older runs have none."""
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Plan":

@@ -2,12 +2,15 @@
 
 import errno
 import io
+import json
 import math
 import time
+import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +21,7 @@ from pfnet_core.models.loading import load_any
 from pfnet_core.models.network import Predictor
 from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.registry import default_recipe, find_trainable
+from pfnet_core.models.restoring import restore_network
 from pfnet_core.models.trained import Trained
 from pfnet_core.storage.atomic import replacing
 from pfnet_core.storage.records import from_fields
@@ -78,10 +82,10 @@ class Run:
         plan: Plan,
         datasets: Sequence[Dataset],
         team: Team,
-        first: Predictor | None = None,
+        network: Predictor,
     ) -> None:
         self.folder, self.plan, self.history = folder, plan, History()
-        self.trainer, self.batches = _prepare(plan, datasets, team, first)
+        self.trainer, self.batches = _prepare(plan, datasets, team, network)
         selections = select(datasets, plan.recipe.categories)
         self._held_out = [
             dataset.read(each.val) for dataset, each in zip(datasets, selections, strict=True)
@@ -117,6 +121,7 @@ class Run:
             steps=0,
             started_from=first.training if init else None,
             threads=torch.get_num_threads(),
+            id=uuid.uuid4().hex,
         )
         run = cls(folder, plan, datasets, team, first.network)
         if minutes:
@@ -137,15 +142,22 @@ class Run:
         plan = Plan.read(folder)
         plan.check_same_data(datasets)
         plan = replace(plan, data=tuple(map(DataRecord.of, datasets)))
-        run = cls(folder, plan, datasets, team)
         with folder.locked():  # or a trainer could outdate the checkpoint as it is read
             checkpoint = read_torch_file(folder.checkpoint_file)
+            try:
+                state, history = checkpoint["learner"], History(**checkpoint["history"])
+                if checkpoint.get("run") != plan.id or not _continues(history, folder):
+                    raise _foreign_checkpoint(folder)
+                network = _network(plan, state, folder.checkpoint_file)
+            except (LookupError, TypeError) as error:
+                raise _foreign_checkpoint(folder) from error
+            run = cls(folder, plan, datasets, team, network)
+            try:
+                run.trainer.load_state_dict(state)
+            except (LookupError, TypeError, ValueError, RuntimeError) as error:
+                raise _foreign_checkpoint(folder) from error
+            run.history = history
             plan.write(folder)
-        try:
-            run.trainer.load_state_dict(checkpoint["learner"])
-            run.history = History(**checkpoint["history"])
-        except (LookupError, TypeError, ValueError, RuntimeError) as error:
-            raise PFNetError(f"{folder.checkpoint_file} does not belong to this run.") from error
         return run
 
     def train(
@@ -236,7 +248,8 @@ class Run:
         self._save_checkpoint()
 
     def _save_checkpoint(self) -> None:
-        state = {"learner": self.trainer.state_dict(), "history": vars(self.history)}
+        learner, history = self.trainer.state_dict(), vars(self.history)
+        state = {"run": self.plan.id, "learner": learner, "history": history}
         torch.save(state, stream := io.BytesIO())  # torch would hide a full disk's errno
         with replacing(self.folder.checkpoint_file) as temporary:
             temporary.write_bytes(stream.getbuffer())
@@ -251,7 +264,8 @@ def follow(team: Team, moved: Sequence[str], should_stop: Callable[[], bool]) ->
     plan = from_fields(Plan, sent["plan"], Path("the leader's plan"))
     datasets = plan.open_data(moved, open_dataset)
     plan.check_same_data(datasets)
-    trainer, batches = _prepare(plan, datasets, team)
+    network = _network(plan, sent["state"], Path("the leader's state"))
+    trainer, batches = _prepare(plan, datasets, team, network)
     trainer.load_state_dict(sent["state"])
     trainer.distribute()
     for _ in trainer.take_steps(batches, sent["step"], plan.steps):
@@ -259,14 +273,31 @@ def follow(team: Team, moved: Sequence[str], should_stop: Callable[[], bool]) ->
             break
 
 
+def _network(plan: Plan, state: dict[str, Any], source: Path) -> Predictor:
+    return restore_network(find_trainable(plan.model), plan.config, state["network"], source)
+
+
+def _continues(history: History, folder: RunFolder) -> bool:
+    """Whether the checkpoint's log starts as the folder's does. Older runs have no id to go by."""
+    try:
+        rows = folder.read_log()
+    except PFNetError:  # resuming mends it
+        return True
+    return not (rows and history.log) or json.dumps(rows[0]) == json.dumps(history.log[0])
+
+
+def _foreign_checkpoint(folder: RunFolder) -> PFNetError:
+    return PFNetError(
+        f"{folder.checkpoint_file} does not belong to this run: restore the run's own, or start a "
+        "new run from this one's weights."
+    )
+
+
 def _prepare(
-    plan: Plan, datasets: Sequence[Dataset], team: Team, first: Predictor | None = None
+    plan: Plan, datasets: Sequence[Dataset], team: Team, network: Predictor
 ) -> tuple[Trainer, Batches]:
-    """Without the `first` network, it builds one for a checkpoint to fill."""
     if plan.recipe.batch_size < 2 * team.size:
         raise PFNetError(f"{team.size} processes need a batch of at least {2 * team.size}.")
-    spec = find_trainable(plan.model)
-    network = first or spec.build(from_fields(type(spec.config), plan.config, Path("run.json")))
     selections = select(datasets, plan.recipe.categories)
     sets = [dataset.read(each.train) for dataset, each in zip(datasets, selections, strict=True)]
     return Trainer(network, plan.recipe, team), Batches(sets, network, plan.recipe, team)

@@ -98,6 +98,7 @@ def test_models_lists_sizes_and_scores(pfnet):
         ("train --data DATA --out run --model mirror", "nothing to learn"),
         ("train --data DATA --out run --steps 5 --minutes 1", "either steps or minutes"),
         ("train --data DATA --out run --minutes 0", "above 0"),
+        ("train --data DATA --out run --seed -1", "seed must be from 0"),
         ("train --data DATA --out run --batch-size 1", "at least 2"),
         ("train --data DATA --out run --model locator --air-weight 20", "generates no points"),
         ("train --data DATA --out DATA", "already in use"),

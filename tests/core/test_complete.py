@@ -119,3 +119,11 @@ def test_the_windows_modules_load_in_the_order_of_its_command():
 def test_importing_loads_neither_torch_nor_open3d(module):
     code = f"import sys, {module}; print({{'torch', 'open3d', 'numba'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("seed", [-1, 0.5])
+def test_a_seed_that_cannot_be_used_is_named(model, chair, seed):
+    with pytest.raises(PFNetError, match="seed must be an integer of 0 or more"):
+        model.complete(chair[0], seed=seed)
+    with pytest.raises(PFNetError, match="seed must be an integer of 0 or more"):
+        model.locator.locate(chair[0], seed=seed)

@@ -1,3 +1,6 @@
+import runpy
+import shutil
+
 import pytest
 import torch
 from hypothesis import given
@@ -150,3 +153,13 @@ def test_the_transport_distance_charges_for_a_clump_that_chamfer_distance_misses
     assert sum(ops.chamfer_distance(clumped, truth)) == 0
     assert ops.transport_distance(clumped, truth).item() == pytest.approx(0.2**2 / 4, rel=0.05)
     assert ops.transport_distance(truth, truth).item() < 1e-5
+
+
+def test_the_kernels_load_with_no_folder_to_cache_them_in(tmp_path, monkeypatch):
+    # A file in a folder's place stops root too, as permissions would not.
+    (blocked := tmp_path / "__pycache__").touch()
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    monkeypatch.setattr("numba.misc.appdirs.user_cache_dir", lambda *_, **__: str(blocked))
+    loaded = runpy.run_path(shutil.copy(ops.kernels.__file__, tmp_path))
+    assert loaded["farthest"].stats.cache_path is None
+    assert ops.kernels.farthest.stats.cache_path

@@ -80,6 +80,33 @@ main(["train", "--resume", {str(run.folder.path)!r}])
     assert not list(run.folder.path.glob("*.tmp"))
 
 
+def test_a_run_that_was_killed_before_it_had_a_plan_starts_again(start):
+    killed = start()
+    killed.folder.plan_file.rename(killed.folder.path / ".run.json.1.tmp")
+    with pytest.raises(PFNetError, match="start it again"):
+        resume(killed)
+    run = start(steps=1)
+    assert len(list(run.train())) == 1
+    run.folder.plan_file.unlink()
+    with pytest.raises(PFNetError, match="already in use"):
+        start()
+
+
+def test_another_programs_checkpoint_is_not_replaced(start, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "checkpoint.pt").write_text("mine")
+    with pytest.raises(PFNetError, match="already in use"):
+        start()
+
+
+def test_another_runs_checkpoint_is_refused(start, tmp_path):
+    other = start().folder.path.rename(tmp_path / "other")
+    run = start()
+    (other / "checkpoint.pt").replace(run.folder.checkpoint_file)
+    with pytest.raises(PFNetError, match="does not belong to this run"):
+        resume(run)
+
+
 @pytest.mark.parametrize(
     ("owner", "name", "failure", "advice"),
     [

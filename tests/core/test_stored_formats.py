@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from pfnet_core import load_model
+from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import SPLITS, Dataset, Entry, Shape
 from pfnet_core.datasets.dataset import write_dataset
 from pfnet_core.storage.previews import Preview
@@ -42,6 +42,13 @@ def test_a_stored_run_resumes(run, tmp_path):
     rows = Run.resume(copy, [blobs(tmp_path)], Team(torch.device("cpu"))).train()
     assert [row["step"] for row in rows] == [3]
     assert len((copy / "metrics.jsonl").read_text().splitlines()) == 3
+
+
+def test_a_stored_run_refuses_anothers_checkpoint(tmp_path):
+    copy = shutil.copytree(RUNS[1], tmp_path / "run")
+    shutil.copy(RUNS[0] / "checkpoint.pt", copy)
+    with pytest.raises(PFNetError, match="does not belong"):
+        Run.resume(copy, [blobs(tmp_path)], Team(torch.device("cpu")))
 
 
 def test_a_version_1_preview_opens(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,9 +12,9 @@ from safetensors.numpy import load_file, save_file
 from pfnet_core import PFNetError, load_model
 from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Errors
+from pfnet_core.models.loading import load_any
 from pfnet_core.storage.assets import bundled_weights
-from pfnet_core.storage.atomic import replacing
-from pfnet_core.storage.weights import read_info
+from pfnet_core.storage.weights import read_arrays, read_info, write_weights
 
 BUNDLED = bundled_weights()["pfnet"]
 
@@ -93,13 +94,28 @@ def test_code_in_a_checkpoint_is_not_run(tmp_path):
     assert not (tmp_path / "made").exists()
 
 
-def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
-    def write_half():
-        with replacing(tmp_path / "file") as temporary:
-            temporary.write_text("ne")
-            raise OSError("disk full")
-
-    (tmp_path / "file").write_text("old")
-    with pytest.raises(OSError, match="disk full"):
-        write_half()
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("attention-pyramid", {"width": 8192}, "do not fit"),
+        ("attention-pyramid", {"encoder_blocks": 10**6}, "do not fit"),
+        ("attention-pyramid", {"width": 10**30}, "do not fit"),
+        ("attention-pyramid", {"input_size": 10**9}, "input_size must be from 1 to 32,768"),
+        ("any-scan", {"seeds": 10**6}, "do not fit"),
+        ("any-scan", {"refiner_blocks": 10**6}, "do not fit"),
+        ("locator", {"tokens": 10**5}, "tokens must be"),
+        ("grjointnet", {"channels": [4096] * 4}, "do not fit"),
+        ("pfnet", {"fine_widths": [1] * 10**5}, "do not fit"),
+        ("pfnet", {"zero_padding": -(10**9)}, "input_size must be"),
+        ("pfnet", {"scales": [256, 10**9, 64]}, "scales must be"),
+    ],
+)
+def test_a_huge_config_is_refused_before_it_is_built(tmp_path, monkeypatch, name, change, cause):
+    arrays, info = read_arrays(bundled_weights()[name]), read_info(bundled_weights()[name])
+    write_weights(tmp_path / "huge", arrays, replace(info, config=info.config | change))
+    filled = []
+    monkeypatch.setattr(torch.nn.init, "kaiming_uniform_", lambda w, **_: filled.append(w.numel()))
+    with pytest.raises(PFNetError, match=cause):
+        load_any(tmp_path / "huge")
+    assert sum(filled) <= 2 * sum(array.size for array in arrays.values())
+    assert len(filled) <= 2 * len(arrays)

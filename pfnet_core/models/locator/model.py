@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from pfnet_core.geometry import Frame, Points, Pose, Transform, as_position
-from pfnet_core.models.completion import MAX_CANDIDATES, Candidate, HoleEstimate
+from pfnet_core.models.completion import MAX_CANDIDATES, Candidate, HoleEstimate, check_seed
 from pfnet_core.models.preparation import (
     NetworkInput,
     checked_cloud,
@@ -27,6 +27,7 @@ class Locator(Trained):
     @torch.inference_mode()
     def locate(self, points: ArrayLike, *, pose: Pose | None = None, seed: int = 0) -> HoleEstimate:
         """The likely centres of the region that `points` (N, 3) lack, in their coordinates."""
+        check_seed(seed)
         partial = without_outliers(checked_cloud(points))
         transform, rng = (
             Transform(Frame.of_complete(partial), pose or Pose()),
