@@ -9,6 +9,10 @@ class NotAnObjectError(PFNetError):
     """A scan is a line, a plane, a scene or a room, to which nothing should be added."""
 
 
+class NotFiniteError(PFNetError):
+    """Coordinates hold NaN or infinity."""
+
+
 def explain(error: Exception) -> str:
     """One sentence about an error, for a terminal or a window."""
     if isinstance(error, PFNetError):

@@ -23,7 +23,7 @@ SOLIDS = "solids"
 """The same for the generated solids, which are made at their first use."""
 BUILT_IN = SAMPLES, SOLIDS
 
-_CACHE_VERSION, _SOLIDS_VERSION = 1, 1
+_SOLIDS_VERSION = 1
 _SOLID_COUNT = 6300
 
 Progress = Callable[[int, int], None]
@@ -47,16 +47,26 @@ def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
     path = Path(path).expanduser().resolve()
     if not path.exists():
         raise PFNetError(f"There is no data set at {path}: no such file or folder.")
-    files = _files_at(path)
+    files, runs = _files_at(path)
+    source = ShapeNetSource(path) if ShapeNetSource.is_at(path) else OwnFolder(path, files)
     stats = zip(files, map(os.stat, files), strict=True)
     stamp = "\n".join(f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in stats)
+    dataset = _cached(
+        path,
+        f"{source.version} {stamp}",
+        lambda file: write_dataset(file, source.name, source.read(progress), source.notes),
+    )
+    dataset.notes += [f"{run} is a training run." for run in runs]
+    return dataset
+
+
+def _cached(path: Path, stamp: str, write: Callable[[Path], None]) -> Dataset:
+    """The file for `path`, which is written again whenever `stamp` changes."""
     location = _short_hash(str(path))
-    file = cache_folder() / f"{location}-{_short_hash(f'{_CACHE_VERSION} {stamp}')}.h5"
+    file = cache_folder() / f"{location}-{_short_hash(stamp)}.h5"
     with suppress(PFNetError):  # missing or damaged: convert again
         return Dataset(file, str(path))
-    source = ShapeNetSource(path) if ShapeNetSource.is_at(path) else OwnFolder(path, files)
-    shapes = source.read(progress)
-    write_dataset(file, source.name, shapes, source.notes)
+    write(file)
     for outdated in set(cache_folder().glob(f"{location}-*.h5")) - {file}:
         outdated.unlink(missing_ok=True)
     return Dataset(file, str(path))
@@ -74,16 +84,19 @@ def _open_solids(progress: Progress) -> Dataset:
     return Dataset(file, SOLIDS)
 
 
-def _files_at(path: Path) -> list[str]:
-    """All but the hidden ones, dead links, and those of runs that lie among the data."""
+def _files_at(path: Path) -> tuple[list[str], list[str]]:
+    """All but the hidden ones and dead links; and apart, the runs that lie among the data."""
     if not path.is_dir():
-        return [str(path)]
-    files = []
+        return [str(path)], []
+    files, runs = [], []
     for folder, inner, names in os.walk(path, followlinks=True):
-        is_run = RunFolder(Path(folder)).plan_file.name in names
-        inner[:] = [] if is_run else [name for name in inner if name[0] != "."]
-        files += [f"{folder}/{name}" for name in names if name[0] != "." and not is_run]
-    return sorted(filter(os.path.isfile, files))
+        inner[:] = [name for name in inner if name[0] != "."]
+        if RunFolder(Path(folder)).is_among(names):
+            runs.append(folder)
+            inner.clear()
+        else:
+            files += [f"{folder}/{name}" for name in names if name[0] != "."]
+    return sorted(filter(os.path.isfile, files)), sorted(runs)
 
 
 def _short_hash(text: str) -> str:

@@ -16,6 +16,7 @@ class ShapeNetSource:
     """A copy as it was downloaded or unpacked."""
 
     name = SHAPENET
+    version = 1
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -9,6 +9,7 @@ from pfnet_core.evaluation import published
 from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Errors
 from pfnet_core.evaluation.scans import NEAR, ScanScore, calibration
+from pfnet_core.taxonomy import CATEGORIES
 
 UNITS = (
     "Errors are mean squared nearest distances x 1000 in the complete shape's unit sphere, "
@@ -66,8 +67,9 @@ class Report:
 
     @property
     def averaged(self) -> list[str]:
-        """The categories in the mean: those of the paper's 13 that are here, or else all."""
-        return [name for name in self.shapes if name in published.HOLE] or [*self.shapes]
+        """The categories in the mean: all, but of ShapeNet-Part's 16 only the paper's 13."""
+        is_the_papers = set(self.shapes) == {category.name for category in CATEGORIES}
+        return [name for name in self.shapes if name in published.HOLE or not is_the_papers]
 
     @property
     def averaged_count(self) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pfnet_core.errors import PFNetError
+from pfnet_core.errors import NotFiniteError, PFNetError
 
 Points = NDArray[np.floating]
 Indices = NDArray[np.integer]
@@ -38,5 +38,5 @@ def _as_finite(values: ArrayLike, name: str) -> Points:
     except (TypeError, ValueError) as error:
         raise PFNetError(f"Expected {name} as an array of numbers ({error}).") from error
     if not np.isfinite(array).all():
-        raise PFNetError(f"Expected {name} to be finite, but found NaN or infinity.")
+        raise NotFiniteError(f"Expected {name} to be finite, but found NaN or infinity.")
     return array

@@ -1,7 +1,7 @@
 """The folder that a training run writes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +54,11 @@ class RunFolder:
     def preview_steps(self) -> list[int]:
         names = (file.stem for file in self.path.glob("previews/*.npz"))
         return sorted(int(name) for name in names if name.isdecimal())
+
+    def is_among(self, names: Collection[str]) -> bool:
+        """Whether a folder's files are a run's. Other programs write a run.json too."""
+        others = (self.checkpoint_file, self.log_file, self.best_weights, self.latest_weights)
+        return self.plan_file.name in names and any(file.name in names for file in others)
 
     def check_unused(self) -> None:
         if self.path.is_file() or not self._has_not_begun():

@@ -16,7 +16,7 @@ import numpy as np
 import torch
 
 from pfnet_core.datasets import Dataset, open_dataset
-from pfnet_core.errors import PFNetError
+from pfnet_core.errors import NotFiniteError, PFNetError
 from pfnet_core.models.loading import load_any
 from pfnet_core.models.network import Predictor
 from pfnet_core.models.recipe import Recipe
@@ -212,8 +212,10 @@ class Run:
                 self._keep_preview()
             if self._is_due(_VALIDATIONS, min_steps):
                 row |= self._validate()
-        except PFNetError as error:
+        except NotFiniteError as error:
             raise PFNetError(DIVERGED) from error
+        except PFNetError as error:
+            raise PFNetError(f"Validation failed at step {self.history.step:,}. {error}") from error
         self.history.seconds += time.perf_counter() - started
         row["seconds"] = round(self.history.seconds, 2)
         self.history.log.append(row)

@@ -13,6 +13,7 @@ from pfnet_core.evaluation.protocols import make_cases
 from pfnet_core.evaluation.report import PartScore, Report, Score
 from pfnet_core.evaluation.scoring import score_case
 from pfnet_core.evaluation.table import tabulate
+from pfnet_core.taxonomy import CATEGORIES
 
 
 def copies(shape, count):
@@ -109,10 +110,16 @@ def score(error, miou=None):
     return Score(Errors(error, 2 * error), Errors(0, 0), 0, 0, 0, 0, 0, 0, parts=parts)
 
 
-def test_the_mean_is_unweighted_and_over_the_papers_categories():
-    report = Report({"Chair": [score(0), score(2)], "Mug": [score(3)], "Knife": [score(99)]})
-    assert (report.mean, report.averaged_count) == (score(2), 3)
+def test_the_mean_is_unweighted_and_counts_every_category_of_your_own():
+    report = Report({"Chair": [score(0), score(2)], "valves": [score(3)], "Knife": [score(8)]})
+    assert (report.mean, report.averaged_count) == (score(4), 4)
     assert report.instance_parts is report.located is None
+
+
+def test_the_mean_of_shapenet_part_is_over_the_papers_categories():
+    shapes = {each.name: [score(1 if each.name in published.HOLE else 17)] for each in CATEGORIES}
+    assert (Report(shapes).mean, Report(shapes).averaged_count) == (score(1), 13)
+    assert Report(shapes | {"Sofa": [score(4)]}).mean == score(4)
 
 
 def test_part_scores_are_over_all_shapes_and_over_all_categories():

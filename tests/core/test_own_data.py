@@ -2,10 +2,14 @@ import shutil
 
 import numpy as np
 import pytest
+import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
 
-from pfnet_core import Cloud, write_cloud
+from pfnet_core import Cloud, read_cloud, write_cloud
 from pfnet_core.cli.main import main
 from pfnet_core.datasets import open_dataset
+from pfnet_core.datasets.splits import assign_splits
 from pfnet_core.taxonomy import UNLABELLED
 
 
@@ -58,6 +62,60 @@ def test_every_file_left_out_is_named_with_its_reason(folder):
     assert all(
         any(name in note and why in note for note in dataset.notes) for name, why in reasons.items()
     )
+
+
+@given(st.dictionaries(st.text(max_size=4), st.sampled_from(["train", "val", "test", None])))
+def test_a_given_split_stands_unless_training_lacks_its_validation(objects):
+    told = list(objects.values())
+    for before, after in zip(told, assign_splits(list(objects), told), strict=True):
+        assert before in (None, after) or (
+            (before, after) == ("train", "val") and "val" not in told
+        )
+
+
+def test_files_under_train_stay_there_beside_val(folder):
+    (folder / "train").mkdir()
+    (folder / "gadgets").rename(folder / "train" / "gadgets")
+    (folder / "chairs").rename(folder / "val")
+    splits = {(entry.category, entry.split) for entry in open_dataset(folder).entries}
+    assert splits == {("gadgets", "train"), ("All", "val")}
+
+
+def test_a_copy_in_another_format_precision_order_or_unit_is_the_same_object(folder):
+    desk = read_cloud(folder / "gadgets" / "sample-desk.ply").points - 4.5e6
+    np.savetxt(folder / "gadgets" / "rounded.xyz", desk[::-1] / 1e3, fmt="%.3f")
+    variant = desk.copy()
+    variant[:20] += 30
+    (folder / "test").mkdir()
+    np.save(folder / "test" / "single.npy", desk.astype(np.float32))
+    np.save(folder / "gadgets" / "variant.npy", variant)
+    cone = trimesh.creation.cone(1, 2)
+    cone.export(folder / "cone.stl")
+    cone.subdivide().export(folder / "finer.obj")
+    trimesh.creation.cone(1, 2.1).export(folder / "taller.obj")
+    ids = {entry.id for entry in open_dataset(folder).entries}
+    assert {"single", "variant", "cone", "taller"} <= ids
+    assert not {"sample-desk", "rounded", "finer"} & ids
+
+
+def test_only_a_training_run_is_skipped_and_that_is_said(folder):
+    (folder / "run").mkdir()
+    for name in ("gadgets/run.json", "run/run.json", "run/checkpoint.pt"):
+        (folder / name).write_text("{}")
+    dataset = open_dataset(folder)
+    assert len(dataset) == 22
+    assert dataset.notes[-1] == f"{folder / 'run'} is a training run."
+
+
+def test_labels_that_a_model_made_are_no_truth(folder):
+    file = folder / "chairs" / "sample-armchair.ply"
+    cloud = read_cloud(file)
+    cloud.fields["generated"] = np.arange(len(cloud), dtype=np.uint8) % 2
+    write_cloud(file, cloud, overwrite=True)
+    dataset = open_dataset(folder)
+    (shape,) = (dataset[i] for i, entry in enumerate(dataset.entries) if entry.id == file.stem)
+    assert set(shape.parts) == {UNLABELLED}
+    assert "a model made them" in dataset.notes[0]
 
 
 def test_fine_tuning_says_the_held_out_error_before_and_after(folder, tmp_path, capsys):

@@ -15,6 +15,7 @@ from hypothesis import given
 
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
+from pfnet_core.errors import NotFiniteError
 from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.registry import all_models, default_recipe, trainable_models
 from pfnet_core.sensors.augment import warped
@@ -214,6 +215,20 @@ def test_a_diverging_run_says_so_and_keeps_its_checkpoint(start, dataset):
     with pytest.raises(PFNetError, match="no longer finite"):
         list(run.train())
     assert Run.resume(run.folder.path, [dataset], CPU).history.step == 0
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [(PFNetError("Too few."), "Validation failed at step 1. Too few."), (NotFiniteError(), "rate")],
+)
+def test_only_points_that_are_not_finite_make_a_validation_a_divergence(start, error, said):
+    def fail(*_):
+        raise error
+
+    run = start(steps=1)
+    run.trainer.task.validate = fail
+    with pytest.raises(PFNetError, match=said):
+        list(run.train())
 
 
 def test_a_share_of_the_shapes_lose_a_whole_part(samples):
