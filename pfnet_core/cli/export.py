@@ -43,7 +43,7 @@ def main(argv: Sequence[str]) -> None:
     model, shapes = load_any(options.model, options.device), []
     if options.data:
         dataset = open_with_progress(options.data)
-        shapes = dataset.read(dataset.indices("test", options.per_category))
+        shapes = dataset.read_lazily(dataset.indices("test", options.per_category))
     model.save(options.out, half=True)
     if shapes:
         halved = load_any(options.out, options.device)

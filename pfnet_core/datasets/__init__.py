@@ -1,7 +1,8 @@
-"""Collections of complete shapes."""
+"""Collections of complete shapes, and perhaps of partial ones."""
 
+from pfnet_core.datasets.benchmarks import Benchmark
 from pfnet_core.datasets.cache import BUILT_IN, SAMPLES, SOLIDS, open_dataset
-from pfnet_core.datasets.dataset import Dataset
+from pfnet_core.datasets.dataset import Dataset, Subset
 from pfnet_core.datasets.shape import CLOUD_SIZE, SPLITS, Entry, Shape, Split
 from pfnet_core.datasets.shapenet import SHAPENET
 
@@ -12,9 +13,11 @@ __all__ = [
     "SHAPENET",
     "SOLIDS",
     "SPLITS",
+    "Benchmark",
     "Dataset",
     "Entry",
     "Shape",
     "Split",
+    "Subset",
     "open_dataset",
 ]

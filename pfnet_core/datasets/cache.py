@@ -1,4 +1,4 @@
-"""Converting a published data set once, and finding the converted copy again."""
+"""Opening a data set: converting or indexing it once, and finding that file again."""
 
 import hashlib
 import os
@@ -8,7 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from pfnet_core.datasets.dataset import Dataset, write_dataset
+from pfnet_core.datasets.dataset import Dataset, write_dataset, write_index
+from pfnet_core.datasets.layouts import Listing, benchmark_folder, list_benchmark, list_pairs
 from pfnet_core.datasets.own import OwnFolder
 from pfnet_core.datasets.shapenet import ShapeNetSource
 from pfnet_core.datasets.solids import solid
@@ -24,6 +25,7 @@ SOLIDS = "solids"
 BUILT_IN = SAMPLES, SOLIDS
 
 _SOLIDS_VERSION = 1
+_HASHED_FILES, _HASHED_BYTES = 256, 16_384
 _SOLID_COUNT = 6300
 
 Progress = Callable[[int, int], None]
@@ -35,9 +37,10 @@ def cache_folder() -> Path:
 
 
 def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
-    """Open ShapeNet-Part from its folder or zip, a folder of shapes, "samples" or "solids".
+    """Open a benchmark, ShapeNet-Part, a folder of shapes or of pairs, or a built-in data set.
 
-    The first call converts it into the cache, and so does any call after its files have changed.
+    Benchmarks and pairs are read in place. The others are converted into the cache by the first
+    call, and by any call after their files have changed.
     """
     if path == SAMPLES:
         return Dataset(SAMPLES_FILE, SAMPLES)
@@ -47,17 +50,48 @@ def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
     path = Path(path).expanduser().resolve()
     if not path.exists():
         raise PFNetError(f"There is no data set at {path}: no such file or folder.")
+    path = benchmark_folder(path)
+    if listing := list_benchmark(path):
+        return _in_place(path, listing)
     files, runs = _files_at(path)
+    listing = list_pairs(path, files) if path.is_dir() else None
+    dataset = _in_place(path, listing) if listing else _converted(path, files, progress)
+    dataset.notes += [f"{run} is a training run." for run in runs]
+    return dataset
+
+
+def _converted(path: Path, files: list[str], progress: Progress) -> Dataset:
     source = ShapeNetSource(path) if ShapeNetSource.is_at(path) else OwnFolder(path, files)
     stats = zip(files, map(os.stat, files), strict=True)
     stamp = "\n".join(f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in stats)
-    dataset = _cached(
+    return _cached(
         path,
         f"{source.version} {stamp}",
         lambda file: write_dataset(file, source.name, source.read(progress), source.notes),
     )
-    dataset.notes += [f"{run} is a training run." for run in runs]
-    return dataset
+
+
+def _in_place(path: Path, listing: Listing) -> Dataset:
+    if not listing.records:
+        raise PFNetError(f"The data set at {path} lists no shapes.")
+    fingerprint = _fingerprint(listing)
+    stamp = f"{fingerprint} {listing.name} {listing.notes}"
+    return _cached(path, stamp, lambda file: write_index(file, listing, fingerprint))
+
+
+def _fingerprint(listing: Listing) -> str:
+    """Of the table, the complete files' sizes and a few files' first bytes: all would be slow."""
+    digest = hashlib.sha256(ascii(listing.records).encode())
+    places = (each.complete or next(iter(each.partials.values())) for each in listing.records)
+    files = [listing.root / name for name in dict.fromkeys(place.file for place in places)]
+    if missing := [file for file in files if not file.is_file()]:
+        more = f", and so are {len(missing) - 1:,} more" if missing[1:] else ""
+        raise PFNetError(f"The data set is incomplete: {missing[0]} is missing{more}.")
+    digest.update(str([file.stat().st_size for file in files]).encode())
+    for file in files[:: len(files) // _HASHED_FILES + 1]:
+        with file.open("rb") as stream:
+            digest.update(stream.read(_HASHED_BYTES))
+    return digest.hexdigest()[:16]
 
 
 def _cached(path: Path, stamp: str, write: Callable[[Path], None]) -> Dataset:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pfnet_core.datasets.benchmarks import Benchmark
 from pfnet_core.datasets.shape import Entry, Shape, Split
 from pfnet_core.datasets.splits import SPLIT_FOLDERS, assign_splits, split_named
 from pfnet_core.datasets.twins import Twins
@@ -24,6 +25,8 @@ class OwnFolder:
 
     def __init__(self, path: Path, files: Iterable[str]) -> None:
         self.path, self.name = path, path.name
+        if self.name in list(Benchmark):  # whose figures and conventions go by the name
+            self.name += " (own shapes)"
         self._files = list(map(Path, files))
         self.notes: list[str] = []
         """After `read`: each file or set of labels that was left out, and why."""

@@ -1,6 +1,7 @@
 """One shape of a data set."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -53,3 +54,20 @@ class Shape:
     def draw(self, rng: np.random.Generator | None = None) -> Points:
         """The points of `drawn`."""
         return np.ascontiguousarray(self.drawn(rng).points)
+
+
+class DeferredShape(Shape):
+    """One that holds no points, and reads them whenever they are asked for."""
+
+    _read: Callable[[], Shape]
+
+    def __init__(self, entry: Entry, read: Callable[[], Shape]) -> None:
+        vars(self).update(entry=entry, _read=read)
+
+    @property
+    def points(self) -> Points:
+        return self._read().points
+
+    @property
+    def parts(self) -> Indices:
+        return self._read().parts

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from pfnet_core.datasets.benchmarks import Benchmark
 from pfnet_core.datasets.shape import Shape
 from pfnet_core.datasets.shapenet_layouts import is_layout_root, read_layout
 from pfnet_core.errors import PFNetError
 
-SHAPENET = "ShapeNet-Part"
+SHAPENET = Benchmark.SHAPENET_PART.value
 
 
 class ShapeNetSource:

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +73,7 @@ class HoleBatchMaker:
         points = stretched(shape.points, rng) if self.recipe.augment else shape.points
         if self.recipe.warp and rng.random() < self._warp_chance(shape.entry.category):
             points = warped(points, rng)
-        return replace(shape, points=points)
+        return Shape(shape.entry, points, shape.parts)
 
     def _warp_chance(self, category: str) -> float:
         """Small categories are the ones that get learnt by heart. Large ones vary by themselves."""

@@ -25,6 +25,8 @@ def select(datasets: Sequence[Dataset], categories: Sequence[str]) -> list[Selec
     """Each data set's shapes of `categories`, or all of them if there are none."""
     fingerprints = [dataset.fingerprint for dataset in datasets]
     for number, dataset in enumerate(datasets):
+        if not dataset.has_truth:
+            raise PFNetError(f"{dataset.name} has no complete shapes to learn from.")
         if dataset.fingerprint in fingerprints[:number]:
             raise PFNetError(
                 f"The data in {dataset.source} is given twice: give it once, with a larger share."

@@ -301,7 +301,9 @@ def _prepare(
     if plan.recipe.batch_size < 2 * team.size:
         raise PFNetError(f"{team.size} processes need a batch of at least {2 * team.size}.")
     selections = select(datasets, plan.recipe.categories)
-    sets = [dataset.read(each.train) for dataset, each in zip(datasets, selections, strict=True)]
+    sets = [
+        dataset.read_lazily(each.train) for dataset, each in zip(datasets, selections, strict=True)
+    ]
     return Trainer(network, plan.recipe, team), Batches(sets, network, plan.recipe, team)
 
 

@@ -1,0 +1,18 @@
+"""The published data sets that are known by their layout."""
+
+from enum import StrEnum
+
+
+class Benchmark(StrEnum):
+    SHAPENET_PART = "ShapeNet-Part"
+    PCN = "PCN"
+    SHAPENET_55 = "ShapeNet-55"
+    SHAPENET_34 = "ShapeNet-34"
+    UNSEEN_21 = "ShapeNet-Unseen21"
+    MVP = "MVP"
+    KITTI = "KITTI"
+    MODELNET = "ModelNet"
+
+    @property
+    def is_from_shapenet(self) -> bool:
+        return self not in (Benchmark.KITTI, Benchmark.MODELNET)
