@@ -12,6 +12,7 @@ from pfnet_core.sensors.surfaces import Surfaces
 _PIXELS = 112
 _IMAGE_WIDTH = 2.3
 _BACKGROUND = -9.0
+_VIEWS_ALL_ROUND = 16
 
 
 class Camera(NamedTuple):
@@ -44,7 +45,34 @@ class Camera(NamedTuple):
 
 
 def visible(surfaces: Surfaces, camera: Camera, draws: Draws) -> Tensor:
-    """(B, n): the points that a depth buffer keeps, once the gaps between them are closed."""
+    """(B, n): the points that a depth buffer keeps. Some lie a little way round the outline."""
+    behind, slope, gap = _depth_test(surfaces, camera)
+    return behind < slope + gap * draws.uniform(0.6, 1.6)
+
+
+def plainly_visible(surfaces: Surfaces, camera: Camera, draws: Draws) -> Tensor:
+    """Fewer: none round the outline, and none on surface that the rays only graze."""
+    behind, slope, gap = _depth_test(surfaces, camera)
+    foremost = behind < 0.55 * slope + gap * draws.uniform(0.1, 0.4)
+    facing = foremost & (slope < gap * draws.uniform(1.8, 3.6))
+    # A thin part is all outline in so coarse a buffer, and would be lost whole.
+    thin = facing.sum(dim=1, keepdim=True) < 0.75 * foremost.sum(dim=1, keepdim=True)
+    return torch.where(thin, foremost, facing)
+
+
+def with_enclosed(surfaces: Surfaces) -> Surfaces:
+    """With the inner walls, seats and shelves marked, which CAD models have and scans lack."""
+    enclosed, ones = torch.ones_like(surfaces.enclosed), torch.ones_like(surfaces.spacing)
+    for view in range(_VIEWS_ALL_ROUND):
+        elevation = math.asin((2 * view + 1) / _VIEWS_ALL_ROUND - 1)
+        camera = Camera(ones * view * math.pi * (3 - math.sqrt(5)), ones * elevation, 6 * ones)
+        behind, slope, gap = _depth_test(surfaces, camera)
+        enclosed &= behind >= slope + gap
+    return surfaces._replace(enclosed=enclosed)
+
+
+def _depth_test(surfaces: Surfaces, camera: Camera) -> tuple[Tensor, Tensor, Tensor]:
+    """How far each point is behind the buffer, the depth that its pixel spans, and its width."""
     u, v, nearness = camera.project(surfaces.points)
     # Perspective spreads the nearest points out, and the far side would show between them.
     zoom = camera.distance / (camera.distance - nearness.amax(dim=1, keepdim=True))
@@ -58,8 +86,8 @@ def visible(surfaces: Surfaces, camera: Camera, draws: Draws) -> Tensor:
     steps = [(buffer - buffer.roll(1, axis)).abs() for axis in (1, 2)]
     down, across = (step.minimum(step.roll(-1, axis)) for axis, step in enumerate(steps, 1))
     gap = (1.15 * surfaces.spacing).clamp(min=_IMAGE_WIDTH / _PIXELS)
-    slack = (down + across).flatten(1).minimum(3 * gap) + gap * draws.uniform(0.6, 1.6)
-    return nearness > (buffer.flatten(1) - slack).gather(1, cells)
+    slope = (down + across).flatten(1).gather(1, cells).minimum(3 * gap)
+    return buffer.flatten(1).gather(1, cells) - nearness, slope, gap
 
 
 def scan_lines(points: Tensor, camera: Camera, draws: Draws) -> Tensor:

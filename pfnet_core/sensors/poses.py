@@ -9,7 +9,7 @@ from torch import Tensor
 from pfnet_core.sensors.draws import Draws
 
 _QUARTER = math.pi / 2
-_SQUARE, _UPRIGHT, _ON_A_SIDE = 0.5, 0.62, 0.76
+_SQUARE, _UPRIGHT, _ON_A_SIDE = 0.47, 0.57, 0.69
 """Where each kind of pose ends, of a lot from 0 to 1. The rest are turned anyhow."""
 
 

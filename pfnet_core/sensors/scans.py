@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pfnet_core import ops
 from pfnet_core.geometry import PAPER_VIEWPOINTS
-from pfnet_core.sensors.depth import Camera, depth_noise, scan_lines, visible
+from pfnet_core.sensors.depth import Camera, depth_noise, plainly_visible, scan_lines, visible
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.surfaces import SURFACE_POINTS, Surfaces
 
@@ -32,7 +32,9 @@ def depth_view(surfaces: Surfaces, draws: Draws) -> Scans:
     camera = Camera.random(draws)
     covered = _in_range(visible(surfaces, camera, draws), surfaces.points, camera, draws)
     covered = _worn(covered, surfaces.points, draws)
-    return _measured(surfaces, covered, _now_and_then_sparse(covered, draws), camera, draws)
+    plain = covered & (plainly_visible(surfaces, camera, draws) | draws.chance(0.4))
+    given = _now_and_then_sparse(_if_enough(plain, _MIN_COVERED, covered), draws)
+    return _measured(surfaces, covered, given, camera, draws)
 
 
 def lidar_sweep(surfaces: Surfaces, draws: Draws) -> Scans:
@@ -110,7 +112,7 @@ def _in_range(covered: Tensor, points: Tensor, camera: Camera, draws: Draws) -> 
     _, _, nearness = camera.project(points)
     some = ops.gather_points(nearness[..., None], draws.indices(covered + 1e-9, 128))[..., 0]
     limit = some.sort(dim=1).values.gather(1, 4 + draws.integer(24))
-    return _if_enough(covered & ((nearness > limit) | draws.chance(0.65)), _MIN_COVERED, covered)
+    return _if_enough(covered & ((nearness > limit) | draws.chance(0.8)), _MIN_COVERED, covered)
 
 
 def _worn(covered: Tensor, points: Tensor, draws: Draws) -> Tensor:

@@ -26,6 +26,8 @@ class Surfaces(NamedTuple):
     """(B, 1): how many of the points are the shape's own."""
     spacing: Tensor
     """(B, 1): the side of the square of surface that a point stands for."""
+    enclosed: Tensor
+    """(B, SURFACE_POINTS): what no sensor outside can see. `depth.with_enclosed` finds it."""
 
     @classmethod
     def of(cls, shape: Shape) -> "Surfaces":
@@ -43,7 +45,8 @@ class Surfaces(NamedTuple):
         spacing = (area / min(3.2 * own, SURFACE_POINTS)).sqrt()
         parts = torch.from_numpy(shape.parts[order].astype(np.uint8))[origins]
         points = torch.cat([cloud, added])
-        return cls(points[None], parts[None], torch.tensor([[own]]), spacing.view(1, 1))
+        enclosed = torch.zeros(1, SURFACE_POINTS, dtype=torch.bool)
+        return cls(points[None], parts[None], torch.tensor([[own]]), spacing.view(1, 1), enclosed)
 
     @classmethod
     def joined(cls, batches: Sequence["Surfaces"], device: torch.device) -> "Surfaces":
@@ -53,7 +56,7 @@ class Surfaces(NamedTuple):
         return Surfaces(*(each[indices] for each in self))
 
     def deformed(self, draws: Draws, warped: Tensor) -> "Surfaces":
-        """Mirrored, and where `warped` (B, 1) stretched, tapered and bulged. Still upright."""
+        """Mirrored, and where `warped` (B, 1) stretched, tapered, bulged or dented."""
         planes = self.points.mT.contiguous()
         low, high = planes.amin(dim=2, keepdim=True), planes.amax(dim=2, keepdim=True)
         reach = ((high - low) / 2).clamp(min=1e-4)
@@ -65,6 +68,9 @@ class Surfaces(NamedTuple):
         stretch = 1 + warped * draws.uniform(-0.2, 0.2, 3)
         planes = torch.stack([girth * x, y + slide * middle, girth * z * side], dim=1)
         planes = planes * (reach * stretch[..., None])
+        waves = ((2 * draws.normal(3, 3)) @ planes + draws.uniform(0, 6.3, 3, 1)).sin()
+        dents = warped * draws.chance(0.2) * draws.uniform(0, 0.05)  # or all would be symmetric
+        planes = planes + (dents[..., None] * draws.normal(3, 3)) @ waves
         planes = planes - planes.mean(dim=2, keepdim=True)
         radius = planes.square().sum(dim=1).amax(dim=1).sqrt()[:, None, None]
         return self._replace(points=(planes / radius).mT.contiguous())

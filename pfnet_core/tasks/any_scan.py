@@ -17,6 +17,7 @@ from pfnet_core.models.any_scan.examples import Examples, simulate
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.model import AnyScanModel
 from pfnet_core.models.any_scan.network import AnyScan
+from pfnet_core.sensors.depth import with_enclosed
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.surfaces import Surfaces
 from pfnet_core.storage.previews import Preview
@@ -35,21 +36,21 @@ class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
     def batch_maker(
         self, network: AnyScan, shapes: Sequence[Shape], device: torch.device
     ) -> BatchMaker[Examples]:
-        surface = lru_cache(_CACHED_SURFACES)(lambda index: Surfaces.of(shapes[index]))
+        surface = lru_cache(_CACHED_SURFACES)(
+            lambda index: with_enclosed(Surfaces.of(shapes[index]))
+        )
         categories = torch.tensor([category_number(each.entry.category) for each in shapes])
 
         def make(indices: Indices, rng: np.random.Generator) -> Examples:
             surfaces = Surfaces.joined([surface(index) for index in indices.tolist()], device)
             draws = Draws.seeded(int(rng.integers(2**63)), len(indices), device)
             category = categories[indices.tolist()].to(device)
-            return simulate(
-                surfaces, category, network.input_size, draws, augment=self.recipe.augment
-            )
+            return simulate(surfaces, category, network.config, draws, augment=self.recipe.augment)
 
         return make
 
     def losses(self, network: AnyScan, batch: Examples, epoch: int) -> Losses:
-        prediction = network(batch.cloud, batch.hole)
+        prediction = network(batch.cloud, batch.hole, batch.sketch)
         with torch.autocast(batch.cloud.device.type, enabled=False):  # it measures small gaps
             return Losses(loss_terms(prediction, batch))
 

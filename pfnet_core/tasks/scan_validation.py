@@ -8,15 +8,18 @@ import numpy as np
 import scipy
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_map
 
 from pfnet_core import ops
 from pfnet_core.datasets import Shape
 from pfnet_core.evaluation.scans import NEAR, UPRIGHT_DEGREES
+from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.any_scan.examples import Examples, simulate
 from pfnet_core.models.any_scan.heads import UPS
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.models.network import Prediction
+from pfnet_core.sensors.depth import with_enclosed
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.surfaces import Surfaces
 from pfnet_core.tasks.task import Verdict
@@ -36,8 +39,8 @@ def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) ->
     # Shuffled, since a place in the batch decides the sensor.
     order = np.resize(rng.permutation(len(shapes)), (math.ceil(len(shapes) / _BATCH), _BATCH))
     for number, indices in enumerate(order):
-        examples = _examples([shapes[index] for index in indices], network.input_size, number)
-        batch = Examples(*(each.to(device) for each in examples))
+        examples = _examples([shapes[index] for index in indices], network.config, number)
+        batch = tree_map(lambda each: each.to(device), examples)
         prediction = network(batch.cloud, batch.hole)
         measures["error"].append(loss_terms(prediction, batch)["loss"][None])
         measures["val_f_score"].append(_f_scores(prediction, batch))
@@ -46,12 +49,12 @@ def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) ->
     return Verdict(means.pop("error"), means)
 
 
-def _examples(shapes: Sequence[Shape], input_size: int, seed: int) -> Examples:
+def _examples(shapes: Sequence[Shape], config: AnyScanConfig, seed: int) -> Examples:
     """Made on the CPU, so that a run that moves to another device keeps its examples."""
     surfaces = Surfaces.joined([Surfaces.of(each) for each in shapes], torch.device("cpu"))
     categories = torch.tensor([category_number(each.entry.category) for each in shapes])
     draws = Draws.seeded(seed, len(shapes))
-    return simulate(surfaces, categories, input_size, draws, augment=False)
+    return simulate(with_enclosed(surfaces), categories, config, draws, augment=False)
 
 
 def _f_scores(prediction: Prediction, truth: Examples) -> Tensor:

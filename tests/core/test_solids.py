@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from pfnet_core.datasets import SOLIDS, cache, open_dataset
-from pfnet_core.datasets.solids import Piece, _rounded, _surface, solid
+from pfnet_core.datasets.pieces import Piece, outside_of, rounded
+from pfnet_core.datasets.solids import solid
 from pfnet_core.taxonomy import UNLABELLED, known_category
 
 
@@ -23,8 +24,8 @@ def test_a_solid_is_fixed_unlabelled_and_in_its_unit_sphere(number):
 
 
 def test_a_union_has_no_surface_inside():
-    balls = [Piece(_rounded(2), (1, 1, 1), place=(x, 0, 0)) for x in (-0.5, 0.5)]
-    points = _surface(balls, np.random.default_rng(0))
+    balls = [Piece(rounded(2), (1, 1, 1), place=(x, 0, 0)) for x in (-0.5, 0.5)]
+    points = outside_of(balls, np.random.default_rng(0))
     depths = np.min([np.linalg.norm(points - each.place, axis=1) for each in balls], axis=0)
     assert depths == pytest.approx(1, abs=0.01)
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, rms_norm
+from torch.nn.functional import normalize, pad, rms_norm, scaled_dot_product_attention
 
 from pfnet_core.models.layers import max_pool
 
@@ -57,21 +57,27 @@ class Block(nn.Module):
         query, key = (rms_norm(each.float(), each.shape[3:], eps=1e-5) for each in (query, key))
 
         here, there = points[:, None, : features.shape[1]], points[:, None] * self.signs
-        planes = there.mT.contiguous()
-        # Term by term, since mixed precision would round a matrix product too coarsely.
-        x, y, z = (here[..., axis, None] - planes[:, :, None, axis] for axis in range(3))
+        there = torch.cat([there, there.square().sum(dim=3, keepdim=True)], dim=3)
+        # Its product with `there` is minus the squared distance, but for a constant in each row.
+        pull = pad(2 * here, (0, 1), value=-1)
         sharpness = self.log_sharpness.clamp(max=_MAX_LOG_SHARPNESS).exp()[:, None, None]
-        likeness = (query * self.gain[:, None, None]) @ key.mT
-        attention = (likeness.float() - sharpness * (x * x + y * y + z * z)).softmax(dim=3)
-        values = torch.cat([value, there.to(value.dtype)], dim=3)
-        gathered, looked_at = (attention @ values).split([value.shape[3], 3], dim=3)
+        gathered, looked_at = _attend(
+            torch.cat([query * self.gain[:, None, None], pull * sharpness], dim=3),
+            torch.cat([key, there], dim=3),
+            torch.cat([value, there], dim=3),
+        ).split([value.shape[3], 4], dim=3)
 
-        offsets = (looked_at.float() - here) / NEIGHBOURHOOD
+        offsets = (looked_at[..., :3] - here) / NEIGHBOURHOOD
         lengths = (offsets.square().sum(dim=3, keepdim=True) + 1e-2).sqrt()
         whereabouts = torch.cat([offsets / lengths.clamp(min=1).sqrt(), lengths.log()], dim=3)
         features = features + self.out(gathered.transpose(1, 2).flatten(2))
         features = features + 0.4 * self.whereabouts(whereabouts.transpose(1, 2).flatten(2))
         return features + self.feed_forward(features)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    with torch.autocast(query.device.type, enabled=False):  # bfloat16 is too coarse for positions
+        return scaled_dot_product_attention(query, key, value, scale=1.0)
 
 
 class Patches(nn.Module):

@@ -16,17 +16,27 @@ class AnyScanConfig(NetworkConfig):
     mid_width: int
     refiner_blocks: int
     fine_children: int
+    heads: int = 5
+    mid_heads: int = 2
+    mirrored_points: int = 640
+    """How many of the input's points the refiner looks for in the scan's images."""
+    redraws: bool = False
+    """Whether it can start from a `Sketch`."""
 
 
 ANY_SCAN = AnyScanConfig(
     frame_rule="visible",
-    input_size=896,
-    tokens=80,
-    width=160,
-    encoder_blocks=4,
-    seeds=64,
-    decoder_blocks=3,
-    mid_width=64,
-    refiner_blocks=1,
+    input_size=1024,
+    tokens=192,
+    width=256,
+    encoder_blocks=7,
+    seeds=128,
+    decoder_blocks=5,
+    mid_width=128,
+    refiner_blocks=3,
     fine_children=6,
+    heads=8,
+    mid_heads=4,
+    mirrored_points=1024,
+    redraws=True,
 )

@@ -1,11 +1,14 @@
 """Training examples: simulated scans in random poses, with their truth."""
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from pfnet_core import ops
+from pfnet_core.models.any_scan.config import AnyScanConfig
+from pfnet_core.models.any_scan.stages import Sketch
 from pfnet_core.sensors import scans
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.poses import Poses
@@ -13,18 +16,20 @@ from pfnet_core.sensors.surfaces import Surfaces
 from pfnet_core.taxonomy import UNLABELLED
 
 SENSORS: dict[scans.Sensor, float] = {
-    scans.depth_view: 0.54,
-    scans.lidar_sweep: 0.04,
-    scans.walk_around: 0.08,
-    scans.holes: 0.12,
-    scans.intact: 0.11,
-    scans.crop: 0.11,
+    scans.depth_view: 0.53,
+    scans.lidar_sweep: 0.03,
+    scans.walk_around: 0.07,
+    scans.holes: 0.13,
+    scans.intact: 0.09,
+    scans.crop: 0.15,
 }
 """With their shares of the examples. Only crops come with a hint."""
 
-_TARGETS, _TARGET_CANDIDATES = 1024, 3072
+_TARGETS, _TARGET_CANDIDATES = 2048, 4096
+_MIN_MISSING = 8
 _UNSAMPLED = 0.11
 """Surface this far from a sparse scan's points is missing, although the sensor covered it."""
+_SKETCHED_SHARE, _BLURS = 0.2, (0.04, 0.25)
 _FULL_WEIGHT_GAP = 0.06
 """Missing surface that is nearer to the scan than this counts for less."""
 
@@ -42,6 +47,8 @@ class Examples(NamedTuple):
     """(B, n): true where the scan lacks `complete`."""
     target: Tensor
     """(B, m, 3): what to generate. A sample of what is missing, or of an intact shape."""
+    sketch: Sketch
+    """Now and then a blurred `target`, from which the network learns to draw a sharp one."""
     parts: Tensor
     """(B, n)."""
     category: Tensor
@@ -55,22 +62,33 @@ class Examples(NamedTuple):
 
 
 def simulate(
-    surfaces: Surfaces, category: Tensor, input_size: int, draws: Draws, *, augment: bool = True
+    surfaces: Surfaces,
+    category: Tensor,
+    config: AnyScanConfig,
+    draws: Draws,
+    *,
+    augment: bool = True,
 ) -> Examples:
     """One example for each of `surfaces`, which are in random order."""
     if augment:
         known = category[:, None] != UNLABELLED
         surfaces = surfaces.deformed(draws, draws.uniform(0, 1) < torch.where(known, 0.6, 0.25))
     scanned, hinted = _scan(surfaces, draws)
-    cloud = ops.farthest_points(scanned.points, input_size)
+    cloud = ops.farthest_points(scanned.points, config.input_size)
     complete = surfaces.points
 
-    candidates, covered = complete[:, :_TARGET_CANDIDATES], scanned.covered
-    gaps = ops.nearest_distances(candidates, cloud).sqrt()
+    gaps, covered = ops.nearest_distances(complete, cloud).sqrt(), scanned.covered
     whole = covered.all(dim=1, keepdim=True)
-    lacking = ~covered[:, :_TARGET_CANDIDATES] | ~hinted & ~whole & (gaps > _UNSAMPLED)
-    weights = lacking * (gaps / _FULL_WEIGHT_GAP).clamp(0.4, 1) + 1e-9
-    target = ops.gather_points(candidates, draws.indices(weights, _TARGETS))
+    missing = ~covered | ~hinted & ~whole & (gaps > _reach(cloud, surfaces.spacing))
+    missing &= hinted | ~surfaces.enclosed
+    missing &= missing[:, :_TARGET_CANDIDATES].sum(dim=1, keepdim=True) >= _MIN_MISSING
+    weights = missing * (gaps / _FULL_WEIGHT_GAP).clamp(0.4, 1) + 1e-9
+    target = ops.gather_points(complete, draws.indices(weights[:, :_TARGET_CANDIDATES], _TARGETS))
+    sketched = draws.chance(_SKETCHED_SHARE if augment and config.redraws else 0)
+    blur = (sketched * draws.uniform(*map(math.log, _BLURS)).exp())[..., None]
+    sketch = ops.farthest_points(target[:, ::4], config.seeds) + blur * draws.normal(
+        config.seeds, 3
+    )
     hole = target.mean(dim=1) + draws.normal(3) * draws.uniform(0, 0.12)
 
     poses = Poses.random(draws)
@@ -79,14 +97,21 @@ def simulate(
         cloud=cloud @ turn,
         hole=(hole[:, None] @ turn)[:, 0].where(hinted, torch.nan),
         complete=complete @ turn,
-        missing=torch.cat([lacking, ~covered[:, _TARGET_CANDIDATES:]], dim=1),
+        missing=missing,
         target=target @ turn,
+        sketch=Sketch(sketch @ turn, blur),
         parts=surfaces.parts.long(),
         category=category,
         up=turn[:, 1],
         heading=poses.heading,
         upright=poses.upright,
     )
+
+
+def _reach(cloud: Tensor, spacing: Tensor) -> Tensor:
+    """(B, 1): how far from its points a scan still stands for the surface."""
+    last = ops.nearest_distances(cloud[:, -1:], cloud[:, :-1]).sqrt()  # zero if points repeat
+    return torch.where(last > 0, 1.2 * last + spacing + 0.01, _UNSAMPLED).clamp(max=_UNSAMPLED)
 
 
 def _scan(surfaces: Surfaces, draws: Draws) -> tuple[scans.Scans, Tensor]:

@@ -54,7 +54,7 @@ class DirectionVotes(nn.Module):
 class PartHead(nn.Module):
     """Part logits anywhere, from the nearest tokens and seeds."""
 
-    def __init__(self, width: int, hidden: int = 64) -> None:
+    def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
         self.anchor, self.offset = nn.Linear(width, hidden), nn.Linear(3, hidden)
         self.logits = mlp(hidden, hidden, len(PART_NAMES))

@@ -14,10 +14,10 @@ from pfnet_core.taxonomy import CATEGORIES, UNLABELLED
 NEAR = 0.03
 """A point this near to the true surface counts as on it."""
 
-_LABELLED_POINTS = 128
+_LABELLED_POINTS = 256
 _WEIGHTS = {
-    "accuracy": 6.0,
-    "completeness": 6.0,
+    "accuracy": 5.0,
+    "completeness": 5.0,
     "chamfer": 0.15,
     "mid": 3.0,
     "path": 0.15,
@@ -26,9 +26,9 @@ _WEIGHTS = {
     "on_surface": 0.3,
     "unmeasured": 0.15,
     "intact": 0.45,
-    "parts": 0.15,
+    "parts": 0.2,
     "category": 0.02,
-    "up": 0.06,
+    "up": 0.08,
     "heading": 0.025,
     "height": 0.25,
 }
@@ -56,8 +56,8 @@ def _surface_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]
         near = ((NEAR - fine_off.minimum(to_scan).sqrt()) / 0.004).sigmoid()
         unmeasured = (fine_off < to_scan) & ~intact[:, None]
     return {
-        "accuracy": _mean_root(fine_off),
-        "completeness": _mean_root(uncovered),
+        "accuracy": _keen_mean(fine_off),
+        "completeness": _keen_mean(uncovered),
         "chamfer": _root(fine_off.mean(dim=1) + uncovered.mean(dim=1)),
         "mid": _mean_root(mid_off) + _mean_root(mid_uncovered),
         "on_surface": binary_cross_entropy_with_logits(extras["on_surface"], near),
@@ -104,6 +104,12 @@ def _label_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
 
 def _mean_root(squares: Tensor) -> Tensor:
     return (squares + 1e-6).sqrt().mean()
+
+
+def _keen_mean(squares: Tensor) -> Tensor:
+    """The mean distance, with twice the slope near the surface: a hit beats two near misses."""
+    distances = (squares + 1e-6).sqrt()
+    return (distances - NEAR * (-distances / NEAR).expm1()).mean()
 
 
 def _root(distances: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The network's three stages: from points to tokens, to seeds, to mid and fine points."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -17,16 +18,29 @@ from pfnet_core.models.any_scan.blocks import (
     LocalShape,
     Patches,
     Place,
+    Signs,
     mlp,
 )
 from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.layers import max_pool
 
-_WIDE_HEADS = ((30.0, SAME), (1.0, SAME), (25.0, MIRROR_Z), (20.0, HALF_TURN), (20.0, INVERSION))
-_NARROW_HEADS = ((60.0, SAME), (60.0, MIRROR_Z))
+_WIDE_HEADS = (
+    *((30.0, SAME), (1.0, SAME), (25.0, MIRROR_Z), (20.0, HALF_TURN), (20.0, INVERSION)),
+    *((6.0, SAME), (25.0, MIRROR_X), (80.0, SAME)),
+)
+_NARROW_HEADS = ((60.0, SAME), (60.0, MIRROR_Z), (150.0, SAME), (15.0, SAME))
 _IMAGES = (SAME, MIRROR_Z, MIRROR_X, HALF_TURN, INVERSION)
 _TOKEN_NEIGHBOURS, _MID_NEIGHBOURS = 16, 4
-_MID_CHILDREN, _IMAGE_POINTS = 4, 640
+_MID_CHILDREN = 4
+
+
+class Sketch(NamedTuple):
+    """A rough answer for the seeds to start from. The network makes one sharp shape of it."""
+
+    seeds: Tensor
+    """(B, seeds, 3), with Gaussian noise."""
+    blur: Tensor
+    """(B, 1, 1): that noise's deviation. Zero stands for no sketch."""
 
 
 class Tokens(NamedTuple):
@@ -50,8 +64,9 @@ class Encoder(nn.Module):
     def __init__(self, config: AnyScanConfig) -> None:
         super().__init__()
         width, self.tokens = config.width, config.tokens
-        self.place, self.patches, self.shape = Place(width), Patches(32, width), LocalShape(width)
-        self.blocks = nn.ModuleList(Block(width, _WIDE_HEADS) for _ in range(config.encoder_blocks))
+        self.place, self.patches = Place(width), Patches(config.mid_width // 2, width)
+        self.shape = LocalShape(width)
+        self.blocks = _blocks(config.encoder_blocks, width, _WIDE_HEADS[: config.heads])
         self.find_centre = nn.Sequential(nn.LayerNorm(width), mlp(width, 128, 3))
         self.norm = nn.LayerNorm(width)
         self.summary = nn.Sequential(nn.Linear(2 * width, width), nn.SiLU())
@@ -79,14 +94,20 @@ class SeedDecoder(nn.Module):
         self.scatter, self.shared = nn.Linear(width, 3 * config.seeds), nn.Linear(width, width)
         self.identities = nn.Parameter(0.2 * torch.randn(config.seeds, width))
         self.place = Place(width)
-        self.blocks = nn.ModuleList(Block(width, _WIDE_HEADS) for _ in range(config.decoder_blocks))
+        self.blocks = _blocks(config.decoder_blocks, width, _WIDE_HEADS[: config.heads])
+        self.blur = mlp(2, 64, width) if config.redraws else None
         self.moves = nn.ModuleList(nn.Linear(width, 3) for _ in self.blocks)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, tokens: Tokens, hint: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tokens, hint: Tensor, sketch: Sketch | None) -> tuple[Tensor, Tensor]:
         """The seeds before and after each block (B, blocks + 1, n, 3), and their last features."""
         path = [hint[..., :3] + 0.5 * self.scatter(tokens.summary).float().unflatten(1, (-1, 3))]
         features = self.shared(tokens.summary)[:, None] + self.identities
+        if sketch is not None and self.blur is not None:
+            given = sketch.blur > 0
+            path = [sketch.seeds.where(given, path[0])]
+            facts = torch.cat([torch.ones_like(sketch.blur), (8 * sketch.blur + 0.1).log()], dim=2)
+            features = features + given * self.blur(facts)
         hint = torch.cat([hint[..., :3] - tokens.centre, hint[..., 3:]], dim=2)
         for block, move in zip(self.blocks, self.moves, strict=True):
             seeds = path[-1].detach() - tokens.centre
@@ -113,12 +134,11 @@ class Refiner(nn.Module):
     def __init__(self, config: AnyScanConfig) -> None:
         super().__init__()
         width, self.fine_children = config.mid_width, config.fine_children
+        self.mirrored_points = config.mirrored_points
         self.split = nn.Linear(config.width, _MID_CHILDREN * width)
         self.spread = nn.Linear(config.width, _MID_CHILDREN * 3)
         self.nearby = mlp(13 * len(_IMAGES), width, width)
-        self.blocks = nn.ModuleList(
-            Block(width, _NARROW_HEADS) for _ in range(config.refiner_blocks)
-        )
+        self.blocks = _blocks(config.refiner_blocks, width, _NARROW_HEADS[: config.mid_heads])
         self.leaves = nn.Sequential(
             nn.LayerNorm(width), mlp(width, 2 * width, 3 + 5 * self.fine_children)
         )
@@ -129,7 +149,7 @@ class Refiner(nn.Module):
         fixed = rough.detach() - centre
         features = self.split(features).float().view(*rough.shape[:2], -1)
         features = features + self.nearby(
-            self._surroundings(fixed, cloud[:, :_IMAGE_POINTS] - centre)
+            self._surroundings(fixed, cloud[:, : self.mirrored_points] - centre)
         )
         for block in self.blocks:
             features = block(features, fixed)
@@ -152,6 +172,10 @@ class Refiner(nn.Module):
         facts = [mean / length.clamp(min=1), offsets[..., 0, :] / length.clamp(min=1)]
         facts += [(length + 0.1).log(), (8 * spread).clamp(-2, 2)]
         return torch.cat(facts, dim=3).flatten(2)
+
+
+def _blocks(count: int, width: int, heads: Sequence[tuple[float, Signs]]) -> nn.ModuleList:
+    return nn.ModuleList(Block(width, heads) for _ in range(count))
 
 
 def _to_neighbours(points: Tensor, cloud: Tensor, count: int) -> Tensor:
