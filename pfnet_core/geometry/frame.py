@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry.points import Points, Position, as_position
 
+HOLE_PULL = 0.25
+"""How far a frame's centre lies from the points' centroid, as a share of the way to a hole."""
+
 HOLE_REACH = 1.5
 """How far a frame reaches towards a hole, in multiples of its distance from the centre.
 
@@ -37,7 +40,7 @@ class Frame:
     def around_hole(cls, partial: Points, hole: ArrayLike) -> "Frame":
         """A guess at the complete shape's frame, from what a scan can supply."""
         hole = np.asarray(hole, dtype=np.float64)
-        centre = 0.75 * partial.mean(axis=0, dtype=np.float64) + 0.25 * hole
+        centre = (1 - HOLE_PULL) * partial.mean(axis=0, dtype=np.float64) + HOLE_PULL * hole
         reach = HOLE_REACH * float(np.linalg.norm(hole - centre))
         return cls(as_position(centre), max(_farthest(partial, centre), reach))
 

@@ -1,16 +1,15 @@
 """Learning and choosing categories and parts. A shape's parts all come from one category."""
 
-import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from pfnet_core.ops import nearest_indices
+from pfnet_core.ops import constant, nearest_indices
 from pfnet_core.taxonomy import CATEGORY_OF_PART, UNLABELLED
 
 
 def part_loss(logits: Tensor, parts: Tensor) -> Tensor:
     """Cross entropy of `logits` (B, n, 50) among the parts of each true part's category."""
-    owners = parts.new_tensor(CATEGORY_OF_PART[: logits.shape[2]])
+    owners = constant(CATEGORY_OF_PART[: logits.shape[2]], parts)
     foreign = owners != owners[parts[:, :1, None].clamp(max=len(owners) - 1)]
     return label_loss(logits.masked_fill(foreign, -1e4).flatten(0, 1), parts.flatten())
 
@@ -29,6 +28,6 @@ def label_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 def part_probabilities(logits: Tensor, category_logits: Tensor) -> Tensor:
     """(B, n, 50), over the parts of each shape's likeliest category."""
-    owners = torch.tensor(CATEGORY_OF_PART, device=logits.device)
+    owners = constant(CATEGORY_OF_PART, logits)
     foreign = owners != category_logits.argmax(dim=1)[:, None, None]
     return logits.masked_fill(foreign, -1e4).softmax(dim=2)

@@ -83,6 +83,10 @@ class Predictor(nn.Module, ABC):
     """Whether its predictions have a `labelling`."""
     settles = False
     """Whether `Model` settles its last level by default."""
+    replayable = False
+    """Whether it and its loss may run as a CUDA graph: `ops.Replayed` says what that takes."""
+    loss_follows_epoch = True
+    """Whether its loss can change with the epoch, which then needs a graph of its own."""
 
     @abstractmethod
     def __init__(self, config: Any) -> None:

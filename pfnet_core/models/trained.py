@@ -1,13 +1,18 @@
 """A network with its weights and their history."""
 
+import threading
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch.utils._pytree import tree_map_only
 
 from pfnet_core.models.network import Prediction, Predictor
 from pfnet_core.models.preparation import NetworkInput
+from pfnet_core.ops import Replayed
 from pfnet_core.storage.weights import WeightsInfo, to_half_precision, write_weights
 
 
@@ -37,7 +42,19 @@ class Trained:
         write_weights(Path(path), to_half_precision(arrays) if half else arrays, info)
 
     def _predict(self, given: NetworkInput) -> Prediction:
+        return self._run(given.cloud[None], given.hole[None])
+
+    def _run(self, *inputs: Any) -> Prediction:
+        """The network's answer. On CUDA it lasts until this thread asks the same again."""
         if self.network.training:  # asking is free, and `eval` visits every layer
             self.network.eval()
         device = self.device
-        return self.network(given.cloud[None].to(device), given.hole[None].to(device))
+        inputs = tree_map_only(Tensor, lambda each: each.to(device), inputs)
+        if device.type != "cuda" or not self.network.replayable:
+            return self.network(*inputs)
+        weights = next(self.network.parameters()).data_ptr()
+        return self._replayed(*inputs, key=(threading.get_ident(), weights))
+
+    @cached_property
+    def _replayed(self) -> Replayed[Prediction]:
+        return Replayed(self.network)

@@ -1,7 +1,8 @@
-"""Batched point operations: compiled by numba on the CPU, plain torch on other devices."""
+"""Batched point operations: numba on the CPU, Triton on CUDA, and plain torch elsewhere."""
 
 from pfnet_core.ops.device import choose_device
 from pfnet_core.ops.farthest import farthest_indices, farthest_points, gather_points
+from pfnet_core.ops.graphs import Replayed, constant, sent
 from pfnet_core.ops.gridding import (
     cell_weights,
     cubic_features,
@@ -20,9 +21,11 @@ from pfnet_core.ops.nearest import (
 from pfnet_core.ops.transport import transport_distance
 
 __all__ = [
+    "Replayed",
     "cell_weights",
     "chamfer_distance",
     "choose_device",
+    "constant",
     "cubic_features",
     "farthest_indices",
     "farthest_points",
@@ -35,5 +38,6 @@ __all__ = [
     "nearest_distances",
     "nearest_indices",
     "neighbour_indices",
+    "sent",
     "transport_distance",
 ]

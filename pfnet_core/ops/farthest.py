@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.ops import kernels
+from pfnet_core.ops import cuda, kernels
 from pfnet_core.ops.clouds import as_planes, check_clouds, has_kernel
 
 
@@ -26,6 +26,8 @@ def farthest_indices(clouds: Tensor, count: int, start: int | None = None) -> Te
         starts = torch.full((len(clouds),), start, device=clouds.device)
     if has_kernel(clouds):
         return torch.from_numpy(kernels.farthest(as_planes(clouds), starts.numpy(), count))
+    if cuda.has_triton(clouds) and clouds.shape[1] <= cuda.MAX_HELD_POINTS:
+        return cuda.farthest(clouds, starts, count)
     return farthest_indices_plain(clouds, starts, count)
 
 

@@ -12,6 +12,7 @@ from torch.nn.functional import pad
 
 from pfnet_core.ops.clouds import check_clouds
 from pfnet_core.ops.farthest import gather_points
+from pfnet_core.ops.graphs import constant
 
 EMPTY = 1e-6
 """A cell whose vertices weigh less than this together holds no point."""
@@ -52,7 +53,7 @@ def gridding_reverse(grids: Tensor, cells: Tensor) -> Tensor:
     lowest = torch.stack([cells // side**2, cells // side % side, cells % side], dim=2)
     vertices = _corner_vertices(lowest, size)
     weights = grids.flatten(1).gather(1, vertices.flatten(1)).view_as(vertices)
-    within = weights @ grids.new_tensor(_CORNERS) / weights.sum(2, keepdim=True).clamp(min=EMPTY)
+    within = weights @ constant(_CORNERS, grids) / weights.sum(2, keepdim=True).clamp(min=EMPTY)
     return grid_positions(lowest + within, size)
 
 
@@ -103,7 +104,7 @@ def _flat(vertices: Tensor, size: int) -> Tensor:
 
 def _corner_vertices(lowest: Tensor, size: int) -> Tensor:
     """(B, n, 8) flat vertex numbers, from each cell's lowest vertex (B, n, 3)."""
-    return _flat(lowest, size)[..., None] + _flat(lowest.new_tensor(_CORNERS), size)
+    return _flat(lowest, size)[..., None] + _flat(constant(_CORNERS, lowest), size)
 
 
 def _rows(channels_last: Tensor, vertices: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.ops import kernels
+from pfnet_core.ops import cuda, kernels
 from pfnet_core.ops.clouds import as_planes, check_clouds, has_kernel
 from pfnet_core.ops.farthest import gather_points
 
@@ -18,6 +18,8 @@ def nearest_indices(queries: Tensor, targets: Tensor) -> Tensor:
     check_clouds(queries, targets)
     if has_kernel(queries, targets):
         return torch.from_numpy(kernels.nearest(as_planes(queries), as_planes(targets)))
+    if cuda.has_triton(queries, targets):
+        return cuda.neighbours(queries.detach(), targets.detach(), 1)[..., 0]
     return nearest_indices_plain(queries, targets)
 
 
@@ -34,6 +36,8 @@ def neighbour_indices(queries: Tensor, targets: Tensor, count: int) -> Tensor:
         raise PFNetError(f"Cannot find {count} neighbours among {targets.shape[1]} points.")
     if has_kernel(queries, targets):
         return torch.from_numpy(kernels.neighbours(as_planes(queries), as_planes(targets), count))
+    if cuda.has_triton(queries, targets) and targets.shape[1] <= cuda.MAX_HELD_POINTS:
+        return cuda.neighbours(queries.detach(), targets.detach(), count)
     return neighbour_indices_plain(queries, targets, count)
 
 
@@ -41,18 +45,7 @@ def neighbour_indices(queries: Tensor, targets: Tensor, count: int) -> Tensor:
 def neighbour_indices_plain(queries: Tensor, targets: Tensor, count: int) -> Tensor:
     """The same on any device and in any precision."""
     slices = _distance_slices(queries, targets)
-    return torch.cat([_least(part, count) for part in slices], dim=1)
-
-
-def _least(distances: Tensor, count: int) -> Tensor:
-    if not torch.compiler.is_compiling():
-        return distances.topk(count, largest=False).indices
-    # The compiler can fuse these reductions, and has to leave `topk` as it is.
-    columns, found = torch.arange(distances.shape[2], device=distances.device), []
-    for _ in range(count):
-        found.append(distances.argmin(dim=2, keepdim=True))
-        distances = distances.masked_fill(columns == found[-1], torch.inf)
-    return torch.cat(found, dim=2)
+    return torch.cat([part.topk(count, largest=False).indices for part in slices], dim=1)
 
 
 def gather_neighbours(values: Tensor, indices: Tensor) -> Tensor:

@@ -7,8 +7,8 @@ from pfnet_core.geometry import PAPER_VIEWPOINTS, Crop, Points, Position, as_pos
 
 PAPER_COUNT = CLOUD_SIZE // 4
 SMALLEST_SHARE, LARGEST_SHARE = 0.1, 0.5
-_SMALLEST_PART = 0.02
-_VIEWPOINT_DISTANCES = (1.0, 1.45)
+SMALLEST_PART = 0.02
+VIEWPOINT_DISTANCES = (1.0, 1.45)
 
 
 def paper_crop(number: int) -> Crop:
@@ -18,7 +18,7 @@ def paper_crop(number: int) -> Crop:
 
 def any_viewpoint(rng: np.random.Generator) -> Position:
     direction = rng.normal(size=3)
-    return as_position(direction / np.linalg.norm(direction) * rng.uniform(*_VIEWPOINT_DISTANCES))
+    return as_position(direction / np.linalg.norm(direction) * rng.uniform(*VIEWPOINT_DISTANCES))
 
 
 def any_crop(
@@ -35,4 +35,4 @@ def any_crop(
 def removable_parts(shape: Shape) -> list[int]:
     """The parts that are large enough to learn from, and small enough to leave a shape."""
     shares = np.bincount(shape.parts) / len(shape.parts)
-    return np.flatnonzero((shares >= _SMALLEST_PART) & (shares <= LARGEST_SHARE)).tolist()
+    return np.flatnonzero((shares >= SMALLEST_PART) & (shares <= LARGEST_SHARE)).tolist()

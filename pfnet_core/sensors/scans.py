@@ -84,7 +84,7 @@ def _crop(surfaces: Surfaces, draws: Draws) -> Tensor:
     points, parts = surfaces.points, surfaces.parts
     viewpoint = draws.direction() * draws.uniform(1, 1.45)
     position = torch.where(draws.chance(0.5), _any_point(points, draws)[:, 0], viewpoint)
-    paper, viewpoints = draws.chance(0.25), points.new_tensor(PAPER_VIEWPOINTS)
+    paper, viewpoints = draws.chance(0.25), ops.constant(PAPER_VIEWPOINTS, points)
     position = torch.where(paper, viewpoints[draws.integer(len(viewpoints))[:, 0]], position)
     share = torch.where(paper, 0.25, draws.uniform(0.04, 0.5))
     distances = _squared_distances(points, position[:, None])

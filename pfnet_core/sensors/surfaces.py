@@ -50,7 +50,7 @@ class Surfaces(NamedTuple):
 
     @classmethod
     def joined(cls, batches: Sequence["Surfaces"], device: torch.device) -> "Surfaces":
-        return cls(*(torch.cat(each).to(device) for each in zip(*batches, strict=True)))
+        return cls(*(ops.sent(torch.cat(each), device) for each in zip(*batches, strict=True)))
 
     def take(self, indices: Tensor | slice) -> "Surfaces":
         return Surfaces(*(each[indices] for each in self))

@@ -1,10 +1,8 @@
 """The task on any scan: complete it, stand it up and name it, with or without a hint."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import torch
 
 from pfnet_core import ops
@@ -12,42 +10,23 @@ from pfnet_core.datasets import Shape
 from pfnet_core.evaluation.protocols import VIEW_PROTOCOLS
 from pfnet_core.evaluation.scoring import evaluate_views
 from pfnet_core.evaluation.views import make_view
-from pfnet_core.geometry import Indices
-from pfnet_core.models.any_scan.examples import Examples, simulate
+from pfnet_core.models.any_scan.examples import Examples
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.model import AnyScanModel
 from pfnet_core.models.any_scan.network import AnyScan
-from pfnet_core.sensors.depth import with_enclosed
-from pfnet_core.sensors.draws import Draws
-from pfnet_core.sensors.surfaces import Surfaces
 from pfnet_core.storage.previews import Preview
 from pfnet_core.tasks import scan_validation
+from pfnet_core.tasks.scan_batches import ScanBatchMaker
 from pfnet_core.tasks.task import BatchMaker, Losses, Task, Track, Verdict
-from pfnet_core.taxonomy import category_number
 
-_CACHED_SURFACES = 30_000
-"""About 3 GB."""
 _PREVIEWED_MISSING = 1024
 
 
 class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
-    batches_on_device = True
-
     def batch_maker(
         self, network: AnyScan, shapes: Sequence[Shape], device: torch.device
     ) -> BatchMaker[Examples]:
-        surface = lru_cache(_CACHED_SURFACES)(
-            lambda index: with_enclosed(Surfaces.of(shapes[index]))
-        )
-        categories = torch.tensor([category_number(each.entry.category) for each in shapes])
-
-        def make(indices: Indices, rng: np.random.Generator) -> Examples:
-            surfaces = Surfaces.joined([surface(index) for index in indices.tolist()], device)
-            draws = Draws.seeded(int(rng.integers(2**63)), len(indices), device)
-            category = categories[indices.tolist()].to(device)
-            return simulate(surfaces, category, network.config, draws, augment=self.recipe.augment)
-
-        return make
+        return ScanBatchMaker(shapes, network.config, self.recipe.augment, device)
 
     def losses(self, network: AnyScan, batch: Examples, epoch: int) -> Losses:
         prediction = network(batch.cloud, batch.hole, batch.sketch)

@@ -30,7 +30,7 @@ class _HoleTask(Task[Network, ModelT, HoleBatch]):
     def batch_maker(
         self, network: Network, shapes: Sequence[Shape], device: torch.device
     ) -> BatchMaker[HoleBatch]:
-        return HoleBatchMaker(shapes, network, self.recipe)
+        return HoleBatchMaker(shapes, network, self.recipe, device)
 
     def losses(self, network: Network, batch: HoleBatch, epoch: int) -> Losses:
         cloud, hole, truth = batch

@@ -14,7 +14,7 @@ from pfnet_core import ops
 from pfnet_core.datasets import Shape
 from pfnet_core.evaluation.scans import NEAR, UPRIGHT_DEGREES
 from pfnet_core.models.any_scan.config import AnyScanConfig
-from pfnet_core.models.any_scan.examples import Examples, simulate
+from pfnet_core.models.any_scan.examples import Examples, sensor_counts, simulate
 from pfnet_core.models.any_scan.heads import UPS
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.network import AnyScan
@@ -54,7 +54,8 @@ def _examples(shapes: Sequence[Shape], config: AnyScanConfig, seed: int) -> Exam
     surfaces = Surfaces.joined([Surfaces.of(each) for each in shapes], torch.device("cpu"))
     categories = torch.tensor([category_number(each.entry.category) for each in shapes])
     draws = Draws.seeded(seed, len(shapes))
-    return simulate(with_enclosed(surfaces), categories, config, draws, augment=False)
+    counts = sensor_counts(len(shapes), np.random.default_rng(seed).random())
+    return simulate(with_enclosed(surfaces), categories, config, counts, draws, augment=False)
 
 
 def _f_scores(prediction: Prediction, truth: Examples) -> Tensor:

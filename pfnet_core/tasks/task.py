@@ -47,9 +47,6 @@ class Verdict(NamedTuple):
 class Task(ABC, Generic[NetworkT, ModelT, BatchT]):
     """A network's class names its task, and its spec the class of the model around it."""
 
-    batches_on_device = False
-    """Whether batches are made on the training device, and so never by worker processes."""
-
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from pfnet_core.ops import Replayed, sent
+
 _MOMENTUM = 0.95
 _ADAM_MOMENTUM, _ADAM_MEMORY, _ADAM_RATE = 0.9, 0.98, 0.5
 _MIN_SIDE = 64
@@ -22,42 +24,55 @@ class Muon(torch.optim.Optimizer):
     ) -> None:
         """`dtype` is for the orthogonalisation, which needs little precision."""
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
-        self._dtype = dtype
+        self._dtype, self._update = dtype, Replayed(self._apply)
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            rate, matrices = group["lr"], defaultdict(list)
-            torch.nn.utils.clip_grad_norm_(group["params"], _MAX_NORM)
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                if weight.ndim == 2 and min(weight.shape) >= _MIN_SIDE:
-                    matrices[weight.shape].append(weight)
-                else:
-                    weight.sub_(self._adam(weight, weight.grad), alpha=_ADAM_RATE * rate)
-            for shape, weights in matrices.items():
-                updates = torch.stack([self._nesterov(each, each.grad) for each in weights])
-                updates = _orthogonalised(updates.to(self._dtype))
-                for weight, update in zip(weights, updates, strict=True):
-                    weight.mul_(1 - rate * group["weight_decay"])
-                    weight.sub_(update, alpha=0.2 * max(shape) ** 0.5 * rate)  # as long as Adam's
+        (group,) = self.param_groups
+        weights = [weight for weight in group["params"] if weight.grad is not None]
+        lengths = torch.tensor([group["lr"] * self._length(weight) for weight in weights])
+        given = lengths, torch.tensor(1 - group["lr"] * group["weight_decay"])
+        self._update(*(sent(each, weights[0].device) for each in given), key=len(weights))
 
-    def _nesterov(self, weight: Tensor, gradient: Tensor) -> Tensor:
+    def _length(self, weight: Tensor) -> float:
+        """Of this step, in learning rates."""
         state = self.state[weight]
         if not state:
             state["mean"] = torch.zeros_like(weight)
-        return gradient.lerp(state["mean"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
+        if _is_hidden(weight):
+            return 0.2 * max(weight.shape) ** 0.5  # as long as Adam's
+        if "count" not in state:
+            state.update(count=0, variance=torch.zeros_like(weight))
+        count = state["count"] = state["count"] + 1
+        return _ADAM_RATE * (1 - _ADAM_MEMORY**count) ** 0.5 / (1 - _ADAM_MOMENTUM**count)
+
+    def _apply(self, lengths: Tensor, kept: Tensor) -> None:
+        weights = [each for each in self.param_groups[0]["params"] if each.grad is not None]
+        torch.nn.utils.clip_grad_norm_(weights, _MAX_NORM)
+        matrices = defaultdict(list)
+        for weight, length in zip(weights, lengths, strict=True):
+            if _is_hidden(weight):
+                matrices[weight.shape].append((weight, length))
+            else:
+                weight.addcmul_(self._adam(weight, weight.grad), length, value=-1)
+        for alike in matrices.values():
+            updates = torch.stack([self._nesterov(weight, weight.grad) for weight, _ in alike])
+            updates = _orthogonalised(updates.to(self._dtype))
+            for (weight, length), update in zip(alike, updates, strict=True):
+                weight.mul_(kept).addcmul_(update, length, value=-1)
+
+    def _nesterov(self, weight: Tensor, gradient: Tensor) -> Tensor:
+        return gradient.lerp(self.state[weight]["mean"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
 
     def _adam(self, weight: Tensor, gradient: Tensor) -> Tensor:
         state = self.state[weight]
-        if not state:
-            state.update(count=0, mean=torch.zeros_like(weight), variance=torch.zeros_like(weight))
-        count = state["count"] = state["count"] + 1
         mean = state["mean"].lerp_(gradient, 1 - _ADAM_MOMENTUM)
         variance = state["variance"].lerp_(gradient.square(), 1 - _ADAM_MEMORY)
-        correction = (1 - _ADAM_MEMORY**count) ** 0.5 / (1 - _ADAM_MOMENTUM**count)
-        return correction * mean / (variance.sqrt() + 1e-8)
+        return mean / (variance.sqrt() + 1e-8)
+
+
+def _is_hidden(weight: Tensor) -> bool:
+    return weight.ndim == 2 and min(weight.shape) >= _MIN_SIDE
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:

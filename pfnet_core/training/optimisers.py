@@ -1,12 +1,14 @@
 """The optimisers that a recipe can name."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from pfnet_core.models.recipe import Recipe
+from pfnet_core.ops import Replayed, sent
 from pfnet_core.training.muon import Muon
 
 _MOMENTUM, _VARIANCE_MEMORY, _BASIS_MEMORY = 0.95, 0.99, 0.99
@@ -35,22 +37,48 @@ class Soap(torch.optim.Optimizer):
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+        self._remember, self._update = Replayed(self._add_covariances), Replayed(self._apply)
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                if weight.ndim > 1:
-                    weight.mul_(1 - group["lr"] * group["weight_decay"])
-                # A convolution has three sides: its two sets of channels, and its kernel.
-                gradient = weight.grad.flatten(2) if weight.ndim > 3 else weight.grad
-                direction = _direction(gradient, self.state[weight])
-                weight.sub_(direction.view_as(weight), alpha=group["lr"])
+        (group,), moving = self.param_groups, self._moving()
+        counts = [_counted(gradient, state) for _, gradient, state in moving]
+        corrections = [(1 - _VARIANCE_MEMORY**n) ** 0.5 / (1 - _MOMENTUM**n) for n in counts]
+        scalars = torch.tensor([group["lr"], 1 - group["lr"] * group["weight_decay"], *corrections])
+        scalars = sent(scalars, moving[0][0].device)
+        self._remember(scalars, *(n < _STEPS_BETWEEN_BASES or n % 2 == 0 for n in counts))
+        for (_, _, state), count in zip(moving, counts, strict=True):
+            settled = count >= _SETTLED_AFTER
+            interval = _STEPS_BETWEEN_SETTLED_BASES if settled else _STEPS_BETWEEN_BASES
+            if count % interval == 0 or count == 1:
+                _refresh_bases(state)
+        self._update(scalars)
+
+    def _moving(self) -> list[tuple[Tensor, Tensor, dict[str, Any]]]:
+        """Each weight that has a gradient, with it and its state."""
+        # A convolution has three sides: its two sets of channels, and its kernel.
+        return [
+            (weight, weight.grad.flatten(2) if weight.ndim > 3 else weight.grad, self.state[weight])
+            for weight in self.param_groups[0]["params"]
+            if weight.grad is not None
+        ]
+
+    def _add_covariances(self, _: Tensor, *due: bool) -> None:
+        for _, gradient, state in compress(self._moving(), due):
+            for axis, covariance in state["covariances"].items():
+                rows = gradient.movedim(axis, 0).flatten(1)
+                covariance.addmm_(rows, rows.T, beta=_BASIS_MEMORY**2)
+
+    def _apply(self, scalars: Tensor) -> None:
+        rate, kept, *corrections = scalars
+        for (weight, gradient, state), correction in zip(self._moving(), corrections, strict=True):
+            if weight.ndim > 1:
+                weight.mul_(kept)
+            weight.addcmul_(_direction(gradient, state, correction).view_as(weight), rate, value=-1)
 
 
-def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
+def _counted(gradient: Tensor, state: dict[str, Any]) -> int:
+    """Which of a weight's steps this is, from 1."""
     if not state:
         sides = gradient.shape if gradient.ndim > 1 else ()
         rotated = {axis: side for axis, side in enumerate(sides) if side <= _LONGEST_ROTATED_SIDE}
@@ -62,20 +90,14 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
             bases={axis: torch.eye(side).to(gradient) for axis, side in rotated.items()},
         )
     state["count"] += 1
-    count = state["count"]
-    if count < _STEPS_BETWEEN_BASES or count % 2 == 0:
-        for axis, covariance in state["covariances"].items():
-            rows = gradient.movedim(axis, 0).flatten(1)
-            covariance.addmm_(rows, rows.T, beta=_BASIS_MEMORY**2)
-    interval = _STEPS_BETWEEN_BASES if count < _SETTLED_AFTER else _STEPS_BETWEEN_SETTLED_BASES
-    if count % interval == 0 or count == 1:
-        _refresh_bases(state)
+    return state["count"]
 
+
+def _direction(gradient: Tensor, state: dict[str, Any], correction: Tensor) -> Tensor:
     rotated_gradient = _rotate(gradient, state["bases"])
     state["mean"].lerp_(rotated_gradient, 1 - _MOMENTUM)
     scratch = rotated_gradient.square()
     state["variance"].lerp_(scratch, 1 - _VARIANCE_MEMORY)
-    correction = (1 - _VARIANCE_MEMORY**count) ** 0.5 / (1 - _MOMENTUM**count)
     deviation = torch.sqrt(state["variance"], out=scratch).add_(1e-8)
     direction = torch.div(state["mean"], deviation, out=scratch).mul_(correction)
     direction.clamp_(-_LONGEST_STEP, _LONGEST_STEP)
@@ -99,6 +121,6 @@ def _refresh_bases(state: dict[str, Any]) -> None:
         order = (old * stretched).sum(dim=0).argsort(descending=True, stable=True)
         stretched = stretched.cpu() if stretched.is_mps else stretched  # Apple GPUs have no QR
         new = torch.linalg.qr(stretched[:, order.to(stretched.device)]).Q.to(old).contiguous()
-        state["bases"][axis] = new
-        state["mean"] = _rotate(state["mean"], {axis: old.T @ new})
-        state["variance"] = state["variance"].index_select(axis, order)
+        state["mean"].copy_(_rotate(state["mean"], {axis: old.T @ new}))
+        state["variance"].copy_(state["variance"].index_select(axis, order))
+        old.copy_(new)  # all in place, where a CUDA graph looks for them

@@ -77,7 +77,11 @@ class Block(nn.Module):
 
 def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     with torch.autocast(query.device.type, enabled=False):  # bfloat16 is too coarse for positions
-        return scaled_dot_product_attention(query, key, value, scale=1.0)
+        if not query.is_cuda:
+            return scaled_dot_product_attention(query, key, value, scale=1.0)
+        width = value.shape[3]  # the fused kernels take multiples of eight
+        padded = (pad(each, (0, -width % 8)) for each in (query, key, value))
+        return scaled_dot_product_attention(*padded, scale=1.0)[..., :width]
 
 
 class Patches(nn.Module):

@@ -1,6 +1,7 @@
 """Training examples: simulated scans in random poses, with their truth."""
 
 import math
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import torch
@@ -65,15 +66,16 @@ def simulate(
     surfaces: Surfaces,
     category: Tensor,
     config: AnyScanConfig,
+    counts: tuple[int, ...],
     draws: Draws,
     *,
     augment: bool = True,
 ) -> Examples:
-    """One example for each of `surfaces`, which are in random order."""
+    """One example for each of `surfaces`, which are in random order, by `sensor_counts`."""
     if augment:
         known = category[:, None] != UNLABELLED
         surfaces = surfaces.deformed(draws, draws.uniform(0, 1) < torch.where(known, 0.6, 0.25))
-    scanned, hinted = _scan(surfaces, draws)
+    scanned, hinted = _scan(surfaces, counts, draws)
     cloud = ops.farthest_points(scanned.points, config.input_size)
     complete = surfaces.points
 
@@ -114,15 +116,19 @@ def _reach(cloud: Tensor, spacing: Tensor) -> Tensor:
     return torch.where(last > 0, 1.2 * last + spacing + 0.01, _UNSAMPLED).clamp(max=_UNSAMPLED)
 
 
-def _scan(surfaces: Surfaces, draws: Draws) -> tuple[scans.Scans, Tensor]:
-    """Each sensor takes its share of the batch. Also (B, 1): which examples are crops."""
-    shares = surfaces.spacing.new_tensor([list(SENSORS.values())])
-    kinds = draws.resized(1).indices(shares, draws.size)[0]
-    counts = kinds.bincount(minlength=len(SENSORS)).tolist()
+def sensor_counts(size: int, lot: float) -> tuple[int, ...]:
+    """How many of a batch's examples each of `SENSORS` takes. `lot`, from 0 to 1, rounds them."""
+    ends = [min(int(size * share + lot), size) for share in accumulate(SENSORS.values())]
+    return tuple(end - start for start, end in pairwise([0, *ends[:-1], size]))
+
+
+def _scan(surfaces: Surfaces, counts: tuple[int, ...], draws: Draws) -> tuple[scans.Scans, Tensor]:
+    """Also (B, 1): which examples are crops."""
     results, start = [], 0
+    hinted = torch.zeros_like(surfaces.spacing, dtype=torch.bool)
     for sensor, count in zip(SENSORS, counts, strict=True):
+        share = slice(start, start := start + count)
+        hinted[share].fill_(sensor is scans.crop)
         if count:
-            results.append(sensor(surfaces.take(slice(start, start + count)), draws.resized(count)))
-        start += count
-    scanned = scans.Scans(*map(torch.cat, zip(*results, strict=True)))
-    return scanned, kinds[:, None] == list(SENSORS).index(scans.crop)
+            results.append(sensor(surfaces.take(share), draws.resized(count)))
+    return scans.Scans(*map(torch.cat, zip(*results, strict=True))), hinted

@@ -1,6 +1,7 @@
 """What the network says beside its points: which way is up, the heading, and the parts."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +23,14 @@ def _fibonacci_sphere(count: int) -> Tensor:
 
 UPS = _fibonacci_sphere(320)
 """The same for "up"."""
+
+
+@cache
+def lattices_on(device: torch.device) -> tuple[Tensor, Tensor]:
+    """`UPS` and `HEADINGS`, copied once, since a CUDA graph cannot copy."""
+    return UPS.to(device), HEADINGS.to(device)
+
+
 FRONTS = torch.stack([HEADINGS.cos(), 0 * HEADINGS, -HEADINGS.sin()], dim=1)
 
 

@@ -6,7 +6,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from pfnet_core import ops
 from pfnet_core.models.any_scan.examples import Examples
-from pfnet_core.models.any_scan.heads import HEADINGS, UPS
+from pfnet_core.models.any_scan.heads import lattices_on
 from pfnet_core.models.labelling import part_loss
 from pfnet_core.models.network import Prediction
 from pfnet_core.taxonomy import CATEGORIES, UNLABELLED
@@ -78,9 +78,9 @@ def _seed_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
 
 
 def _pose_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
-    extras, device = prediction.extras, truth.up.device
-    ups = (50 * truth.up @ UPS.to(device).T).softmax(dim=1)
-    turns = HEADINGS.to(device) - truth.heading
+    extras, (directions, angles) = prediction.extras, lattices_on(truth.up.device)
+    ups = (50 * truth.up @ directions.T).softmax(dim=1)
+    turns = angles - truth.heading
     # Only ShapeNet's categories have a front. Other shapes are merely square with the axes.
     has_front = truth.category[:, None] != UNLABELLED
     headings = torch.where(has_front, 160 * turns.cos(), 10 * (4 * turns).cos()).softmax(dim=1)

@@ -162,9 +162,9 @@ class AnyScanModel(Model):
         hint = np.full(3, np.nan) if hole is None else scan.transform.normalise(hole)
         if np.linalg.norm(hint) > _MAX_HOLE_DISTANCE:
             raise PFNetError("The hole is far from all the points: give it in their coordinates.")
-        prediction = self.network(
-            (clouds @ torch.from_numpy(turns).float().mT).to(self.device),
-            torch.from_numpy(turns @ hint).float().to(self.device),
+        prediction = self._run(
+            (clouds @ torch.from_numpy(turns).float().mT),
+            torch.from_numpy(turns @ hint).float(),
         )
         fine = prediction.levels["fine"].cpu().numpy()
         self._check_finite(fine)

@@ -16,7 +16,8 @@ class AnyScan(Predictor):
     """It finds its own frame, so a cloud may come in any. A `hole` of NaN stands for none."""
 
     config: AnyScanConfig
-    segments = settles = True
+    segments = settles = replayable = True
+    loss_follows_epoch = False
     task = "pfnet_core.tasks.any_scan:ScanCompletion"
 
     def __init__(self, config: AnyScanConfig) -> None:

@@ -32,7 +32,8 @@ points onto the surface, and "evenness" spreads them over it."""
 
 class AttentionPyramid(Network):
     config: PyramidConfig
-    segments = settles = True
+    segments = settles = replayable = True
+    loss_follows_epoch = False
 
     def __init__(self, config: PyramidConfig) -> None:
         super().__init__(config)
@@ -78,7 +79,7 @@ class AttentionPyramid(Network):
         spread, spare = cloud[:, : self.config.tokens], cloud[:, self.config.tokens :]
         spare, count = spare[:, :_FOCUS_CANDIDATES], self.config.focus_tokens // 2
         at_rim = (spare - hole).norm(dim=2).topk(count, largest=False).indices
-        across = (spare - hole * hole.new_tensor([1, 1, -1])).norm(dim=2)
+        across = (spare - hole * ops.constant((1, 1, -1), hole)).norm(dim=2)
         opposite = across.scatter(1, at_rim, torch.inf).topk(count, largest=False).indices
         return torch.cat([spread, ops.gather_points(spare, torch.cat([at_rim, opposite], 1))], 1)
 

@@ -31,7 +31,7 @@ _EMPTY_LOGIT = -8.5
 
 class GRJointNet(Network):
     config: GRJointNetConfig
-    regenerates_whole = segments = True
+    regenerates_whole = segments = replayable = True
 
     def __init__(self, config: GRJointNetConfig) -> None:
         super().__init__(config)

@@ -15,6 +15,8 @@ _VOTE_SPREAD = 0.05
 
 class HoleVoting(Network):
     config: EncoderConfig
+    replayable = True
+    loss_follows_epoch = False
     task = "pfnet_core.tasks.holes:HoleLocating"
 
     def __init__(self, config: EncoderConfig) -> None:

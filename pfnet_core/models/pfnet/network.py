@@ -16,6 +16,7 @@ _HOLE_SIZE = 0.5
 
 class PFNet(Network):
     config: PFNetConfig
+    replayable = True
 
     def __init__(self, config: PFNetConfig) -> None:
         super().__init__(config)

@@ -1,0 +1,63 @@
+"""The way from the operations to their Triton kernels, which torch.compile takes as they are."""
+
+import warnings
+from functools import cache
+from importlib.util import find_spec
+
+import torch
+from torch import Tensor
+
+MAX_HELD_POINTS = 8192
+"""The searches for farthest points and for neighbours hold a whole cloud in registers."""
+
+
+def has_triton(*batches: Tensor) -> bool:
+    return all(each.is_cuda and each.dtype == torch.float32 for each in batches) and _triton_runs()
+
+
+@torch.compiler.assume_constant_result
+def _triton_runs() -> bool:
+    return _try_triton()
+
+
+@cache
+def _try_triton() -> bool:
+    if not find_spec("triton"):
+        return False
+    try:
+        from pfnet_core.ops import triton_kernels
+
+        triton_kernels.nearest(*torch.zeros(2, 1, 3, 4, device="cuda"))
+    except Exception as error:  # it needs a C compiler and a recent GPU, and raises many kinds
+        warnings.warn(f"Triton cannot run, so the searches are slower: {error}", stacklevel=1)
+        return False
+    return True
+
+
+@torch.library.custom_op("pfnet::triton_farthest", mutates_args=())
+def farthest(clouds: Tensor, starts: Tensor, count: int) -> Tensor:
+    from pfnet_core.ops import triton_kernels
+
+    with torch.cuda.device_of(clouds):
+        return triton_kernels.farthest(clouds.mT.contiguous(), starts.contiguous(), count)
+
+
+@torch.library.custom_op("pfnet::triton_neighbours", mutates_args=())
+def neighbours(queries: Tensor, targets: Tensor, count: int) -> Tensor:
+    from pfnet_core.ops import triton_kernels
+
+    planes = queries.mT.contiguous(), targets.mT.contiguous()
+    with torch.cuda.device_of(queries):
+        if count == 1:
+            return triton_kernels.nearest(*planes).unsqueeze(2)
+        return triton_kernels.neighbours(*planes, count)
+
+
+@farthest.register_fake
+def _room_for_farthest(clouds: Tensor, starts: Tensor, count: int) -> Tensor:
+    return starts.new_empty(len(clouds), count)
+
+
+@neighbours.register_fake
+def _room_for_neighbours(queries: Tensor, targets: Tensor, count: int) -> Tensor:
+    return queries.new_empty(*queries.shape[:2], count, dtype=torch.long)
