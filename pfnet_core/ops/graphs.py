@@ -64,10 +64,9 @@ class Replayed(Generic[ResultT]):
         leaves = tree_leaves(held)
         for generator in (each for each in leaves if isinstance(each, torch.Generator)):
             graph.register_generator_state(generator)
+        stream = _side_stream(torch.cuda.current_device())
         try:
-            with torch.cuda.graph(
-                graph, torch.cuda.graph_pool_handle(), torch.cuda.Stream(), "thread_local"
-            ):
+            with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
                 result = self._function(*held)
         except RuntimeError as error:
             warnings.warn(f"A CUDA graph failed, so this runs slower: {error}", stacklevel=1)
@@ -76,6 +75,11 @@ class Replayed(Generic[ResultT]):
         self._recordings[key] = _Recording(
             graph, [x for x in leaves if isinstance(x, Tensor)], result
         )
+
+
+@cache
+def _side_stream(device: int) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
 
 
 def constant(values: tuple[Any, ...], like: Tensor) -> Tensor:

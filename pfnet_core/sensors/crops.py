@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pfnet_core.datasets.shape import CLOUD_SIZE, Shape
+from pfnet_core.datasets.shape import CLOUD_SIZE
 from pfnet_core.geometry import PAPER_VIEWPOINTS, Crop, Points, Position, as_position
 
 PAPER_COUNT = CLOUD_SIZE // 4
@@ -30,9 +30,3 @@ def any_crop(
     position = any_viewpoint(rng) if rng.random() < 0.5 else cloud[rng.integers(len(cloud))]
     share = rng.uniform(*shares)
     return Crop(as_position(position), round(share * len(cloud)))
-
-
-def removable_parts(shape: Shape) -> list[int]:
-    """The parts that are large enough to learn from, and small enough to leave a shape."""
-    shares = np.bincount(shape.parts) / len(shape.parts)
-    return np.flatnonzero((shares >= SMALLEST_PART) & (shares <= LARGEST_SHARE)).tolist()

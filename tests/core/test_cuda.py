@@ -1,31 +1,73 @@
 """What only a CUDA device can check. test_ops and test_gridding use one too, where there is one."""
 
+import math
+import warnings
 from dataclasses import replace
+from functools import partialmethod
 
 import numpy as np
 import pytest
 import torch
 
-from pfnet_core import load_locator, load_model
+from pfnet_core import load_locator, load_model, ops
 from pfnet_core.datasets import open_dataset
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.models.loading import ready_models
 from pfnet_core.models.recipe import Recipe
-from pfnet_core.models.registry import default_recipe, trainable_models
+from pfnet_core.models.registry import all_models, default_recipe, trainable_models
 from pfnet_core.tasks.any_scan import ScanCompletion
+from pfnet_core.tasks.holes import HoleCompletion, HoleLocating
+from pfnet_core.training.batches import Batches
 from pfnet_core.training.distributed import Team
 from pfnet_core.training.run import Run
+from pfnet_core.training.trainer import Trainer
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 CPU, CUDA = Team(torch.device("cpu")), Team(torch.device("cuda:0"))
 
 
 @pytest.fixture(autouse=True)
-def few_workers():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(threads)
+def no_fallback():
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "A CUDA graph failed|Triton cannot run")
+        yield
+
+
+@pytest.mark.parametrize(
+    ("size", "others"), [(1, 1), (5, 17), (300, 129), (2048, 8192), (9000, 50)]
+)
+def test_the_searches_agree_with_the_cpus_even_on_ties(size, others):
+    torch.manual_seed(size)
+    first, second = (torch.randint(20, (3, each, 3)).float() for each in (size, others))
+    for search in (
+        lambda a, _: ops.farthest_indices(a, 40, start=0),
+        ops.nearest_indices,
+        lambda a, b: ops.neighbour_indices(a, b, min(others, 16)),
+    ):
+        assert torch.equal(search(first.cuda(), second.cuda()).cpu(), search(first, second))
+
+
+@pytest.mark.parametrize("name", ready_models())
+def test_a_replayed_completion_follows_its_input(chair, name):
+    model, clouds = load_model(name, "cuda"), (chair.partial, chair.partial[::2] * (1, 1.2, 1))
+    first = [model.complete(each, chair.hole).points for each in clouds]
+    for cloud, expected in 2 * [*zip(clouds, first, strict=True)]:
+        again = model.complete(cloud, chair.hole).points
+        assert Distances.between(again, expected).errors.total < 0.01
+
+
+@pytest.mark.parametrize("name", trainable_models())
+def test_replayed_steps_are_the_plain_ones(samples, monkeypatch, name):
+    def losses():
+        torch.manual_seed(0)
+        recipe = replace(default_recipe(name), batch_size=4, learning_rate=1e-4, warp=True)
+        network = all_models()[name].build()
+        batches = Batches([[*samples.values()] * 2], network, recipe, CUDA)
+        return [row["loss"] for row in Trainer(network, recipe, CUDA).take_steps(batches, 0, 24)]
+
+    replayed = losses()
+    monkeypatch.setattr("pfnet_core.ops.graphs._WARM_UP_CALLS", math.inf)
+    assert replayed == pytest.approx(losses(), rel=0.03)
 
 
 @pytest.mark.parametrize("name", ready_models())
@@ -43,11 +85,16 @@ def test_a_hole_is_found_where_the_cpu_finds_it(chair):
     assert ours.position == pytest.approx(theirs.position, abs=1e-3)
 
 
+def on_the_cpu(task, maker, network, shapes, device):
+    return maker(task, network, shapes, CPU.device)
+
+
 @pytest.mark.parametrize("name", trainable_models())
 def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, monkeypatch, name):
     # CUDA draws other random numbers, and both have to start on one batch.
-    maker = ScanCompletion.batch_maker
-    monkeypatch.setattr(ScanCompletion, "batch_maker", lambda *given: maker(*given[:3], CPU.device))
+    for task in (ScanCompletion, HoleCompletion, HoleLocating):
+        maker = partialmethod(on_the_cpu, task.batch_maker)
+        monkeypatch.setattr(task, "batch_maker", maker)
     data, recipe = [open_dataset("samples")], replace(default_recipe(name), batch_size=4)
 
     def first_loss(team):

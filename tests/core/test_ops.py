@@ -141,13 +141,6 @@ def test_a_query_that_is_not_finite_spoils_no_other():
     assert torch.equal(ops.neighbour_indices(queries, targets, 6)[finite], expected[finite])
 
 
-def test_the_search_for_torch_compile_finds_the_same_neighbours(monkeypatch):
-    queries, targets = lattice(0, 50), lattice(1, 40)
-    monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
-    found = nearest.neighbour_indices_plain(queries, targets, 6)
-    assert torch.equal(found, ops.neighbour_indices(queries, targets, 6))
-
-
 def test_the_transport_distance_charges_for_a_clump_that_chamfer_distance_misses():
     truth, clumped = on_a_line(0, 0, 0.2, 0.2), on_a_line(0, 0, 0, 0.2)
     assert sum(ops.chamfer_distance(clumped, truth)) == 0

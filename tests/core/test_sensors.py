@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from hypothesis import strategies as st
 
 from pfnet_core import ops
 from pfnet_core.datasets import Entry, Shape
-from pfnet_core.models.any_scan.examples import SENSORS, simulate
+from pfnet_core.models.any_scan.config import ANY_SCAN
+from pfnet_core.models.any_scan.examples import SENSORS, sensor_counts, simulate
 from pfnet_core.sensors import scans
 from pfnet_core.sensors.depth import Camera, depth_noise, visible
 from pfnet_core.sensors.draws import Draws
@@ -17,6 +19,7 @@ from pfnet_core.sensors.surfaces import SURFACE_POINTS, Surfaces
 from pfnet_core.taxonomy import UNLABELLED
 from tests.strategies import seeds
 
+SMALL = replace(ANY_SCAN, input_size=128)
 few = settings(max_examples=4)
 
 
@@ -41,7 +44,13 @@ def surfaces(samples):
 def examples(surfaces, seed, size):
     indices = torch.arange(size) % 3
     category = torch.tensor([15, 6, UNLABELLED])[indices]
-    return simulate(surfaces.take(indices), category, 128, Draws.seeded(seed, size))
+    return simulate(
+        surfaces.take(indices),
+        category,
+        SMALL,
+        sensor_counts(size, seed % 10 / 10),
+        Draws.seeded(seed, size),
+    )
 
 
 @pytest.mark.parametrize("count", [256, 2500, 9000])
@@ -114,7 +123,14 @@ def test_poses_are_rotations_and_upright_ones_lean_little(seed):
 @few
 @given(seeds)
 def test_an_examples_pose_carries_y_to_up(surfaces, seed):
-    batch = simulate(surfaces, torch.zeros(3).long(), 128, Draws.seeded(seed, 3), augment=False)
+    batch = simulate(
+        surfaces,
+        torch.zeros(3).long(),
+        SMALL,
+        sensor_counts(3, 0.5),
+        Draws.seeded(seed, 3),
+        augment=False,
+    )
     heights = (batch.complete @ batch.up[..., None])[..., 0]
     torch.testing.assert_close(heights, surfaces.points[..., 1])
 

@@ -32,8 +32,6 @@ class Heights(NamedTuple):
 class Guessing(Task):
     """Nothing like a hole: a shape's height from its width."""
 
-    batches_on_device = True
-
     def batch_maker(self, network, shapes, device):
         sizes = torch.tensor(np.array([np.ptp(shape.draw(), axis=0) for shape in shapes])).float()
         return lambda indices, rng: Heights(sizes[indices, :1] + rng.normal(), sizes[indices, 1:2])
@@ -81,8 +79,7 @@ def start(tmp_path, monkeypatch):
     return start
 
 
-def test_another_task_trains_previews_and_exports(start, tmp_path, monkeypatch):
-    monkeypatch.setattr("pfnet_core.training.batches._spare_cores", pytest.fail)
+def test_another_task_trains_previews_and_exports(start, tmp_path):
     run, out = start(), tmp_path / "guesser.safetensors"
     *_, last = run.train()
     assert (last["val_error"], last["val_shapes"]) == (1, 5)

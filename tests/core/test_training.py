@@ -1,27 +1,27 @@
 import json
-import multiprocessing
 import shutil
-import sys
-from collections import Counter
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
+from scipy.spatial import KDTree
+from torch.utils._pytree import tree_map
 
 from pfnet_core import PFNetError, load_model
 from pfnet_core.datasets import open_dataset
 from pfnet_core.errors import NotFiniteError
+from pfnet_core.geometry import Frame
 from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.registry import all_models, default_recipe, trainable_models
 from pfnet_core.sensors.augment import warped
+from pfnet_core.sensors.draws import Draws
 from pfnet_core.tasks.hedging import air_loss, scatter_loss
 from pfnet_core.tasks.task import task_of
-from pfnet_core.training.batches import Batches, to_device
+from pfnet_core.training.batches import Batches
 from pfnet_core.training.distributed import Team
 from pfnet_core.training.optimisers import Soap
 from pfnet_core.training.run import Run
@@ -88,24 +88,6 @@ def test_a_stopped_or_killed_run_ends_with_the_same_weights(start, dataset, reci
     assert logged(resumed, "loss") == logged(whole, "loss")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
-def test_workers_make_the_same_batches_and_end_with_the_run(start, monkeypatch):
-    alone = [row["loss"] for row in start("alone", steps=4).train()]
-    monkeypatch.setattr("pfnet_core.training.batches._spare_cores", lambda device: 2)
-    others = set(multiprocessing.active_children())
-    rows = start("fed", steps=4).train()
-    assert [row["loss"] for row in islice(rows, 3)] == alone[:3]
-    assert len(set(multiprocessing.active_children()) - others) == 2
-    rows.close()
-    assert set(multiprocessing.active_children()) <= others
-
-    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=100_000))
-    rows = start("cramped", steps=4).train()
-    assert next(rows)["loss"] == alone[0]
-    assert set(multiprocessing.active_children()) <= others
-    rows.close()
-
-
 def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, dataset):
     timed = start("timed", minutes=0.01)
     assert Run.resume(timed.folder.path, [dataset], CPU).plan.steps == timed.plan.steps >= 1
@@ -141,7 +123,8 @@ def test_no_tensor_is_left_behind_on_the_cpu(samples, monkeypatch, name):
     with torch.device("meta"):
         network = all_models()[name].build()
     recipe = Recipe(batch_size=2)
-    batch = to_device(Batches([[*samples.values()]], network, recipe, CPU)[0], torch.device("meta"))
+    batch = Batches([[*samples.values()]], network, recipe, CPU)[0]
+    batch = tree_map(lambda each: each.to("meta"), batch)
     task_of(network, recipe).losses(network, batch, epoch=9).terms["loss"].backward()
     assert all(parameter.grad.is_meta for parameter in network.parameters())
 
@@ -242,27 +225,41 @@ def test_a_share_of_the_shapes_lose_a_whole_part(samples):
 @given(clouds(smallest=4), seeds)
 def test_a_warp_keeps_a_shape_symmetric_upright_and_near(half, seed):
     shape = np.concatenate([half, half * (1, 1, -1)])
-    bent = warped(shape, np.random.default_rng(seed))
+    bent = warped(torch.from_numpy(shape)[None], Draws.seeded(seed, 1))[0].numpy()
     assert bent[len(half) :] == pytest.approx(bent[: len(half)] * (1, 1, -1))
     assert (np.diff(bent[shape[:, 1].argsort(), 1]) > -1e-9).all()
     assert (abs(bent - shape) <= 0.2 * np.ptp(shape, axis=0) + 1e-9).all()
 
 
 def test_small_categories_are_warped_more_often(samples, monkeypatch):
-    bent = Counter()
-    chair, airliner = samples["sample-dining-chair"], samples["sample-airliner"]
-    chair = replace(chair, points=chair.points[:500])
+    def flattened(shapes, warp):
+        recipe = Recipe(batch_size=60, warp=warp)
+        return (Batches([shapes], network, recipe, CPU)[0].truth.whole[..., 1].std(1) < 1e-6).sum()
 
-    def noting(points, rng):
-        bent[len(points)] += 1
-        return points
+    flat = torch.tensor([1, 0, 1])
+    monkeypatch.setattr("pfnet_core.tasks.hole_batches.warped", lambda clouds, _: clouds * flat)
+    network, chair = all_models()["locator"].build(), samples["sample-dining-chair"]
+    assert 0 < flattened([chair] * 5000, True) < 20 < 40 < flattened([chair], True) <= 60
+    assert flattened([chair], False) == 0
 
-    monkeypatch.setattr("pfnet_core.tasks.hole_batches.warped", noting)
-    recipe, network = Recipe(batch_size=60, warp=True), all_models()["pfnet"].build()
-    Batches([[chair] * 5000], network, recipe, CPU)[0]
-    Batches([[airliner]], network, recipe, CPU)[0]
-    Batches([[airliner]], network, replace(recipe, warp=False), CPU)[0]
-    assert 0 < bent[500] < 20 < 40 < bent[len(airliner.points)] <= 60
+
+@pytest.mark.parametrize("name", ["attention-pyramid", "pfnet", "locator"])
+def test_an_example_is_what_a_completion_would_make_of_its_points(samples, name):
+    network = all_models()[name].build()
+    recipe = Recipe(batch_size=4, paper_crop_share=1, hole_jitter=0, warp=True)
+    cloud, hole, truth = Batches([[*samples.values()]], network, recipe, CPU)[0]
+    holes, seen = truth.from_frame(hole[:, None]).numpy(), truth.from_frame(cloud).numpy()
+    for at, (complete, missing) in enumerate(zip(truth.whole, truth.removed, strict=True)):
+        partial = complete[~(complete[:, None] == missing).all(dim=2).any(dim=1)].numpy()
+        assert len(partial) == pytest.approx(1536, abs=4)  # a draw has repeats
+        assert holes[at, 0] == pytest.approx(missing.mean(dim=0).numpy(), abs=1e-5)
+        frame = Frame.of_complete(partial)
+        if network.config.frame_rule == "hole":
+            frame = Frame.around_hole(partial, holes[at, 0])
+        assert truth.centre[at, 0].numpy() == pytest.approx(frame.centre, abs=2e-3)
+        assert truth.radius[at].item() == pytest.approx(frame.radius, abs=2e-3)
+        assert np.mean(KDTree(partial).query(seen[at])[0] < 1e-5) > 0.99
+        assert complete.norm(dim=1).max().item() == pytest.approx(1, abs=0.03)
 
 
 def test_the_schedules():
