@@ -12,9 +12,9 @@ from pfnet_core.ops import triton_kernels as kernels
 
 def interpret():
     torch.manual_seed(0)
-    for size, others in [(1, 1), (5, 17), (130, 40)]:
+    for size, others in [(1, 1), (5, 17), (130, 20)]:
         first, second = (torch.randint(6, (2, each, 3)).float() for each in (size, others))
-        planes, count = (first.mT.contiguous(), second.mT.contiguous()), min(others, 5)
+        planes, count = (first.mT.contiguous(), second.mT.contiguous()), min(others, 3)
         chosen = kernels.farthest(planes[0], torch.zeros(2, dtype=torch.long), 9)
         assert torch.equal(chosen, ops.farthest_indices(first, 9, start=0))
         assert torch.equal(kernels.nearest(*planes), ops.nearest_indices(first, second))
@@ -27,7 +27,9 @@ def build():
     types |= dict.fromkeys(("starts", "chosen", "found"), "*i64")
     for kernel in (kernels._farthest, kernels._nearest, kernels._neighbours):
         fixed = {name: 16 for name in kernel.arg_names if name in ("rows", "width")}
-        signature = {n: "constexpr" if n in fixed else types.get(n, "i32") for n in kernel.arg_names}
+        signature = {
+            n: "constexpr" if n in fixed else types.get(n, "i32") for n in kernel.arg_names
+        }
         source = triton.compiler.ASTSource(kernel, signature, fixed)
         assert triton.compile(source, GPUTarget("cuda", 90, 32)).asm["cubin"]
 

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 from pfnet_core.datasets.dataset import Dataset, write_dataset, write_index
 from pfnet_core.datasets.layouts import Listing, benchmark_folder, list_benchmark, list_pairs
 from pfnet_core.datasets.own import OwnFolder
+from pfnet_core.datasets.props import prop
 from pfnet_core.datasets.shapenet import ShapeNetSource
 from pfnet_core.datasets.solids import solid
 from pfnet_core.errors import PFNetError
@@ -20,13 +21,13 @@ from pfnet_core.storage.run_folder import RunFolder
 SAMPLES = "samples"
 """Stands for the bundled sample shapes wherever a data set's path is expected."""
 
-SOLIDS = "solids"
-"""The same for the generated solids, which are made at their first use."""
-BUILT_IN = SAMPLES, SOLIDS
+SOLIDS, PROPS = "solids", "props"
+"""The same for the generated shapes, which are made at their first use."""
+BUILT_IN = SAMPLES, SOLIDS, PROPS
 
-_SOLIDS_VERSION = 1
+_GENERATORS = {SOLIDS: solid, PROPS: prop}
+_GENERATED_VERSION, _GENERATED_COUNT = 1, 6300
 _HASHED_FILES, _HASHED_BYTES = 256, 16_384
-_SOLID_COUNT = 6300
 
 Progress = Callable[[int, int], None]
 """Called with how many are done, and of how many."""
@@ -45,8 +46,8 @@ def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
     if path == SAMPLES:
         return Dataset(SAMPLES_FILE, SAMPLES)
     progress = progress or (lambda done, total: None)
-    if path == SOLIDS:
-        return _open_solids(progress)
+    if path in _GENERATORS:
+        return _open_generated(str(path), progress)
     path = Path(path).expanduser().resolve()
     if not path.exists():
         raise PFNetError(f"There is no data set at {path}: no such file or folder.")
@@ -106,16 +107,16 @@ def _cached(path: Path, stamp: str, write: Callable[[Path], None]) -> Dataset:
     return Dataset(file, str(path))
 
 
-def _open_solids(progress: Progress) -> Dataset:
-    file = cache_folder() / f"{SOLIDS}-{_SOLIDS_VERSION}.h5"
+def _open_generated(name: str, progress: Progress) -> Dataset:
+    file = cache_folder() / f"{name}-{_GENERATED_VERSION}.h5"
     with suppress(PFNetError):
-        return Dataset(file, SOLIDS)
+        return Dataset(file, name)
     shapes = []
-    for number in range(_SOLID_COUNT):
-        progress(number + 1, _SOLID_COUNT)
-        shapes.append(solid(number))
-    write_dataset(file, "Generated solids", shapes)
-    return Dataset(file, SOLIDS)
+    for number in range(_GENERATED_COUNT):
+        progress(number + 1, _GENERATED_COUNT)
+        shapes.append(_GENERATORS[name](number))
+    write_dataset(file, f"Generated {name}", shapes)
+    return Dataset(file, name)
 
 
 def _files_at(path: Path) -> tuple[list[str], list[str]]:

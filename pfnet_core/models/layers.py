@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -15,6 +16,15 @@ def mlp(*widths: int) -> nn.Sequential:
 def max_pool(features: Tensor, dim: int) -> Tensor:
     """`amax` is several times faster forwards, but slower backwards."""
     return features.max(dim).values if features.requires_grad else features.amax(dim)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Unscaled attention whose channels carry positions, for which bfloat16 is too coarse."""
+    width = value.shape[3]
+    if query.is_cuda and width % 8:  # as the fused kernels need it
+        return attend(*(pad(each, (0, -width % 8)) for each in (query, key, value)))[..., :width]
+    with torch.autocast(query.device.type, enabled=False):
+        return scaled_dot_product_attention(query, key, value, scale=1.0)
 
 
 def towards_plus_z(hole: Tensor) -> Tensor:

@@ -55,8 +55,8 @@ class Recipe:
     """Also taper and bend shapes, those of small categories most often. For long runs."""
     balance_categories: bool = True
     """Within a data set, draw categories by the square root of their size, not by their size."""
-    mixed_precision: bool = False
-    """Compute in bfloat16, for CUDA or a CPU with AMX. The weights stay float32."""
+    mixed_precision: bool = True
+    """Compute in bfloat16 on a GPU that has it, or a CPU with AMX. The weights stay float32."""
     compile: bool = False
     """On CUDA, use torch.compile and TF32, for long runs. Needs Triton and a C compiler."""
     seed: int = 0

@@ -30,7 +30,7 @@ def restore_network(
         network.load_state_dict(tensors)
     except (RuntimeError, ValueError, TypeError, LookupError, ArithmeticError) as error:
         raise PFNetError(f"The tensors in {source} do not fit the model it describes.") from error
-    sizes = vars(config) | {"input_size": network.input_size}
+    sizes = vars(config) | {"input_size": getattr(network, "input_size", ())}
     for name, limit in _MAX_SIZES.items():
         value = sizes.get(name, ())
         for size in value if isinstance(value, tuple) else [value]:

@@ -1,6 +1,6 @@
 """Batched point operations: numba on the CPU, Triton on CUDA, and plain torch elsewhere."""
 
-from pfnet_core.ops.device import choose_device
+from pfnet_core.ops.device import choose_device, has_bfloat16
 from pfnet_core.ops.farthest import farthest_indices, farthest_points, gather_points
 from pfnet_core.ops.graphs import Replayed, constant, sent
 from pfnet_core.ops.gridding import (
@@ -35,6 +35,7 @@ __all__ = [
     "gridding",
     "gridding_loss",
     "gridding_reverse",
+    "has_bfloat16",
     "nearest_distances",
     "nearest_indices",
     "neighbour_indices",

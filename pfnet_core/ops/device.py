@@ -13,3 +13,10 @@ def choose_device(name: str = "auto") -> torch.device:
     if chosen not in present:
         raise PFNetError(f"There is no device {name!r} here; choose from {', '.join(present)}.")
     return torch.device(chosen)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies it. Where it is emulated, float32 is faster."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and torch.cpu._is_amx_tile_supported()

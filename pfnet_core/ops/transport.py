@@ -20,8 +20,9 @@ def transport_distance(predicted: Tensor, truth: Tensor) -> Tensor:
     middle = truth.detach().mean(dim=1, keepdim=True)  # or the product's rounding drowns the costs
     predicted, truth = predicted - middle, truth - middle
     lengths = predicted.square().sum(dim=2, keepdim=True) + truth.square().sum(dim=2)[:, None]
-    costs = torch.baddbmm(lengths, predicted, truth.mT, alpha=-2)
-    with torch.no_grad():
+    with torch.autocast(truth.device.type, enabled=False):
+        costs = torch.baddbmm(lengths, predicted, truth.mT, alpha=-2)
+    with torch.no_grad(), torch.autocast(truth.device.type, enabled=False):
         excess = costs - costs.amin(dim=2, keepdim=True)
         excess -= excess.amin(dim=1, keepdim=True)
         affinity = excess.div_(-_BLUR).clamp_(min=-_FARTHEST_FELT).exp_()

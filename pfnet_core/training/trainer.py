@@ -35,9 +35,8 @@ _MAX_TRIAL_SECONDS = 20
 
 class Trainer:
     def __init__(self, network: Predictor, recipe: Recipe, team: Team) -> None:
-        on_cuda = recipe.mixed_precision and team.device.type == "cuda"
-        if on_cuda and not torch.cuda.is_bf16_supported():
-            raise PFNetError("This GPU has no bfloat16: train without mixed precision.")
+        native = ops.has_bfloat16(team.device)
+        recipe = replace(recipe, mixed_precision=recipe.mixed_precision and native)
         self.network, self.recipe, self.team = network.to(team.device), recipe, team
         self.task = task_of(network, recipe)
         self.optimizer = new_optimizer(network, recipe)

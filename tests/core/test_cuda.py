@@ -95,7 +95,10 @@ def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, monkeypatch, nam
     for task in (ScanCompletion, HoleCompletion, HoleLocating):
         maker = partialmethod(on_the_cpu, task.batch_maker)
         monkeypatch.setattr(task, "batch_maker", maker)
-    data, recipe = [open_dataset("samples")], replace(default_recipe(name), batch_size=4)
+    data, recipe = (
+        [open_dataset("samples")],
+        replace(default_recipe(name), batch_size=4, mixed_precision=False),
+    )
 
     def first_loss(team):
         run = Run.start(tmp_path / team.device.type, name, data, team, recipe=recipe, steps=2)
@@ -124,9 +127,9 @@ def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, monkeypatch, nam
 )
 def test_a_faster_way_gives_about_the_same_losses(tmp_path, name, option):
     def losses(on):
-        recipe = Recipe(batch_size=8, learning_rate=1e-5, **{option: on})
+        recipe = Recipe(batch_size=8, learning_rate=1e-5, **{"mixed_precision": False, option: on})
         data, out = [open_dataset("samples")], tmp_path / str(on)
         run = Run.start(out, name, data, CUDA, recipe=recipe, steps=6, init=name)
         return [row["loss"] for row in run.train()]
 
-    assert losses(False) == pytest.approx(losses(True), rel=0.03 if option == "compile" else 0.3)
+    assert losses(False) == pytest.approx(losses(True), rel=0.03)

@@ -145,7 +145,9 @@ def test_a_last_batch_of_one_shape_trains(start):
 
 
 @pytest.mark.parametrize("model", ["attention-pyramid", "pfnet", "grjointnet", "locator"])
-def test_mixed_precision_gives_about_the_same_loss(tmp_path, model):
+def test_mixed_precision_gives_about_the_same_loss(tmp_path, monkeypatch, model):
+    monkeypatch.setattr("pfnet_core.ops.has_bfloat16", lambda device: True)
+
     def first_loss(mixed):
         recipe = Recipe(batch_size=2, mixed_precision=mixed)
         run = Run.start(
@@ -155,7 +157,7 @@ def test_mixed_precision_gives_about_the_same_loss(tmp_path, model):
 
     full, mixed = first_loss(False), first_loss(True)
     assert mixed != full
-    assert mixed == pytest.approx(full, rel=0.3)
+    assert mixed == pytest.approx(full, rel=0.03)
 
 
 def test_torchrun_spreads_a_run_over_two_processes(tmp_path):

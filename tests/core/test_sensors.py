@@ -6,6 +6,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from torch.utils._pytree import tree_leaves
 
 from pfnet_core import ops
 from pfnet_core.datasets import Entry, Shape
@@ -97,7 +98,7 @@ def test_the_same_seed_gives_the_same_batch(surfaces, seed, size):
     first, again, other = (examples(surfaces, each, size) for each in (seed, seed, seed + 1))
     torch.testing.assert_close(first, again, rtol=0, atol=0, equal_nan=True)
     assert not torch.equal(first.cloud, other.cloud)
-    assert all(value.isfinite().all() for value in first._replace(hole=first.up))
+    assert all(value.isfinite().all() for value in tree_leaves(first._replace(hole=first.up)))
 
 
 @few

@@ -6,16 +6,18 @@ from numpy.testing import assert_array_equal
 
 from pfnet_core.datasets import SOLIDS, cache, open_dataset
 from pfnet_core.datasets.pieces import Piece, outside_of, rounded
+from pfnet_core.datasets.props import prop
 from pfnet_core.datasets.solids import solid
 from pfnet_core.taxonomy import UNLABELLED, known_category
 
 
+@pytest.mark.parametrize("make", [solid, prop])
 @settings(max_examples=15)
-@given(st.integers(0, 6299))
-@example(15)
-def test_a_solid_is_fixed_unlabelled_and_in_its_unit_sphere(number):
-    shape = solid(number)
-    assert_array_equal(shape.points, solid(number).points)
+@given(number=st.integers(0, 6299))
+@example(number=15)
+def test_a_shape_is_fixed_unlabelled_and_in_its_unit_sphere(make, number):
+    shape = make(number)
+    assert_array_equal(shape.points, make(number).points)
     assert np.linalg.norm(shape.points, axis=1).max() == pytest.approx(1)
     assert np.abs(shape.points.mean(axis=0)).max() < 1e-4
     assert len(np.unique(shape.points, axis=0)) > 4000
@@ -32,10 +34,10 @@ def test_a_union_has_no_surface_inside():
 
 def test_the_data_set_is_made_once_with_every_kind_held_out(tmp_path, monkeypatch):
     monkeypatch.setenv("PFNET_CACHE", str(tmp_path))
-    monkeypatch.setattr(cache, "_SOLID_COUNT", 43)
+    monkeypatch.setattr(cache, "_GENERATED_COUNT", 43)
     dataset = open_dataset(SOLIDS)
     for split in ("val", "test"):
         assert len(dataset.indices(split, per_category=1)) == 9
     assert (len(dataset.indices("train")), dataset.source) == (1, SOLIDS)
-    monkeypatch.setattr(cache, "solid", pytest.fail)
+    monkeypatch.setitem(cache._GENERATORS, SOLIDS, pytest.fail)
     assert open_dataset(SOLIDS).fingerprint == dataset.fingerprint

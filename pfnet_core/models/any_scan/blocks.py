@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, pad, rms_norm, scaled_dot_product_attention
+from torch.nn.functional import normalize, pad, rms_norm
 
-from pfnet_core.models.layers import max_pool
+from pfnet_core.models.layers import attend, max_pool
 
 NEIGHBOURHOOD = 0.125
 """The unit in which layers see offsets between nearby points."""
@@ -61,7 +61,7 @@ class Block(nn.Module):
         # Its product with `there` is minus the squared distance, but for a constant in each row.
         pull = pad(2 * here, (0, 1), value=-1)
         sharpness = self.log_sharpness.clamp(max=_MAX_LOG_SHARPNESS).exp()[:, None, None]
-        gathered, looked_at = _attend(
+        gathered, looked_at = attend(
             torch.cat([query * self.gain[:, None, None], pull * sharpness], dim=3),
             torch.cat([key, there], dim=3),
             torch.cat([value, there], dim=3),
@@ -73,15 +73,6 @@ class Block(nn.Module):
         features = features + self.out(gathered.transpose(1, 2).flatten(2))
         features = features + 0.4 * self.whereabouts(whereabouts.transpose(1, 2).flatten(2))
         return features + self.feed_forward(features)
-
-
-def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    with torch.autocast(query.device.type, enabled=False):  # bfloat16 is too coarse for positions
-        if not query.is_cuda:
-            return scaled_dot_product_attention(query, key, value, scale=1.0)
-        width = value.shape[3]  # the fused kernels take multiples of eight
-        padded = (pad(each, (0, -width % 8)) for each in (query, key, value))
-        return scaled_dot_product_attention(*padded, scale=1.0)[..., :width]
 
 
 class Patches(nn.Module):

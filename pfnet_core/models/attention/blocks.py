@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
-from pfnet_core.models.layers import max_pool, mlp
+from pfnet_core.models.layers import attend, max_pool, mlp
 from pfnet_core.ops import gather_neighbours, neighbour_indices
 
 _SHARPNESS = (40.0, 6.0, 0.5, 30.0)
@@ -57,7 +56,7 @@ class Block(nn.Module):
         pull = nn.functional.pad(2 * here, (0, 1), value=-1) * self.log_sharpness.exp()[:, None]
         parts = ([query * query.shape[3] ** -0.5, pull], [key, there], [value, there])
         queries, keys, values = (torch.cat(each, dim=3).transpose(1, 2) for each in parts)
-        attended = scaled_dot_product_attention(queries, keys, values, scale=1.0).transpose(1, 2)
+        attended = attend(queries, keys, values).transpose(1, 2)
         gathered, looked_at, _ = attended.split([value.shape[3], 3, 1], dim=3)
         offsets = (looked_at - here) / NEIGHBOURHOOD
         found = torch.cat([gathered, offsets, offsets.norm(dim=3, keepdim=True)], dim=3)

@@ -17,6 +17,7 @@ PAPER_RECIPE = {
     "hole_jitter": 0.0,
     "augment": False,
     "balance_categories": False,
+    "mixed_precision": False,
 }
 
 SPECS = (
