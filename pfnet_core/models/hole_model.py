@@ -9,7 +9,14 @@ from torch import Tensor
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Transform, as_position
-from pfnet_core.models.completion import MIN_POINTS, Completion, Count, Grid, check_seed
+from pfnet_core.models.completion import (
+    MIN_POINTS,
+    USUAL_COUNT,
+    Completion,
+    Count,
+    Grid,
+    check_seed,
+)
 from pfnet_core.models.model import Model, check_options, first_of, likeliest_parts
 from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
 from pfnet_core.models.region import farthest_from, matching_count, resample
@@ -55,7 +62,9 @@ class HoleModel(Model):
         framed[last] = self._finished(framed[last], given.cloud[: len(partial)])
         levels = {name: transform.restore(level) for name, level in framed.items()}
         rows: Indices = np.arange(len(levels[last]))
-        if self.network.regenerates_whole:
+        if prediction.new is not None:
+            rows, count = np.flatnonzero(first_of(prediction.new)), count or USUAL_COUNT
+        elif self.network.regenerates_whole:
             rows = farthest_from(partial, levels[last], count)
         matching = matching_count(levels[last][rows], partial[given.rows], len(partial))
         wanted = matching if count == "match" else count or len(rows)

@@ -37,6 +37,8 @@ class Prediction:
     labelling: Labelling | None = None
     extras: dict[str, Tensor] = field(default_factory=dict)
     """Whatever else the network's own loss needs."""
+    new: Tensor | None = None
+    """(B, n): where a last level that is the whole shape fills the hole, if the network knows."""
 
     @property
     def parents(self) -> dict[str, Tensor]:

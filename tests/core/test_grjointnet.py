@@ -13,6 +13,7 @@ from pfnet_core.models.grjointnet.config import PAPER
 from pfnet_core.models.grjointnet.network import GRJointNet
 from pfnet_core.models.grjointnet.sparse import draw_sparse
 from pfnet_core.models.labelling import generated_part_loss, part_loss
+from pfnet_core.models.region import farthest_from
 from pfnet_core.models.registry import default_recipe
 from pfnet_core.taxonomy import UNLABELLED
 from pfnet_core.training.batches import Batches
@@ -66,21 +67,29 @@ def test_a_generated_point_takes_the_nearest_true_points_label():
 def test_the_sparse_cloud_comes_from_heavy_cells_and_the_first_input_points():
     grid, chances, cloud = torch.ones(1, 4, 4, 4), torch.zeros(1, 27), torch.rand(1, 600, 3)
     chances[0, 0], chances[0, 26] = 1, 3
-    (sparse,) = draw_sparse(grid, chances, cloud, grid_share=torch.tensor([0.25]))
+    (sparse,), (drawn,) = draw_sparse(grid, chances, cloud, grid_share=torch.tensor([0.25]))
     assert sparse[:128, 0].tolist() == [-0.5] * 32 + [0.5] * 96
     assert torch.equal(sparse[128:], cloud[0, :384])
+    assert drawn.tolist() == [True] * 128 + [False] * 384
 
 
 @pytest.mark.parametrize(("count", "expected"), [(None, 512), (100, 100), (700, 700)])
-def test_the_result_is_the_dense_points_farthest_from_the_input(grjointnet, chair, count, expected):
+def test_the_result_is_the_children_of_the_filled_cells(grjointnet, chair, count, expected):
     result = grjointnet.complete(chair.partial, chair.hole, count=count)
     assert [level.shape for level in result.levels.values()] == [(512, 3), (2048, 3)]
-    gaps = KDTree(chair.partial).query(result.levels["dense"])[0]
-    assert_array_equal(
-        np.sort(KDTree(chair.partial).query(result.points)[0]), np.sort(gaps)[-expected:]
-    )
-    rows = KDTree(result.levels["dense"]).query(result.points)[1]
-    assert_array_equal(result.parts, result.level_parts["dense"][rows])
+    assert len(result.points) == expected
+    filled = KDTree(chair.partial).query(result.levels["sparse"])[0] > 1e-5
+    gaps, rows = KDTree(result.levels["dense"]).query(result.points)
+    own = gaps == 0
+    assert own.sum() >= 90
+    assert filled[result.parents["dense"][rows[own]]].all()
+    assert_array_equal(result.parts[own], result.level_parts["dense"][rows[own]])
+
+
+def test_a_network_that_cannot_tell_gives_the_points_farthest_from_the_input():
+    partial, complete = np.zeros((5, 3)), np.arange(2400.0).reshape(-1, 3)
+    assert_array_equal(farthest_from(partial, complete, 100), np.arange(700, 800))
+    assert len(farthest_from(partial, complete, None)) == 512
 
 
 def test_the_grids_lie_in_the_callers_coordinates(grjointnet, chair):

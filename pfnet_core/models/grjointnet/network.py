@@ -50,7 +50,7 @@ class GRJointNet(Network):
         volumes = self.volume(_with_guides(given, hole) if self.config.guided else given[..., None])
         added_logits = 2 * volumes.added + _EMPTY_LOGIT
         added = added_logits.sigmoid() if self.config.guided else volumes.added.relu()
-        sparse = self._draw(cloud, given, added)
+        sparse, drawn = self._draw(cloud, given, added)
 
         def parts_at(points: Tensor) -> Tensor:
             return self.mix_parts(ops.grid_lookup(volumes.parts, points))
@@ -73,10 +73,13 @@ class GRJointNet(Network):
             levels={"sparse": sparse, "dense": dense},
             grids={"input": given, "completed": given + added},
             labelling=Labelling(category, {"sparse": sparse_parts, "dense": dense_parts}, parts_at),
+            new=drawn[..., None].expand(-1, -1, _CHILDREN).flatten(1)
+            if self.config.guided
+            else None,
             extras={"added_logits": added_logits},
         )
 
-    def _draw(self, cloud: Tensor, given: Tensor, added: Tensor) -> Tensor:
+    def _draw(self, cloud: Tensor, given: Tensor, added: Tensor) -> tuple[Tensor, Tensor]:
         if not self.config.guided:
             chances = (ops.cell_weights((given + added).detach()) >= EMPTY).to(cloud.dtype)
             cells = chances.sum(dim=1)
