@@ -15,7 +15,7 @@ def has_triton(*batches: Tensor) -> bool:
     return all(each.is_cuda and each.dtype == torch.float32 for each in batches) and _triton_runs()
 
 
-@torch.compiler.assume_constant_result
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _triton_runs() -> bool:
     return _try_triton()
 

@@ -30,7 +30,7 @@ _TARGETS, _TARGET_CANDIDATES = 2048, 4096
 _MIN_MISSING = 8
 _UNSAMPLED = 0.11
 """Surface this far from a sparse scan's points is missing, although the sensor covered it."""
-_SKETCHED_SHARE, _BLURS = 0.2, (0.04, 0.25)
+_SKETCHED_SHARE, _MIN_BLUR, _MAX_BLUR = 0.2, 0.04, 0.25
 _FULL_WEIGHT_GAP = 0.06
 """Missing surface that is nearer to the scan than this counts for less."""
 
@@ -87,7 +87,7 @@ def simulate(
     weights = missing * (gaps / _FULL_WEIGHT_GAP).clamp(0.4, 1) + 1e-9
     target = ops.gather_points(complete, draws.indices(weights[:, :_TARGET_CANDIDATES], _TARGETS))
     sketched = draws.chance(_SKETCHED_SHARE if augment and config.redraws else 0)
-    blur = (sketched * draws.uniform(*map(math.log, _BLURS)).exp())[..., None]
+    blur = (sketched * draws.uniform(math.log(_MIN_BLUR), math.log(_MAX_BLUR)).exp())[..., None]
     sketch = ops.farthest_points(target[:, ::4], config.seeds) + blur * draws.normal(
         config.seeds, 3
     )
