@@ -5,7 +5,7 @@ Importing this package does not import torch; `complete` and `load_model` do.
 
 from pfnet_core.errors import NotAnObjectError, PFNetError
 from pfnet_core.formats import read_cloud, write_cloud
-from pfnet_core.geometry import Cloud, Crop, Frame, Pose
+from pfnet_core.geometry import Cloud, Crop, Frame, Mesh, Pose
 from pfnet_core.models import Completion, load_locator, load_model
 from pfnet_core.pipeline.complete import complete
 from pfnet_core.scans.filling import with_new_points
@@ -15,6 +15,7 @@ __all__ = [
     "Completion",
     "Crop",
     "Frame",
+    "Mesh",
     "NotAnObjectError",
     "PFNetError",
     "Pose",

@@ -1,6 +1,7 @@
 """`pfnet complete`."""
 
 import math
+import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -14,17 +15,20 @@ from pfnet_core.cli.terminal import progress_bar
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.formats import (
     READABLE,
-    WRITABLE,
     AmbiguousColumnsError,
+    about_left_behind,
+    check_not_source,
     check_writable,
+    is_scan,
     read_cloud,
+    result_name,
     write_cloud,
 )
 from pfnet_core.geometry import Cloud, Pose, Position
 from pfnet_core.models import SCAN_MODEL, Completion, load_model
 from pfnet_core.models.model import Model
 from pfnet_core.pipeline.complete import complete
-from pfnet_core.scans.filling import with_new_points, with_parts
+from pfnet_core.scans.filling import layer_of, with_new_points, with_parts
 from pfnet_core.scans.unchanged import write_unchanged
 
 
@@ -35,7 +39,7 @@ class Complete:
     source: Annotated[Path, tyro.conf.Positional, tyro.conf.arg(metavar="IN")]
     """A cloud, a mesh, or a folder of them."""
     out: Annotated[Path, tyro.conf.arg(aliases=["-o"])]
-    """A .ply, .pcd, .las, .laz, .xyz, .txt, .csv or .npz file; for a folder, another folder."""
+    """A PLY, PCD, LAS, LAZ, XYZ, TXT, CSV, NPZ, OBJ, GLB or STL file; for a folder, another."""
     model: str = SCAN_MODEL
     """A bundled name, a weights file or a run folder."""
     hole: Annotated[Position | None, tyro.conf.arg(metavar="X Y Z")] = None
@@ -49,7 +53,11 @@ class Complete:
     category: str | None = None
     """Such as Chair, to whose parts the labels are restricted; by default, predicted."""
     columns: Annotated[tuple[str, str, str] | None, tyro.conf.arg(metavar="X Y Z")] = None
-    """A text table's x, y and z, by name or by number from 1."""
+    """A table's x, y and z, by name or by number from 1."""
+    intrinsics: Annotated[
+        tuple[float, float, float, float] | None, tyro.conf.arg(metavar="FX FY CX CY")
+    ] = None
+    """A depth image's camera, in pixels; by default, from a file beside it."""
     only_new: bool = False
     """Write the generated points alone."""
     overwrite: bool = False
@@ -69,54 +77,68 @@ def main(argv: Sequence[str]) -> None:
             (target,) = _targets([options.source], options.source.parent, target).values()
         print(_complete_file(model, options.source, target, options))
         return
-    targets, failures = (
-        _targets(_files_in(options.source, options.out), options.source, options.out),
-        0,
-    )
+    files, others = _files_in(options.source, options.out)
+    for file in others:
+        print(f"Skipped {file}: it is not a scan of a known kind.", file=sys.stderr)
+    targets, failures = _targets(files, options.source, options.out), 0
     with progress_bar() as bar:
         for source, target in bar.track(targets.items(), description="Completing"):
             try:
                 print(_complete_file(model, source, target, options))
-            except (PFNetError, OSError) as error:
-                print(f"pfnet: {explain(error)}", file=sys.stderr)
+            except Exception as error:  # no file may stop the rest
+                named = "" if isinstance(error, PFNetError) else f"Cannot complete {source}. "
+                print(f"pfnet: {named}{explain(error)}", file=sys.stderr)
                 failures += 1
     if failures:
         raise PFNetError(f"{failures} of {len(targets)} files could not be completed.")
 
 
-def _files_in(folder: Path, out: Path) -> list[Path]:
+def _files_in(folder: Path, out: Path) -> tuple[list[Path], list[Path]]:
+    """The scans, and all else: other files, and folders that are hidden, linked or locked."""
     if out.is_file() or out.resolve() == folder.resolve():
         raise PFNetError(f"The results of {folder} need a folder of their own, not {out}.")
-    files = [
-        file
-        for file in sorted(folder.rglob("[!.]*"))
-        if file.suffix.lower() in READABLE and file.is_file()
-    ]
-    if out.resolve().is_relative_to(folder.resolve()):  # earlier results are not scans
-        files = [file for file in files if not file.resolve().is_relative_to(out.resolve())]
-    if not files:
+    scans, others = list[Path](), list[Path]()
+    for root, folders, names in os.walk(folder, onerror=lambda e: others.append(Path(e.filename))):
+        for name in folders.copy():
+            path = Path(root, name)
+            is_results = path.resolve() == out.resolve()
+            if is_results or name.startswith(".") or path.is_symlink():
+                folders.remove(name)
+                others.extend([] if is_results else [path])
+        for file in (Path(root, name) for name in names):
+            wanted = not file.name.startswith(".") and os.path.isfile(file) and is_scan(file)  # noqa: PTH113
+            (scans if wanted else others).append(file)
+    if not scans:
         raise PFNetError(f"{folder} holds no {', '.join(READABLE)} file.")
-    return files
+    return sorted(scans), sorted(others)
 
 
 def _targets(files: list[Path], root: Path, out: Path) -> dict[Path, Path]:
-    """The same names, as PLY where a format is only read. No two inputs share an output."""
-    targets = {file: out / file.relative_to(root) for file in files}
-    stems = Counter(file.with_suffix("") for file in files)
-    for file, target in targets.items():
-        if file.suffix.lower() not in WRITABLE:
-            alone = stems[file.with_suffix("")] == 1
-            targets[file] = target.with_name(f"{file.stem if alone else file.name}.ply")
+    """The same names, as PLY where a format cannot hold a result. No two inputs share an output."""
+    wishes = {file: file.with_name(result_name(file)) for file in files}
+    rivals, taken = Counter(wishes.values()), set(files)
+    targets = {}
+    for file, wish in wishes.items():
+        if wish != file and rivals[wish] > 1:
+            wish = file.with_name(f"{file.name}.ply")
+            while wish in taken or wish in rivals:
+                wish = wish.with_name(f"{wish.name}.ply")
+            taken.add(wish)
+        targets[file] = out / wish.relative_to(root)
     return targets
 
 
 def _complete_file(model: Model, source: Path, target: Path, options: Complete) -> str:
     """Returns what to tell the user."""
+    if options.only_new:
+        check_not_source(target, source)
     check_writable(target, overwrite=options.overwrite)
     try:
-        cloud = read_cloud(source, options.columns)
+        cloud = read_cloud(source, options.columns, intrinsics=options.intrinsics)
     except AmbiguousColumnsError as error:
         raise PFNetError(f"{error} Say which with --columns X Y Z.") from error
+    for note in cloud.notes:
+        print(f"{source}: {note}", file=sys.stderr)
     try:
         result = complete(
             cloud,
@@ -134,13 +156,15 @@ def _complete_file(model: Model, source: Path, target: Path, options: Complete) 
         return _write_unchanged(cloud, source, target, options)
     whole = with_new_points(cloud, result.points, confidence=result.confidence)
     whole = with_parts(whole, model, result.pose, result.category)
-    write_cloud(
-        target, whole[len(cloud) :] if options.only_new else whole, overwrite=options.overwrite
-    )
-    added = f"{len(result.points):,} new points for {int((~cloud.generated).sum()):,} measured."
+    saved = layer_of(whole, generated=True) if options.only_new else whole
+    left = about_left_behind(write_cloud(target, saved, overwrite=options.overwrite))
+    measured = f"{int((~cloud.generated).sum()):,} measured"
+    if cloud.mesh:
+        measured = f"a mesh of {len(cloud.mesh.faces):,} faces"
+    added = f"{len(result.points):,} new points for {measured}."
     added += " It holds the new ones alone." * options.only_new
     kind = f" Category: {result.category or 'none of the 16, so no parts'}." * model.segments
-    return f"Wrote {target}: {added}{_about_dropped(cloud)}{kind}{_about_the_hole(result)}"
+    return f"Wrote {target}: {added}{_about_dropped(cloud)}{kind}{_about_the_hole(result)}{left}"
 
 
 def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete) -> str:
@@ -152,16 +176,16 @@ def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete
         advice = " Try a lower --min-confidence."
     if options.only_new:
         return f"Nothing was added, as {reason}, so {target} was not written.{advice}"
-    write_unchanged(cloud, source, target)
+    left = about_left_behind(write_unchanged(cloud, source, target))
     outcome = f"wrote it to {target} as it came."
     if source.suffix.lower() != target.suffix.lower():
-        kind = "points sampled from its faces" if cloud.from_mesh else "points"
-        outcome = f"wrote {len(cloud):,} {kind} to {target}.{_about_dropped(cloud)}"
-    return f"Nothing was added, as {reason}: {outcome}{advice}"
+        what = f"{len(cloud.mesh.vertices):,} vertices" if cloud.mesh else f"{len(cloud):,} points"
+        outcome = f"wrote {what} to {target}.{_about_dropped(cloud)}"
+    return f"Nothing was added, as {reason}: {outcome}{left}{advice}"
 
 
 def _about_dropped(cloud: Cloud) -> str:
-    return f" Dropped {cloud.dropped:,} that were not finite." * bool(cloud.dropped)
+    return f" Ignored {cloud.dropped:,} that are not finite." * bool(cloud.dropped)
 
 
 def _about_the_hole(result: Completion) -> str:

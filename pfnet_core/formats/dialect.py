@@ -1,13 +1,19 @@
 """How a text table separates its cells and writes its numbers."""
 
 import csv
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from pfnet_core.errors import PFNetError
 
 _DELIMITERS = (";", "\t", "|", ",", " ")
+_LINES_IN_A_CELL = 50
 MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none"})
+
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
 
 
 @dataclass(frozen=True)
@@ -16,26 +22,52 @@ class Dialect:
     decimal_comma: bool = True
 
     @classmethod
-    def of(cls, lines: list[str]) -> "Dialect":
-        """The one under which the most lines are points."""
+    def of(cls, lines: list[str]) -> "Dialect | None":
+        """The one under which the most lines are points, if any are."""
         dialects = [cls(delimiter) for delimiter in _DELIMITERS]
-        points = {each: list(filter(each.is_point, each.split(lines))) for each in dialects}
+        points = {each: list(filter(each.is_point, map(each.cells, lines))) for each in dialects}
         best = max(dialects, key=lambda each: len(points[each]))
         if not points[best]:
-            raise PFNetError("no line near its start has three numbers")
+            return None
         # Beside decimal points, a comma could only group thousands, and is refused.
-        numbers = (cell for row in points[best] for cell in row if best.is_number(cell))
-        return cls(best.delimiter, not any("." in cell for cell in numbers))
+        rows = [[cell for cell in row if best.is_number(cell)] for row in points[best]]
+        commas = all(sum("," in cell for cell in row) >= 3 for row in rows[:1])
+        return cls(best.delimiter, commas or not any("." in cell for row in rows for cell in row))
 
-    def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        if self.delimiter == " ":
-            lines = (" ".join(line.split()) for line in lines)
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+    def cells(self, line: str) -> list[str]:
+        """Of one line. A quotation mark that is not closed is a ditto or an inch."""
+        return (self._quoted([line]) if '"' in line else None) or self._plain(line)
+
+    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
+        """A quoted cell runs over several lines only if none of the later ones is a point."""
+        source, ahead = enumerate(lines, 1), deque[tuple[int, str]]()
+        while entry := ahead.popleft() if ahead else next(source, None):
+            number, line = entry
+            if '"' not in line:
+                yield number, self._plain(line)
+                continue
+            joined, cells = [line], self._quoted([line])
+            if cells is None:
+                ahead.extend(islice(source, _LINES_IN_A_CELL - len(ahead)))
+                begun = self.is_point(self._plain(line))
+                for _, later in ahead:
+                    joined.append(later)
+                    after = self._plain(later)
+                    if self.is_point(after) and (begun or '"' not in later):
+                        break
+                    if '"' in later and (cells := self._quoted(joined)):
+                        for _ in joined[1:]:
+                            ahead.popleft()
+                        break
+            yield number, cells or self._plain(line)
 
     def number(self, cell: str) -> float:
         if cell.strip().lower() in MISSING:
             return float("nan")
-        return float((cell.replace(",", ".") if self.decimal_comma else cell).replace("−", "-"))
+        return float(self.with_point(cell))
+
+    def with_point(self, cell: str) -> str:
+        return (cell.replace(",", ".") if self.decimal_comma else cell).replace("−", "-")
 
     def is_number(self, cell: str) -> bool:
         try:
@@ -46,3 +78,20 @@ class Dialect:
 
     def is_point(self, row: list[str]) -> bool:
         return sum(map(self.is_number, row)) >= 3
+
+    def _plain(self, line: str) -> list[str]:
+        return line.split() if self.delimiter == " " else line.rstrip("\n").split(self.delimiter)
+
+    def _quoted(self, lines: list[str]) -> list[str] | None:
+        if self.delimiter == " ":
+            lines = [" ".join(line.split()) + "\n" for line in lines]
+        try:
+            return next(
+                csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            )
+        except csv.Error:
+            return None
+
+
+def not_a_number(cell: str, line: int) -> PFNetError:
+    return PFNetError(f"{cell.strip()[:40]!r} on line {line:,} is not a plain number")

@@ -1,83 +1,129 @@
-"""Choosing a file's reader or writer, and the checks that all of them share."""
+"""Reading and writing a file of any format, with the checks that all of them share."""
 
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats import text
-from pfnet_core.formats.common import check_count
-from pfnet_core.geometry import Cloud
+from pfnet_core.formats.common import field_labels
+from pfnet_core.formats.kinds import COPC, FORMATS, READABLE, WRITABLE
+from pfnet_core.formats.rows import as_rows, from_rows
+from pfnet_core.geometry import Cloud, Mesh
 from pfnet_core.storage.atomic import replacing
 
-_MODULES = {
-    ".ply": "ply",
-    ".pcd": "pcd",
-    **dict.fromkeys((".las", ".laz"), "las"),
-    **dict.fromkeys((".xyz", ".pts", ".csv", ".txt", ".asc", ".tsv"), "text"),
-    **dict.fromkeys((".npy", ".npz"), "arrays"),
-    **dict.fromkeys((".obj", ".off", ".stl"), "meshes"),
-}
-READABLE = tuple(_MODULES)
-WRITABLE = (".ply", ".pcd", ".las", ".laz", ".xyz", ".csv", ".txt", ".npz")
 _LAST_NUMBER = re.compile(rb"[\s,;]-?\d+(?:\.(\d*))?\s*$")
 _LINES_TO_COMPARE = 10
+_OUR_FIELDS = set(field_labels(["generated", "part", "confidence"]))
+_LABELS_SHOWN = 8
 
 
-def read_cloud(path: str | Path, columns: Sequence[str | int] | None = None) -> Cloud:
-    """Read a whole file, or refuse it. A mesh is sampled by area.
+def read_cloud(
+    path: str | Path,
+    columns: Sequence[str | int] | None = None,
+    *,
+    intrinsics: Sequence[float] | None = None,
+) -> Cloud:
+    """Read a whole file, or refuse it. A mesh is kept, and sampled by area for the points.
 
     Args:
-        columns: a text table's x, y and z, by name or by number from 1, if it is ambiguous.
+        columns: a table's x, y and z, by name or by number from 1, if it is ambiguous.
+        intrinsics: a depth image's fx, fy, cx and cy, if no file beside it has them.
     """
     path = Path(path).expanduser()
-    module = _MODULES.get(path.suffix.lower())
+    kind = FORMATS.get(path.suffix.lower())
     with path.open("rb") as file:
         start = file.read(64)
-    try:
-        if module is None:
+    with _as_sentence(f"Cannot read {path}", "it is damaged or cut short"):
+        if kind is None:
             raise PFNetError(f"the known kinds are {', '.join(READABLE)}")
         if not start:
             raise PFNetError("the file is empty")
         if start.startswith(b"version https://git-lfs"):
             raise PFNetError("it is a Git LFS pointer, not the data; fetch that with git lfs pull")
         _check_last_number(path)
-        if module == "text":
-            return _finite(text.read(path, columns))
-        return _finite(import_module(f"{__package__}.{module}").read(path))
-    except PFNetError as error:
-        error.args = (f"Cannot read {path}: {error}.",)
-        raise
-    except MemoryError as error:
-        raise PFNetError(f"Cannot read {path}: there is not enough memory.") from error
-    except Exception as error:  # parsers raise whatever the bytes lead them to
-        cause = str(error).partition("\n")[0].rstrip(".")[:200]
-        raise PFNetError(f"Cannot read {path}: it is damaged or cut short ({cause}).") from error
+        told = {"text": columns, "arrays": columns, "depth": intrinsics}
+        cloud = from_rows(kind.module.read(path, *[told[kind.name]] if kind.name in told else []))
+        return replace(cloud, path=path.absolute(), up=cloud.up or kind.up)
 
 
 def check_writable(path: Path, *, overwrite: bool) -> None:
     if path.suffix.lower() not in WRITABLE:
         raise PFNetError(f"Cannot write {path}: its name must end in {', '.join(WRITABLE)}.")
+    if path.name.lower().endswith(COPC):
+        raise PFNetError(f"Cannot write {path}: it would be plain LAZ, so name it without .copc.")
     if path.exists() and not overwrite:
         raise PFNetError(f"{path} already exists: choose another name, or ask to overwrite it.")
 
 
-def write_cloud(path: str | Path, cloud: Cloud, *, overwrite: bool = False) -> None:
-    """Write the format that the name ends in. If that fails, an earlier file stays whole."""
+def check_not_source(path: Path, source: Path | None) -> None:
+    """For writing a part of a scan, which must never take the place of the whole."""
+    if _is_same(path, source):
+        raise PFNetError(f"{path} is the scan itself, which would be lost: choose another name.")
+
+
+def write_cloud(path: str | Path, cloud: Cloud | Mesh, *, overwrite: bool = False) -> list[str]:
+    """Write the format that the name ends in. If that fails, an earlier file stays whole.
+
+    Returns what the format could not hold. The file that `cloud` was read from is replaced only
+    if nothing of it would be left behind.
+    """
     path = Path(path).expanduser()
     check_writable(path, overwrite=overwrite)
-    suffix = path.suffix.lower()
+    kind = FORMATS[path.suffix.lower()]
+    if isinstance(cloud, Mesh):
+        cloud = Cloud(cloud.vertices, mesh=cloud)
+    with (
+        _as_sentence(f"Cannot write {path}", "its format cannot hold this"),
+        replacing(path) as temporary,
+        temporary.open("w+b") as file,
+    ):
+        rows, left = as_rows(cloud, kind)
+        left = list(dict.fromkeys([*left, *kind.module.write(file, rows, path)]))
+        if (lost := [each for each in left if each not in _OUR_FIELDS]) and _is_same(
+            path, cloud.path
+        ):
+            raise PFNetError(f"the scan itself would lose {_listed(lost)}; choose another name")
+    return left
+
+
+def about_left_behind(labels: list[str]) -> str:
+    """A sentence to append to a message, on what `write_cloud` returned."""
+    return f" Left behind: {_listed(labels)}." if labels else ""
+
+
+def _listed(labels: list[str]) -> str:
+    more = len(labels) - _LABELS_SHOWN
+    return ", ".join(labels[:_LABELS_SHOWN]) + f" and {more} more" * (more > 0)
+
+
+def _is_same(path: Path, source: Path | None) -> bool:
+    path = path.expanduser()
+    return source is not None and path.exists() and source.exists() and path.samefile(source)
+
+
+@contextmanager
+def _as_sentence(start: str, otherwise: str) -> Iterator[None]:
     try:
-        with replacing(path) as temporary, temporary.open("w+b") as file:
-            import_module(f"{__package__}.{_MODULES[suffix]}").write(file, cloud, suffix)
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            yield
     except PFNetError as error:
-        raise PFNetError(f"Cannot write {path}: {error}.") from error
-    except OSError as error:
-        raise PFNetError(f"Cannot write {path}: {error.strerror or error}.") from error
+        error.args = (f"{start}: {error}.",)
+        raise
+    except MemoryError as error:
+        raise PFNetError(f"{start}: there is not enough memory.") from error
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    # Parsers raise whatever the bytes lead them to, and a panic in Rust is no Exception.
+    except BaseException as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise PFNetError(f"{start}: {error.strerror}.") from error
+        cause = str(error).partition("\n")[0].rstrip(".")[:200]
+        raise PFNetError(f"{start}: {otherwise} ({cause}).") from error
 
 
 def _check_last_number(path: Path) -> None:
@@ -90,11 +136,3 @@ def _check_last_number(path: Path) -> None:
     usual = others[0] if len(others) == _LINES_TO_COMPARE - 1 and len(set(others)) == 1 else None
     if usual and last is not None and last < usual and not lines[-1][-1:].isspace():
         raise PFNetError("it seems cut short in its last number; if not, end it with a line break")
-
-
-def _finite(cloud: Cloud) -> Cloud:
-    check_count(len(cloud))
-    finite = np.asarray(np.isfinite(cloud.points).all(axis=1))
-    if not finite.any():
-        raise PFNetError("none of its points is finite" if len(cloud) else "it holds no points")
-    return cloud if finite.all() else replace(cloud[finite], dropped=int((~finite).sum()))

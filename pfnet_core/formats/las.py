@@ -1,6 +1,8 @@
 """LAS and LAZ."""
 
 import copy
+import re
+import struct
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,36 +11,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import AXES, check_count, numeric_columns
+from pfnet_core.formats.common import AXES, IN_DEGREES, check_count, distinct, flattened, numeric
 from pfnet_core.geometry import Cloud
-from pfnet_core.geometry.cloud import COLOUR, Fields
+from pfnet_core.geometry.cloud import Extra
+from pfnet_core.geometry.fields import COLOUR, Fields
 
 _LONGEST_NAME = 32
 _ROWS_AT_ONCE = 500_000
 _STEPS = 2e9
 """About how far a stored integer reaches from the offset."""
+_VLR_HEADER, _EVLR_HEADER = 54, 60
+_MODEL_TYPE, _GEOGRAPHIC, _GEOGRAPHIC_SYSTEM, _PROJECTED_SYSTEM = 1024, 2, 2048, 3072
+"""GeoTIFF's keys."""
+_FIRST_WKT_FORMAT = 6
+_USUAL_CHUNK = 1_000_000
 
 
 def read(path: Path) -> Cloud:
+    _check_records(path)
     with laspy.open(path) as reader:
         header = reader.header
-        held = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
-        check_count(header.point_count, None if header.are_points_compressed else max(held, 0))
-        data = reader.read()
+    check_count(header.point_count)
+    if header.are_points_compressed:
+        data = laspy.read(path, laz_backend=_decompressor(path, header))
+    else:
+        _check_size(path, header)
+        data = laspy.read(path)
     check_count(header.point_count, len(data))
+    if len(data) and _is_geographic(header) and (np.abs(data.xyz[:, :2]) <= (360, 90)).all():
+        raise PFNetError(IN_DEGREES)
     names = [name for name in data.point_format.dimension_names if name.lower() not in AXES]
-    return Cloud(data.xyz, {name: np.array(data[name]) for name in names}, las_header=data.header)
+    placed = any(record.user_id == "LASF_Projection" for record in _records(header))
+    extra = Extra("the coordinate system" * placed, "las", data.header)
+    return Cloud(data.xyz, {name: np.array(data[name]) for name in names}, extras=(extra,))
 
 
-def write(file: BinaryIO, cloud: Cloud, suffix: str) -> None:
-    header = _old_header(cloud) if cloud.las_header else _new_header(cloud)
-    fields = _fields(cloud, header)
+def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
+    old = cloud.extras_of("las")
+    header = _old_header(old[0], cloud.fields) if old else _new_header(cloud)
+    if header.point_format.id >= _FIRST_WKT_FORMAT:
+        header.global_encoding.wkt = True
+    fields, left = _fields(cloud, header, as_read=bool(old))
     known = set(header.point_format.dimension_names)
-    header.add_extra_dims(
-        [laspy.ExtraBytesParams(name, fields[name].dtype) for name in fields if name not in known]
-    )
+    if new := [laspy.ExtraBytesParams(n, fields[n].dtype) for n in fields if n not in known]:
+        header.add_extra_dims(new)
+    compress = path.suffix.lower() == ".laz"
+    # Names with accents are bytes to laspy, and go back as they came.
     with laspy.open(
-        file, "w", closefd=False, header=header, do_compress=suffix == ".laz"
+        file, "w", closefd=False, header=header, do_compress=compress, encoding_errors="ignore"
     ) as writer:
         for start in range(0, len(cloud), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
@@ -48,16 +68,90 @@ def write(file: BinaryIO, cloud: Cloud, suffix: str) -> None:
             except OverflowError as error:
                 raise PFNetError("a point lies beyond what its scale and offset reach") from error
             for name, values in fields.items():
-                record[name] = values[rows]
+                _store(record, header.point_format.dimension_by_name(name), values[rows])
+            record.return_number = np.maximum(np.array(record.return_number), 1)
+            record.number_of_returns = np.maximum(np.array(record.number_of_returns), 1)
             writer.write_points(record)
         if header.evlrs:
             writer.write_evlrs(header.evlrs)
+    return left
 
 
-def _old_header(cloud: Cloud) -> laspy.LasHeader:
-    header = copy.deepcopy(cloud.las_header)
+def _check_records(path: Path) -> None:
+    """laspy would go on reading empty records for as long as a damaged header says."""
+    with path.open("rb") as file:
+        start, size = file.read(247).ljust(247, b"\0"), path.stat().st_size
+    (count,), (extended,) = (
+        struct.unpack_from("<I", start, 100),
+        struct.unpack_from("<I", start, 243),
+    )
+    if count * _VLR_HEADER > size or (start[25] >= 4 and extended * _EVLR_HEADER > size):
+        raise PFNetError("its header is damaged")
+
+
+def _check_size(path: Path, header: laspy.LasHeader) -> None:
+    after = (header.start_of_first_evlr, header.start_of_waveform_data_packet_record)
+    end = min([path.stat().st_size, *(at for at in after if at >= header.offset_to_point_data)])
+    held = max(end - header.offset_to_point_data, 0) // header.point_format.size
+    check_count(header.point_count, held)
+    spare = header.offset_to_point_data + header.point_count * header.point_format.size
+    if held > header.point_count and np.fromfile(path, np.uint8, 12, offset=spare).any():
+        raise PFNetError(
+            f"it holds {held:,} points, and its header promises {header.point_count:,}"
+        )
+
+
+def _decompressor(path: Path, header: laspy.LasHeader) -> laspy.LazBackend:
+    """lazrs ends the process if it cannot get the memory that a damaged file asks for."""
+    compressor, chunk = struct.unpack_from("<H10xI", header.vlrs.get("LasZipVlr")[0].record_data)
+    if compressor == 1:
+        raise PFNetError("it has LASzip's oldest compression; save it again with laszip or PDAL")
+    with path.open("rb") as file:
+        file.seek(header.offset_to_point_data)
+        if (table := struct.unpack("<q", file.read(8))[0]) == -1:  # written as a stream
+            file.seek(-8, 2)
+            table = struct.unpack("<q", file.read(8))[0]
+        if not 0 < table <= file.seek(0, 2) - 8:
+            raise PFNetError("it is cut short in its compressed points")
+        file.seek(table)
+        if struct.unpack("<4xI", file.read(8))[0] > min(header.point_count + 1, table):
+            raise PFNetError("its table of compressed chunks is damaged")
+    parallel = chunk <= _USUAL_CHUNK < header.point_count
+    return laspy.LazBackend.LazrsParallel if parallel else laspy.LazBackend.Lazrs
+
+
+def _records(header: laspy.LasHeader) -> list[Any]:
+    return [*header.vlrs, *(header.evlrs or ())]
+
+
+def _is_geographic(header: laspy.LasHeader) -> bool:
+    for record in _records(header):
+        if isinstance(record, laspy.vlrs.known.WktCoordinateSystemVlr) and record.string.strip():
+            first = re.search(r"(PROJ|GEOG|GEOC|GEOD|LOCAL_|ENG)\w*\[", record.string.upper())
+            return bool(first and first[1] in ("GEOG", "GEOD"))
+    directories = header.vlrs.get("GeoKeyDirectoryVlr")
+    keys = {key.id: key.value_offset for each in directories for key in each.geo_keys}
+    if _MODEL_TYPE in keys:
+        return keys[_MODEL_TYPE] == _GEOGRAPHIC
+    return _GEOGRAPHIC_SYSTEM in keys and _PROJECTED_SYSTEM not in keys
+
+
+def _old_header(header: laspy.LasHeader, fields: Fields) -> laspy.LasHeader:
+    header = copy.deepcopy(header)
     for records in (header.vlrs, header.evlrs or []):  # COPC's index no longer fits the points
         records[:] = [record for record in records if record.user_id != "copc"]
+    for record in header.evlrs or ():
+        if isinstance(record.description, bytes):  # laspy writes these in ASCII alone
+            record._description = record.description.decode("ascii", "ignore")
+    if header.version.minor == 0:  # laspy does not write 1.0, whose points 1.1 has unchanged
+        header.version, header.extra_vlr_bytes = laspy.header.Version(1, 1), b""
+    if gone := [
+        each.name
+        for each in header.point_format.extra_dimensions
+        if each.name not in fields
+        or fields[each.name].dtype != (np.float64 if each.is_scaled else each.dtype.base)
+    ]:
+        header.remove_extra_dims(gone)
     return header
 
 
@@ -71,25 +165,45 @@ def _new_header(cloud: Cloud) -> laspy.LasHeader:
     return header
 
 
-def _fields(cloud: Cloud, header: laspy.LasHeader) -> Fields:
+def _fields(cloud: Cloud, header: laspy.LasHeader, *, as_read: bool) -> tuple[Fields, list[str]]:
     """Under LAS's own names where they fit there, and otherwise as extra dimensions."""
     dimensions = {each.name: each for each in header.point_format.dimensions}
-    fields = {name: cloud.fields[name] for name in dimensions if name in cloud.fields}
-    fields = fields if cloud.las_header else {}
-    rest = {name: values for name, values in cloud.fields.items() if name not in fields}
-    if not cloud.las_header and (colours := cloud.colours) is not None:
+    fields = {name: cloud.fields[name] for name in dimensions if as_read and name in cloud.fields}
+    if not as_read and (colours := cloud.colours) is not None:
         fields |= zip(COLOUR, np.rint(65535 * colours).astype(np.uint16).T, strict=True)
-        rest = {name: values for name, values in rest.items() if name not in COLOUR}
-    for name, values in list(numeric_columns(Cloud(cloud.points, rest)).items())[len(AXES) :]:
-        if (own := dimensions.get(name.lower())) and _fits(values, own):
+    rest, left = numeric(
+        flattened({n: each for n, each in cloud.fields.items() if n not in fields})
+    )
+    for name, values in rest.items():
+        own = dimensions.get(name.lower())
+        if own and own.name not in fields and _fits(values, own):
             fields[own.name] = values.astype(own.dtype or np.uint8)
         else:
-            fields[(f"source_{name}" if own else name)[:_LONGEST_NAME]] = values
-    return fields
+            short = (f"source_{name}" if own or name in dimensions else name)[:_LONGEST_NAME]
+            if short in fields:
+                short = distinct([*fields, short[:-6]])[-1]
+            fields[short] = values
+    if as_read and "synthetic" in fields:
+        fields["synthetic"] = fields["synthetic"] | cloud.generated
+    else:
+        fields.setdefault("synthetic", cloud.generated.astype(np.uint8))
+    return fields, left
 
 
 def _fits(values: NDArray[Any], dimension: laspy.DimensionInfo) -> bool:
     if dimension.kind is laspy.DimensionKind.FloatingPoint:
-        return True
+        return bool((values.astype(dimension.dtype).astype(values.dtype) == values).all())
     whole = values == np.rint(values)
     return bool((whole & (values >= dimension.min) & (values <= dimension.max)).all())
+
+
+def _store(record: Any, dimension: laspy.DimensionInfo, values: NDArray[Any]) -> None:
+    if not dimension.is_scaled:
+        record[dimension.name] = values
+        return
+    stored = record.array[dimension.name]
+    offsets = 0 if dimension.offsets is None else dimension.offsets
+    values = (values - offsets) / (1 if dimension.scales is None else dimension.scales)
+    if stored.dtype.kind != "f":  # a new point's zero may lie beyond what the offset reaches
+        values = np.rint(values).clip(np.iinfo(stored.dtype).min, np.iinfo(stored.dtype).max)
+    stored[...] = values

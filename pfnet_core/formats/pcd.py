@@ -1,75 +1,157 @@
-"""PCD, the Point Cloud Library's format."""
+"""PCD, the Point Cloud Library's format. The libraries scramble its compressed arrays."""
 
 import struct
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import lzf
 import numpy as np
-from pypcd4 import Encoding, MetaData, PointCloud
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats.common import (
+    axis_columns,
     bytes_left,
     check_count,
+    check_ended,
     cloud_of,
-    fields_of,
-    numeric_columns,
+    distinct,
+    numeric,
     read_records,
+    with_colour_bytes,
 )
-from pfnet_core.geometry import Cloud
-from pfnet_core.geometry.cloud import NORMAL, Fields
+from pfnet_core.geometry import Cloud, as_position
+from pfnet_core.geometry.cloud import Extra
+from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, padded
 
 _PACKED = ("blue", "green", "red", "alpha")
 """The bytes of an rgb or rgba field."""
-_PADDING = "#$%&~~"
-"""How pypcd4 starts the name of a field called _."""
+_PADDING = " "
+"""Starts the name of each field called _."""
 _PCL_NAMES = dict(zip(NORMAL, ("normal_x", "normal_y", "normal_z"), strict=True))
+_UNTURNED = (1.0, 0.0, 0.0, 0.0)
+
+Header = dict[str, list[str]]
 
 
 def read(path: Path) -> Cloud:
     with path.open("rb") as file:
         header = _read_header(file)
-        if header.data in (Encoding.ASCII, Encoding.BINARY):
-            text = header.data is Encoding.ASCII
-            records = read_records(file, header.build_dtype(), header.points, text=text)
+        width, height = (int(header.get(key, ["1"])[0]) for key in ("WIDTH", "HEIGHT"))
+        count = int(header.get("POINTS", [width * height])[0])
+        dtype, encoding = _record_type(header), "".join(header["DATA"]).lower()
+        if encoding == "binary_compressed":
+            fields = _read_compressed(file, dtype, count)
+        elif encoding in ("ascii", "binary"):
+            fields = read_records(file, dtype, count, text=encoding == "ascii")
+            check_ended(file, 1 if encoding == "ascii" else dtype.itemsize // 2)
         else:
-            check_count(header.points)
-            if struct.unpack("<I4x", file.read(8))[0] > bytes_left(file):
-                raise PFNetError("it is cut short in its compressed points")
-            records = PointCloud.from_path(path).pc_data
-    fields = {name: each for name, each in fields_of(records).items() if _PADDING not in name}
+            raise PFNetError(f"its DATA is {encoding[:40]!r}, which is no kind of PCD")
+    fields = {name: each for name, each in fields.items() if not name.startswith(_PADDING)}
     for name in ("rgb", "rgba"):
-        if name in fields and fields[name].itemsize == 4:
-            channels = fields.pop(name).view(np.uint8).reshape(-1, 4).T
-            fields |= zip(_PACKED[: len(name)], channels, strict=False)
-    return cloud_of(fields)
+        if has_numbers(fields, (name,)):
+            packed = fields.pop(name)
+            channels = packed.astype("<f4" if dtype[name].kind == "f" else "<u4").view(np.uint8)
+            found = dict(zip(_PACKED[: len(name)], channels.reshape(-1, 4).T, strict=False))
+            fields |= {each: found[each] for each in (*COLOUR, "alpha") if each in found}
+    viewpoint = [float(each) for each in header.get("VIEWPOINT", ())] or [0, 0, 0, *_UNTURNED]
+    extras, turn = [], tuple(viewpoint[3:])
+    if len(turn) == 4 and turn != _UNTURNED:
+        extras.append(Extra("the sensor's orientation", "pcd", {"turn": turn}))
+    if height > 1 and width * height == count:
+        extras.append(Extra("the rows and columns", "pcd", {"width": width}, by_row=True))
+    # Every file has a viewpoint, so the usual one means something only for a camera's grid.
+    sensors = (as_position(viewpoint[:3], "VIEWPOINT"),) if extras or any(viewpoint[:3]) else ()
+    return replace(cloud_of(fields), extras=tuple(extras), sensors=sensors)
 
 
-def write(file: BinaryIO, cloud: Cloud, suffix: str) -> None:
-    columns = _with_packed_colours(numeric_columns(cloud))
-    names = [_PCL_NAMES.get(name, name) for name in columns]
-    types = [values.dtype for values in columns.values()]
-    PointCloud.from_points(list(columns.values()), names, types).save(file, Encoding.BINARY)
+def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
+    """An organised cloud keeps its width: new points fill further rows, and NaN the last one."""
+    kept = {key: value for extra in cloud.extras_of("pcd") for key, value in extra.items()}
+    width = kept.get("width", len(cloud))
+    fields, left = with_colour_bytes(cloud.fields)
+    fields, texts = numeric(fields)
+    columns = axis_columns(cloud) | _with_packed_colours(fields)
+    spare = -len(cloud) % max(width, 1)
+    records = np.zeros(
+        len(cloud) + spare,
+        [(n, each.dtype.newbyteorder("<"), each.shape[1:]) for n, each in columns.items()],
+    )
+    for number, (name, values) in enumerate(columns.items()):
+        records[name] = padded(values, spare)
+        if number < 3:
+            records[name][len(cloud) :] = np.nan
+    header: dict[str, list[Any]] = {
+        "VERSION": [0.7],
+        "FIELDS": distinct(_PCL_NAMES.get(name, name) for name in columns),
+        "SIZE": [values.itemsize for values in columns.values()],
+        "TYPE": [values.dtype.kind.upper() for values in columns.values()],
+        "COUNT": [int(np.prod(values.shape[1:])) for values in columns.values()],
+        "WIDTH": [width],
+        "HEIGHT": [len(records) // max(width, 1)],
+        "VIEWPOINT": [
+            f"{n:.15g}" for n in (*(cloud.sensor or (0, 0, 0)), *kept.get("turn", _UNTURNED))
+        ],
+        "POINTS": [len(records)],
+        "DATA": ["binary"],
+    }
+    file.writelines(
+        f"{key} {' '.join(map(str, words))}\n".encode() for key, words in header.items()
+    )
+    file.write(records.data)
+    return left + texts
 
 
-def _read_header(file: BinaryIO) -> MetaData:
-    lines = []
-    for raw in file:
-        line = raw.decode("utf-8-sig", errors="replace").strip()
-        if not line.startswith("VERSION"):  # pypcd4 refuses the old ones, which read the same
-            lines.append(line)
-        if line.startswith("FIELDS"):  # COUNT is optional
-            lines.append("COUNT" + " 1" * (len(line.split()) - 1))
-        if line.startswith("DATA"):
-            return MetaData.parse_header(lines)
+def _read_header(file: BinaryIO) -> Header:
+    header: Header = {}
+    for line in file:
+        key, *words = line.decode("utf-8-sig", errors="replace").split() or [""]
+        header["FIELDS" if key == "COLUMNS" else key.upper()] = words
+        if key.upper() == "DATA" and {"FIELDS", "SIZE", "TYPE"} <= set(header):
+            return header
     raise PFNetError("it has no whole PCD header")
 
 
-def _with_packed_colours(columns: Fields) -> Fields:
-    names = [name for name in _PACKED if name in columns and columns[name].dtype == np.uint8]
-    if tuple(names[:3]) != _PACKED[:3]:
-        return columns
-    packed = np.zeros((len(columns["x"]), 4), np.uint8)
-    packed[:, : len(names)] = np.column_stack([columns.pop(name) for name in names])
-    name, kind = ("rgba", np.uint32) if "alpha" in names else ("rgb", np.float32)
-    return columns | {name: packed.view(kind)[:, 0]}
+def _record_type(header: Header) -> np.dtype[Any]:
+    names = distinct(_PADDING if name == "_" else name for name in header["FIELDS"])
+    counts = header.get("COUNT", ["1"] * len(names))
+    if not len(names) == len(counts) == len(header["SIZE"]) == len(header["TYPE"]):
+        raise PFNetError("its FIELDS, SIZE, TYPE and COUNT differ in length")
+    return np.dtype(
+        [
+            (name, f"<{'fiu'['FIU'.index(kind.upper())]}{int(size)}", (count,) * (count > 1))
+            for name, kind, size, count in zip(
+                names, header["TYPE"], header["SIZE"], map(int, counts), strict=True
+            )
+            if count
+        ]
+    )
+
+
+def _read_compressed(file: BinaryIO, dtype: np.dtype[Any], count: int) -> Fields:
+    """Field after field, with an array's values together for each point."""
+    check_count(count)
+    packed_size, size = struct.unpack("<II", file.read(8))
+    if packed_size > bytes_left(file):
+        raise PFNetError("it is cut short in its compressed points")
+    types = {name: dtype[name] for name in dtype.names or ()}
+    if size != count * dtype.itemsize:  # PCL leaves padding out
+        types = {name: each for name, each in types.items() if not name.startswith(_PADDING)}
+    if size != count * sum(each.itemsize for each in types.values()):
+        raise PFNetError("its compressed points are not as many as its header promises")
+    data, fields, start = lzf.decompress(file.read(packed_size), size), {}, 0
+    for name, kind in types.items():
+        fields[name] = np.frombuffer(data, kind, count, start).copy()
+        start += count * kind.itemsize
+    return fields
+
+
+def _with_packed_colours(fields: Fields) -> Fields:
+    if not has_numbers(fields, COLOUR):
+        return fields
+    packed = np.zeros((len(fields["red"]), 4), np.uint8)
+    packed[:, :3] = np.column_stack([fields[name] for name in _PACKED[:3]])
+    rest = {f"source_{n}" if n in ("rgb", "rgba") else n: each for n, each in fields.items()}
+    return {"rgb": packed.view("<f4")[:, 0]} | {
+        n: each for n, each in rest.items() if n not in COLOUR
+    }

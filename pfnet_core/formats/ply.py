@@ -1,7 +1,8 @@
 """PLY. The libraries lose survey precision, or reject binary files that mix triangles and quads."""
 
-import struct
-from dataclasses import dataclass, field
+import os
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,123 +10,192 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
+from pfnet_core.formats import splats
 from pfnet_core.formats.common import (
-    bytes_left,
+    TEXTURE,
+    axis_columns,
+    check_count,
+    check_ended,
     cloud_of,
-    fields_of,
-    numeric_columns,
-    read_records,
-    sample_mesh,
+    flattened,
+    numeric,
+    usual_names,
+    with_colour_bytes,
+    with_faces,
 )
-from pfnet_core.geometry import Cloud
+from pfnet_core.formats.linked import beside, link_to, with_picture
+from pfnet_core.formats.ply_elements import (
+    TYPES,
+    Lists,
+    Properties,
+    read_element,
+    read_header,
+    write_elements,
+)
+from pfnet_core.geometry import Cloud, Faces, Position, as_position
+from pfnet_core.geometry.cloud import Extra
+from pfnet_core.geometry.fields import Fields, has_numbers, padded
+from pfnet_core.geometry.mesh import Texture
 
-_TYPES = {
-    "char": "int8",
-    "uchar": "uint8",
-    "short": "int16",
-    "ushort": "uint16",
-    "int": "int32",
-    "uint": "uint32",
-    "float": "float32",
-    "double": "float64",
-}
-_BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-
-
-@dataclass
-class _Element:
-    name: str
-    count: int
-    types: dict[str, np.dtype[Any]] = field(default_factory=dict)
-    lengths: dict[str, np.dtype[Any]] = field(default_factory=dict)
-    """For the properties that are lists, the type of their length."""
+_CORNERS = ("vertex_indices", "vertex_index")
+_UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
+_EYE = ("view_px", "view_py", "view_pz")
+_PICTURE = re.compile(rb"comment\s+TextureFile\s+(.+)", re.IGNORECASE)
+_SENSOR = re.compile(rb"comment sensor" + rb" (-?[\d.]+(?:e[-+]?\d+)?)" * 3)
 
 
 def read(path: Path) -> Cloud:
-    cloud, triangles = None, []
     with path.open("rb") as file:
-        elements, text = _read_header(file)
-        for element in elements:
-            if not element.count:
-                continue
-            if element.lengths or element.name != "vertex":
-                triangles += _read_triangles(file, element, text=text)
+        header, comments, text = read_header(file)
+        header = [element for element in header if element.count and element.types]
+        for element in header:
+            if element.name == "vertex" and "packed_position" in element.types:
+                raise PFNetError("its Gaussian splats are compressed; export them uncompressed")
+            if element.name == "face":
+                check_count(element.count, things="faces")
+        elements = {each.name: read_element(file, each, text=text) for each in header}
+        check_ended(file, 1 if text else 4)
+    if "vertex" not in elements:
+        raise PFNetError("it holds no vertices")
+    columns, lists = _apart(elements.pop("vertex"))
+    cloud = splats.with_colours(cloud_of(columns))
+    pictures = [os.fsdecode(found[1]) for found in map(_PICTURE.fullmatch, comments) if found]
+    extras = [Extra(f"the list {name}", "ply", (name, each), True) for name, each in lists.items()]
+    if faces := _read_faces(elements, extras):
+        texture = _read_texture(path, pictures, cloud.fields, faces)
+        if texture:
+            comments = [line for line in comments if not _PICTURE.fullmatch(line)]
+            used = ("texcoord", "texnumber")
+            fields = {name: each for name, each in faces.fields.items() if name not in used}
+            faces = replace(faces, texture=texture, fields=fields)
+        cloud = with_faces(cloud, faces)
+    extras += [
+        Extra("the comments", "ply", line) for line in comments if not _SENSOR.fullmatch(line)
+    ]
+    extras += [
+        Extra(f"the element {name}", "ply", {name: each}, by_row=name != "camera")
+        for name, each in elements.items()
+    ]
+    return replace(cloud, extras=tuple(extras), sensors=_sensors(comments, elements))
+
+
+def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
+    vertices, left = _properties(cloud.fields)
+    elements: dict[str, Properties] = {"vertex": {**axis_columns(cloud), **vertices}}
+    comments = [b"comment sensor %r %r %r" % tuple(map(float, each)) for each in cloud.sensors]
+    if cloud.mesh:
+        faces = cloud.mesh.faces
+        others, more = _properties(faces.fields)
+        left += more
+        elements["face"] = {_CORNERS[0]: Lists(faces.corners.astype(np.int32), faces.sizes)}
+        elements["face"] |= others
+        if texture := faces.texture:
+            files = [each.file for each in texture.materials if each.file]
+            if len(files) == len(texture.materials):
+                links = (os.fsencode(link_to(each, path)) for each in files)
+                comments += [b"comment TextureFile " + link for link in links]
+                uv = Lists(texture.uv.astype(np.float32).ravel(), 2 * faces.sizes)
+                elements["face"]["texcoord"] = uv
+                if texture.face_materials.any():
+                    elements["face"]["texnumber"] = texture.face_materials.astype(np.int32)
             else:
-                dtype = np.dtype(list(element.types.items()))
-                cloud = cloud_of(fields_of(read_records(file, dtype, element.count, text=text)))
-        if text and file.read(4096).strip():
-            raise PFNetError("it holds more lines than its header promises")
-    if cloud is None:
-        raise PFNetError("it holds no plain vertices")
-    return sample_mesh(cloud.points, np.array(triangles, int)) if triangles else cloud
+                left.append(TEXTURE)
+    for extra in cloud.extras_of("ply"):
+        if isinstance(extra, bytes):
+            comments.append(extra)
+        elif isinstance(extra, dict):
+            elements = elements | {n: each for n, each in extra.items() if n not in elements}
+        else:
+            name, lists = extra
+            sizes = padded(lists.sizes, len(cloud) - len(lists.sizes))
+            elements["vertex"][name] = Lists(lists.values, sizes)
+    write_elements(file, comments, elements)
+    return left
 
 
-def write(file: BinaryIO, cloud: Cloud, suffix: str) -> None:
-    columns = {name: _storable(name, values) for name, values in numeric_columns(cloud).items()}
-    names = {numpy: ply for ply, numpy in _TYPES.items()}
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(cloud)}"]
-    header += [f"property {names[values.dtype.name]} {name}" for name, values in columns.items()]
-    file.write("\n".join([*header, "end_header\n"]).encode())
-    dtype = [(name, values.dtype.newbyteorder("<")) for name, values in columns.items()]
-    file.write(np.rec.fromarrays(list(columns.values()), dtype=dtype).data)
+def _apart(properties: Properties) -> tuple[Fields, dict[str, Lists]]:
+    """Those that can be fields, among them lists of one length; and the other lists."""
+    fields, lists = {}, {}
+    for name, each in properties.items():
+        if not isinstance(each, Lists):
+            fields[name] = each
+        elif each.sizes[0] and (each.sizes == each.sizes[0]).all():
+            fields[name] = each.values.reshape(len(each.sizes), -1)
+        else:
+            lists[name] = each
+    return fields, lists
 
 
-def _storable(name: str, values: NDArray[Any]) -> NDArray[Any]:
-    """PLY has no 64-bit integers."""
-    if values.dtype.name in _TYPES.values():
-        return values
+def _read_faces(elements: dict[str, Properties], extras: list[Extra]) -> Faces | None:
+    """Takes them out of `elements`."""
+    name = next((name for name in _CORNERS if name in elements.get("face", ())), None)
+    if name is None or not isinstance(corners := elements["face"][name], Lists):
+        return None
+    properties = elements.pop("face")
+    del properties[name]
+    fields, lists = _apart(properties)
+    faces = Faces(corners.values.astype(int), corners.sizes)
+    if (uv := lists.pop("texcoord", None)) and (mapped := uv.sizes == 2 * faces.sizes).any():
+        # Faces of several sizes, or some that have no texture.
+        padding = np.zeros((len(faces), 2 * faces.sizes.max()), np.float32)
+        slots = np.arange(padding.shape[1]) < (uv.sizes * mapped)[:, None]
+        padding[slots] = uv.values[np.repeat(mapped, uv.sizes)]
+        fields["texcoord"] = padding
+    extras += [Extra(f"the list {name} of the faces") for name in lists]
+    return replace(faces, fields=dict(zip(usual_names(fields), fields.values(), strict=True)))
+
+
+def _read_texture(
+    path: Path, pictures: list[str], vertices: Fields, faces: Faces
+) -> Texture | None:
+    materials = [with_picture(Path(name).stem, beside(path, name)) for name in pictures]
+    if not materials or not all(materials):
+        return None
+    names = next((names for names in _UV_NAMES if has_numbers(vertices, names)), None)
+    if (coordinates := faces.fields.get("texcoord")) is not None and coordinates.ndim == 2:
+        uv = coordinates[np.arange(coordinates.shape[1]) < 2 * faces.sizes[:, None]].reshape(-1, 2)
+    elif names:
+        uv = np.column_stack([vertices[name] for name in names]).take(faces.corners, 0, mode="clip")
+    else:
+        return None
+    numbers = faces.fields.get("texnumber", np.zeros(len(faces))).astype(int)
+    return Texture(uv.astype(float), numbers, tuple(filter(None, materials)))
+
+
+def _sensors(comments: list[bytes], elements: dict[str, Properties]) -> tuple[Position, ...]:
+    if told := [found.groups() for found in map(_SENSOR.fullmatch, comments) if found]:
+        return tuple(as_position(list(map(float, each))) for each in told)
+    camera = _apart(elements.get("camera", {}))[0]
+    if has_numbers(camera, _EYE):
+        eye = np.array([camera[name][0] for name in _EYE])
+        if eye.any() and np.isfinite(eye).all():  # PCL writes zeros where it knows none
+            return (as_position(eye),)
+    return ()
+
+
+def _properties(fields: Fields) -> tuple[Properties, list[str]]:
+    fields, left = with_colour_bytes(fields)
+    fields, texts = numeric(fields)
+    properties: Properties = {}
+    for name, values in fields.items():
+        if values.ndim == 2 and values.dtype.name in TYPES.values():
+            properties[name] = Lists(values.ravel(), np.full(len(values), values.shape[1]))
+        else:
+            for column in (
+                flattened({name: values}) if values.ndim > 1 else {name: values}
+            ).items():
+                properties |= _storable(*column)
+    return properties, left + texts
+
+
+def _storable(name: str, values: NDArray[Any]) -> Fields:
+    """PLY has no 64-bit integers, so those that no double holds become two halves."""
+    if values.dtype.name in TYPES.values():
+        return {name: values}
     for kind in (np.int32, np.float64):
-        if (values.astype(kind).astype(values.dtype) == values).all():
-            return values.astype(kind)
-    raise PFNetError(f"the field {name} has integers too long for PLY")
-
-
-def _read_header(file: BinaryIO) -> tuple[list[_Element], bool]:
-    if file.readline(16).removeprefix(b"\xef\xbb\xbf").strip().lower() != b"ply":
-        raise PFNetError("it does not start as a PLY file does")
-    elements: list[_Element] = []
-    order = "="
-
-    def type_of(name: str) -> np.dtype[Any]:
-        return np.dtype(order + np.dtype(_TYPES.get(name, name)).str[1:])
-
-    for line in file:
-        match line.decode(errors="replace").split():
-            case ["format", encoding, *_]:
-                order = _BYTE_ORDERS[encoding]
-            case ["element", name, count]:
-                elements.append(_Element(name, int(count)))
-            case ["property", "list", length, kind, name]:
-                elements[-1].lengths[name], elements[-1].types[name] = map(type_of, (length, kind))
-            case ["property", kind, *words]:
-                elements[-1].types[" ".join(words)] = type_of(kind)
-            case ["end_header"]:
-                return elements, order == "="
-    raise PFNetError("it is cut short in its header")
-
-
-def _read_triangles(file: BinaryIO, element: _Element, *, text: bool) -> list[tuple[int, ...]]:
-    """Read past an element. If it is the faces, return them as fans of triangles."""
-    words: list[bytes] = []
-
-    def take(kind: np.dtype[Any], count: int) -> tuple[Any, ...]:
-        if text:
-            return tuple(float(words.pop()) for _ in range(count))
-        layout = f"{kind.str[0]}{count}{kind.char}".lstrip("|")
-        return struct.unpack(layout, file.read(min(kind.itemsize * count, most)))
-
-    triangles, most = [], bytes_left(file)
-    try:
-        for _ in range(element.count if element.types else 0):
-            if text:
-                words = next(filter(bytes.strip, file)).split()[::-1]
-            for name, kind in element.types.items():
-                length = take(element.lengths[name], 1)[0] if name in element.lengths else 1
-                values = take(kind, int(length))
-                if element.name == "face" and name in ("vertex_indices", "vertex_index"):
-                    triangles += [
-                        (values[0], *values[n : n + 2]) for n in range(1, len(values) - 1)
-                    ]
-    except (StopIteration, IndexError, struct.error) as error:
-        raise PFNetError(f"it is cut short in its {element.name} list") from error
-    return triangles
+        if values.dtype.kind != "f" and (values.astype(kind).astype(values.dtype) == values).all():
+            return {name: values.astype(kind)}
+    if values.dtype.kind == "f":
+        return {name: values.astype(np.float64)}
+    high = (values >> 32).astype(f"{values.dtype.kind}4")
+    return {f"{name}_high": high, f"{name}_low": values.astype(np.uint32)}

@@ -1,9 +1,9 @@
-"""Tables of text: XYZ, PTS, CSV and their kin."""
+"""Tables of text: XYZ, PTS, CSV and their kin. Columns other than x, y and z go back as typed."""
 
-import csv
-import io
-from collections.abc import Iterator, Sequence
-from functools import partial
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,53 +12,79 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.columns import name_columns
+from pfnet_core.formats.columns import Chosen, Column, Triples, cloud_of_table, find_axes
 from pfnet_core.formats.common import (
     AXES,
-    MAX_POINTS,
     check_count,
-    cloud_of,
-    flat_columns,
-    numeric_columns,
+    count_in,
+    distinct,
+    flattened,
+    with_colour_bytes,
 )
-from pfnet_core.formats.dialect import Dialect
+from pfnet_core.formats.dialect import Dialect, Row, not_a_number
+from pfnet_core.formats.table import Table
 from pfnet_core.geometry import Cloud
+from pfnet_core.geometry.cloud import Extra
+from pfnet_core.geometry.fields import COLOUR, NORMAL, taken
 
-_HEAD_BYTES, _HEAD_LINES = 2**16, 200
+_BLOCK, _HEAD_LINES = 2**16, 200
 _ROWS_AT_ONCE = 20_000
-_SHORTEST_LINE = len("0 0 0\n")
-_COMMENTS = ("#", "//", "%")
-
-Row = tuple[int, list[str]]
-"""A line's number and its cells."""
-
-
-def read(path: Path, chosen: Sequence[str | int] | None) -> Cloud:
-    from charset_normalizer import from_bytes
-
-    with path.open("rb") as raw:
-        if (guess := from_bytes(raw.read(_HEAD_BYTES), threshold=1).best()) is None:
-            raise PFNetError("it is not text")
-        if path.stat().st_size > _SHORTEST_LINE * MAX_POINTS:
-            check_count(sum(block.count(b"\n") for block in iter(partial(raw.read, 2**24), b"")))
-    with path.open(encoding=guess.encoding, errors="replace") as file:
-        head = [line.lstrip("\ufeff") for line in islice(file, _HEAD_LINES)]
-        table = _Table(head)
-        columns = table.columns(chain(head, file))
-    return cloud_of(name_columns(columns, table.header, chosen))
+_TEXT = np.dtypes.StringDType()
+_USUAL: dict[str, Triples] = {".xyzrgb": {COLOUR: 3}, ".xyzn": {NORMAL: 3}}
+_PTS: Triples = {COLOUR: 4}
+_COLMAP_HEADER = "point3d_id\tx\ty\tz\tred\tgreen\tblue\terror\ttrack\n"
+_WORDS_AFTER_A_SIGN = re.compile(r"\s*[-+@][\w .]*")
 
 
-def write(file: BinaryIO, cloud: Cloud, suffix: str) -> None:
+def read(path: Path, chosen: Chosen) -> Cloud:
+    check_count(max(max(count_in(path, b"\n", b"\r")) - _HEAD_LINES, 0))
+    with path.open(encoding=_encoding(path), errors="replace") as file:
+        lines: Iterator[str] = chain([file.readline().lstrip("\ufeff")], file)
+        head = list(islice(lines, _HEAD_LINES))
+        if path.stem.lower() == "points3d" or any("POINT3D_ID, X" in line for line in head[:5]):
+            lines = _from_colmap(chain(head, lines))
+            head = list(islice(lines, _HEAD_LINES))
+        table = Table(head)
+        rows = table.points(chain(head, lines))
+        first = list(islice(rows, _ROWS_AT_ONCE))
+        axes = find_axes(_at_a_glance(table, first), table.header, chosen)
+        columns, typed = _read_columns(table, chain(first, rows), axes)
+    check_count(table.promised, len(columns[0]))
+    header = table.header
+    while (
+        len(columns) > max(axes) + 1
+        and not (header and header[len(columns) - 1])
+        and _is_blank(columns[-1])
+    ):
+        columns.pop()
+    is_pts = len(columns) == 7 and (table.promised or path.suffix.lower() == ".pts")
+    usual = _PTS if is_pts else _USUAL.get(path.suffix.lower())
+    cloud = cloud_of_table(columns, header and header[: len(columns)], axes, typed, usual)
+    extras = (Extra(f"the row {label!r}") for label in dict.fromkeys(table.summaries))
+    return replace(cloud, extras=(*extras, Extra("", "text")))
+
+
+def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
+    """The first line names the columns: in XYZ as a comment, which its readers skip."""
+    suffix = path.suffix.lower()
     commas = suffix == ".csv"
-    columns = flat_columns(cloud) if commas else numeric_columns(cloud)
-    columns |= zip(AXES, cloud.points.T, strict=True)
-    text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-    writer = csv.writer(text, delimiter="," if commas else " ", lineterminator="\n")
-    writer.writerow(["#"] * (not commas) + list(map(as_plain_cell, columns)))
+    fields, left = (
+        (cloud.fields, []) if cloud.extras_of("text") else with_colour_bytes(cloud.fields)
+    )
+    columns = dict(zip(AXES, cloud.points.T, strict=True)) | flattened(fields)
+    names = distinct(as_plain_cell(n if commas else re.sub(r"\s+", "_", n)) for n in columns)
+    delimiter = "," if commas else " "
+
+    def write_lines(rows: Iterable[Iterable[str]]) -> None:
+        file.write("".join(f"{delimiter.join(row)}\n" for row in rows).encode(errors="replace"))
+
+    write_lines([["#"] * (suffix == ".xyz") + [_quoted(name, commas) for name in names]])
     for start in range(0, len(cloud), _ROWS_AT_ONCE):
-        pieces = (values[start : start + _ROWS_AT_ONCE] for values in columns.values())
-        writer.writerows(zip(*map(_cells, pieces), strict=True))
-    text.detach()
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        typed = taken(cloud.typed, rows)
+        cells = [_cells(values[rows], typed.get(name), commas) for name, values in columns.items()]
+        write_lines(zip(*cells, strict=True))
+    return left
 
 
 def as_plain_cell(text: str) -> str:
@@ -66,119 +92,129 @@ def as_plain_cell(text: str) -> str:
     return f"'{text}" if len(text) > 1 and text.lstrip()[:1] in tuple("=+-@") else text
 
 
-def _cells(values: NDArray[Any]) -> list[Any]:
-    if values.dtype.kind in "iuf":
-        return values.tolist()
-    return list(map(as_plain_cell, values.astype(str).tolist()))
+def _encoding(path: Path) -> str:
+    """Of the first block that is not plain ASCII, however late that comes."""
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as file:
+        while (block := file.read(_BLOCK)) and block.isascii() and b"\0" not in block:
+            pass
+        block += b"" if b"\0" in block else file.readline(_BLOCK)
+    if not (guesses := from_bytes(block, threshold=1)):
+        raise PFNetError("it is not text")
+    # A few accents fit many code pages equally well.
+    likely = [each for each in guesses if each.chaos <= guesses[0].chaos + 0.02]
+    names = {name for each in likely for name in each.could_be_from_charset}
+    return next((name for name in ("utf_8", "cp1252") if name in names), guesses[0].encoding)
 
 
-class _Table:
-    """What the first lines say of the whole file."""
+def _from_colmap(lines: Iterable[str]) -> Iterator[str]:
+    """Its points3D.txt as a table, with each point's track in one cell."""
+    yield _COLMAP_HEADER
+    for line in lines:
+        if count := re.match(r"# Number of points: (\d+)", line):
+            yield f"{count[1]}\n"
+        elif not line.startswith("#"):
+            yield "\t".join([*line.strip().split(maxsplit=8), ""][:9]) + "\n"
 
-    def __init__(self, head: list[str]) -> None:
-        self._dialect = dialect = Dialect.of([line for line in head if not _is_comment(line)])
-        rows = [next(dialect.split([line]), []) for line in head]
-        points = [
-            n for n, row in enumerate(rows) if dialect.is_point(row) and not _is_comment(row[0])
+
+def _at_a_glance(table: Table, rows: list[Row]) -> list[Column]:
+    """The first rows as columns, with NaN for the odd word among numbers."""
+    columns, dialect = [], table.dialect
+    for numeric, cells in zip(
+        table.numeric, zip(*(row for _, row in rows), strict=True), strict=True
+    ):
+        values = _numbers(cells, dialect) if numeric else None
+        if numeric and values is None:
+            values = np.array(
+                [dialect.number(c) if dialect.is_number(c) else np.nan for c in cells]
+            )
+        is_text = values is None or not "".join(cells).strip()
+        columns.append(np.array(cells, _TEXT) if is_text else np.asarray(values))
+    return columns
+
+
+def _read_columns(
+    table: Table, rows: Iterator[Row], axes: list[int]
+) -> tuple[list[Column], list[Column | None]]:
+    """Each column's values, and its text where that is not simply what those would print as."""
+    pieces: list[list[tuple[Column | None, Column | None]]] = [[] for _ in range(table.width)]
+    count = 0
+    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+        check_count(count := count + len(chunk))
+        for number, cells in enumerate(zip(*(row for _, row in chunk), strict=True)):
+            if number not in axes:
+                pieces[number].append(_parsed(cells, table.dialect))
+            elif (values := _numbers(cells, table.dialect)) is not None:
+                pieces[number].append((values, None))
+            else:
+                bad = next(n for n, c in enumerate(cells) if _numbers([c], table.dialect) is None)
+                raise not_a_number(cells[bad], chunk[bad][0])
+    columns, typed = list[Column](), list[Column | None]()
+    while pieces:
+        piece = pieces.pop(0)
+        numbers = [values for values, _ in piece if values is not None]
+        text = None
+        if any(each is not None for _, each in piece):
+            text = np.concatenate([np.asarray(v, _TEXT) if t is None else t for v, t in piece])
+        if text is not None and len(numbers) < len(piece):
+            columns.append(text)
+            typed.append(None)
+        else:
+            columns.append(_narrowed(np.concatenate(numbers)))
+            decimal = text is not None and table.dialect.decimal_comma
+            typed.append(
+                np.strings.replace(text, ",", ".") if text is not None and decimal else text
+            )
+    return columns, typed
+
+
+def _parsed(cells: Sequence[str], dialect: Dialect) -> tuple[Column | None, Column | None]:
+    text = np.array(cells, _TEXT)
+    with suppress(ValueError, OverflowError):
+        whole = text.astype(np.int64)  # as doubles would round a time in nanoseconds
+        return _narrowed(whole), None if (whole.astype(_TEXT) == text).all() else text
+    return _numbers(cells, dialect), text
+
+
+def _numbers(cells: Sequence[str], dialect: Dialect) -> Column | None:
+    with suppress(ValueError):
+        return np.array(cells, np.float64)
+    with suppress(ValueError):
+        return np.array([dialect.number(cell) for cell in cells])
+    return None
+
+
+def _quoted(text: str, commas: bool) -> str:
+    needed = re.search(r'[,"\r\n]|^ ', text) if commas else re.search(r'[\s"]|^$', text)
+    return '"{}"'.format(text.replace('"', '""')) if needed else text
+
+
+def _cells(values: NDArray[Any], typed: Column | None, commas: bool) -> list[str]:
+    if values.dtype.kind not in "iuf":
+        return [
+            _quoted(each if _WORDS_AFTER_A_SIGN.fullmatch(each) else as_plain_cell(each), commas)
+            for each in values.astype(_TEXT).tolist()
         ]
-        if not points:
-            raise PFNetError("its numbers mix decimal points and commas")
-        self._start = points[0]
-        self.header = self._find_header(head[: self._start], rows[self._start])
-        self._width = len(self.header or _trimmed(max((rows[n] for n in points), key=len)))
-        cells = [[rows[n][k] for n in points if k < len(rows[n])] for k in range(self._width)]
-        self._numeric = [self._mostly_numbers(column) for column in cells]
-        self._promised = 0
-
-    def columns(self, lines: Iterator[str]) -> list[NDArray[Any]]:
-        rows, chunks = self._points(lines), []
-        while chunk := list(islice(rows, _ROWS_AT_ONCE)):
-            chunks.append([self._column(chunk, number) for number in range(self._width)])
-        columns = [_narrowed(np.concatenate(pieces)) for pieces in zip(*chunks, strict=True)]
-        check_count(self._promised, len(columns[0]))
-        named = self.header or [""] * self._width
-        while len(columns) > 3 and not named[len(columns) - 1] and _is_blank(columns[-1]):
-            columns.pop()
-        self.header = self.header and self.header[: len(columns)]
-        return columns
-
-    def _find_header(self, lines: list[str], first: list[str]) -> list[str] | None:
-        """The nearest line above the points that names their columns; a row of units does not."""
-        widths = range(len(_trimmed(first)), len(first) + 1)
-        bare = [line.strip(" ").lstrip("#/%").strip(" \n") for line in lines]
-        found = []
-        for dialect in (self._dialect, Dialect(","), Dialect(" ")):
-            for line, text in zip(lines[::-1], bare[::-1], strict=True):
-                names = [cell.strip() for cell in next(dialect.split([text]), [])]
-                words = [name for name in names if name and not dialect.is_number(name)]
-                has_axes = set(AXES) <= {name.lower() for name in names}
-                plain = (
-                    dialect is self._dialect and dialect.delimiter != " " and not _is_comment(line)
-                )
-                if len(names) in widths and len(set(words)) >= 3 and (has_axes or plain):
-                    found.append((has_axes, names))
-        return max(found, key=lambda each: each[0])[1] if found else None
-
-    def _mostly_numbers(self, cells: list[str]) -> bool:
-        filled = [cell for cell in cells if cell.strip()]
-        return 2 * sum(map(Dialect(self._dialect.delimiter).is_number, filled)) >= len(filled)
-
-    def _points(self, lines: Iterator[str]) -> Iterator[Row]:
-        kept = ("" if _is_comment(line) else line for line in lines)
-        for number, row in enumerate(self._dialect.split(kept), 1):
-            if len(row) == self._width and number > self._start and row[0] and row != self.header:
-                yield number, row
-            elif (cells := _trimmed(row)) and self._is_meant_as_point(number, cells):
-                if not len(cells) <= self._width <= len(row):
-                    raise PFNetError(
-                        f"line {number:,} has {len(cells)} of the usual {self._width} "
-                        "values; the file may be cut short"
-                    )
-                yield number, row
-            elif len(cells) == 1 and cells[0].strip().isdecimal():
-                self._promised += int(cells[0])
-
-    def _is_meant_as_point(self, number: int, cells: list[str]) -> bool:
-        if number <= self._start:  # titles, unless one looks like a damaged point
-            return len(cells) == self._width and sum(map(self._dialect.is_number, cells)) >= 2
-        # PTS files may hold several scans, each after its count.
-        is_count = self._promised and len(cells) == 1 and cells[0].strip().isdecimal()
-        return not is_count and [cell.strip() for cell in cells] != _trimmed(self.header or [])
-
-    def _column(self, rows: list[Row], column: int) -> NDArray[Any]:
-        cells = [row[column] for _, row in rows]
-        if not self._numeric[column]:
-            return np.array(cells)
-        try:
-            return np.array(cells, np.float64)
-        except ValueError:
-            return np.array([self._number(line, row[column]) for line, row in rows])
-
-    def _number(self, line: int, cell: str) -> float:
-        try:
-            return self._dialect.number(cell)
-        except ValueError:
-            raise PFNetError(f"{cell[:40]!r} on line {line:,} is not a plain number") from None
+    cells = list(map(str, values.tolist()))
+    missing = np.isnan(values)
+    for row in np.flatnonzero(missing):
+        cells[row] = "" if commas else "nan"
+    if typed is not None and (meant := _numbers(texts := typed.tolist(), Dialect(","))) is not None:
+        for row in np.flatnonzero((meant == values) | (missing & np.isnan(meant) & commas)):
+            cells[row] = texts[row].strip()
+    return cells
 
 
-def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(_COMMENTS) and not line.startswith("#N/A")
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    """Without the empty cells that spreadsheets add at the end."""
-    return cells[: max((n + 1 for n, cell in enumerate(cells) if cell.strip()), default=0)]
-
-
-def _is_blank(column: NDArray[Any]) -> bool:
+def _is_blank(column: Column) -> bool:
     return column.dtype.kind == "f" and bool(np.isnan(column).all())
 
 
-def _narrowed(column: NDArray[Any]) -> NDArray[Any]:
+def _narrowed(column: Column) -> Column:
     """Whole numbers become integers, and bytes where they fit, as colours do."""
     if (
-        column.dtype.kind != "f"
-        or not ((np.abs(column) < 2**53) & (column == np.rint(column))).all()
+        column.dtype.kind == "f"
+        and not ((np.abs(column) < 2**53) & (column == np.rint(column))).all()
     ):
         return column
     return column.astype(np.uint8 if 0 <= column.min() <= column.max() <= 255 else np.int64)

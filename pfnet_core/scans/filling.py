@@ -1,14 +1,14 @@
 """Sampling a scan of any size, and joining new points to the measured ones."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
-from pfnet_core.geometry import Cloud, Indices, Points, Pose
-from pfnet_core.geometry.cloud import COLOUR
+from pfnet_core.formats import splats
+from pfnet_core.geometry import Cloud, Indices, Mesh, Points, Pose
+from pfnet_core.geometry.fields import COLOUR, Fields, padded
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import load_model
 from pfnet_core.models.completion import Confidence
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 SAMPLE_SIZE = 60_000
 _ALL = slice(None)
 _ROWS_AT_ONCE = 1_000_000
-_HARMLESS_ROUNDING = 1e-5
-"""As a share of the new points' extent."""
+_FROM_THE_NEAREST = (*COLOUR, "alpha", *splats.BASE_COLOUR)
 
 
 def sample_rows(count: int, size: int = SAMPLE_SIZE) -> Indices:
@@ -37,54 +36,78 @@ def with_new_points(
     """The measured points as they came, then the new ones, told apart by the field `generated`.
 
     A new point has the colour of a measured one near it, and zero in every other field but
-    `confidence`, if that is given, in which a measured point has 1.
-    `kept` does what `cloud[kept]` would, without a second copy of a large cloud.
+    `confidence`, if that is given, in which a measured point has 1. A mesh keeps its faces, and
+    gets the new points as further vertices.
+    `kept` does what `cloud[kept]` would, without a second copy of a large cloud; of a mesh, it
+    keeps the faces that lie among those samples.
     """
-    fields = dict(cloud.fields)
-    if not ("generated" in fields and "part" in fields):  # as they would be in a file of ours
-        for name in filter(cloud.fields.__contains__, ("generated", "part")):
-            fields[f"source_{name}"] = fields.pop(name)
-        fields["generated"] = np.zeros(len(cloud), np.uint8)
-    if confidence is not None:
-        if "confidence" in fields and not _has_our_confidence(cloud):
-            fields["source_confidence"] = fields.pop("confidence")
-        # Points that an earlier completion added without one were never judged.
-        fields.setdefault("confidence", (~cloud.generated).astype(np.float32))
+    cloud = _with_own_fields_apart(cloud, judged=confidence is not None)
     rows = np.arange(len(cloud))[kept]
+    mesh = cloud.mesh
+    if mesh and len(rows) < len(cloud):
+        mesh = _cropped(mesh, cloud.points, rows)
     rows = rows[sample_rows(len(rows))]
     nearest = rows[scipy.spatial.KDTree(cloud.points[rows]).query(new)[1]]
+    added = {
+        name: cloud.fields[name][nearest] for name in _FROM_THE_NEAREST if name in cloud.fields
+    }
+    constants = splats.shapes_for(new, cloud.fields) | {"generated": 1, "part": UNLABELLED}
+    added |= {name: np.full(len(new), value) for name, value in constants.items()}
+    if confidence is not None:
+        added["confidence"] = confidence
 
-    def extended(name: str, values: NDArray[Any]) -> NDArray[Any]:
-        added = np.zeros((len(new), *values.shape[1:]), values.dtype)
-        if name in (*COLOUR, "alpha"):
-            added = values[nearest]
-        elif name == "confidence" and confidence is not None:
-            added = confidence.astype(values.dtype)
-        elif name == "generated" or (name == "synthetic" and cloud.las_header):
-            added += np.ones_like(added)
-        return np.concatenate([values[kept], added])
+    def joined(old: Cloud, kept: Indices | slice) -> tuple[Points, Fields]:
+        fields = dict(old.fields)
+        fields.setdefault("generated", np.zeros(len(old), np.uint8))
+        if confidence is not None:
+            # Points that an earlier completion added without one were never judged.
+            fields.setdefault("confidence", (~old.generated).astype(np.float32))
+        for name, values in fields.items():
+            fields[name] = longer = padded(values[kept], len(new))
+            if name in added:
+                longer[len(longer) - len(new) :] = added[name]
+        return np.concatenate([old.points[kept], new]), fields
 
-    points = np.concatenate([cloud.points[kept], _as_precise_as(cloud.points[rows], new)])
-    return replace(
-        cloud, points=points, fields={n: extended(n, each) for n, each in fields.items()}
-    )
+    if mesh:
+        vertices, fields = joined(Cloud(mesh.vertices, mesh.fields), _ALL)
+        mesh = replace(mesh, vertices=vertices, fields=fields)
+    points, fields = joined(cloud, kept)
+    typed = {name: padded(text[kept], len(new)) for name, text in cloud.typed.items()}
+    return replace(cloud, points=points, fields=fields, typed=typed, mesh=mesh)
 
 
 def with_parts(cloud: Cloud, model: "Model", pose: Pose, category: str | None) -> Cloud:
     """With the field `part`, by `model` if it segments, and otherwise by the default one.
 
     `category` is the completion's. Where a model that segments has named none, there are no parts.
+    Points that have a part from an earlier completion keep it.
     """
-    if model.segments and category is None:
-        unlabelled = np.full(len(cloud), UNLABELLED, np.uint8)
-        return replace(cloud, fields=cloud.fields | {"part": unlabelled})
-    labeller = model if model.segments else load_model(device=str(model.device))
     sample = cloud.points[sample_rows(len(cloud))]
-    sample = sample[~outliers(sample)]
-    parts = labeller.segment(sample, category=category, pose=pose).astype(np.uint8)
-    return replace(
-        cloud, fields=cloud.fields | {"part": spread_labels(parts, sample, cloud.points)}
+    sample, parts = sample[~outliers(sample)], None
+    if not model.segments or category is not None:
+        labeller = model if model.segments else load_model(device=str(model.device))
+        parts = labeller.segment(sample, category=category, pose=pose).astype(np.uint8)
+
+    def labelled(points: Points, fields: Fields) -> Fields:
+        found: Indices = np.full(len(points), UNLABELLED, np.uint8)
+        if parts is not None:
+            found = spread_labels(parts, sample, points)
+        earlier = fields.get("part", found)
+        return fields | {"part": np.where(earlier == UNLABELLED, found, earlier)}
+
+    mesh = cloud.mesh and replace(
+        cloud.mesh, fields=labelled(cloud.mesh.vertices, cloud.mesh.fields)
     )
+    return replace(cloud, fields=labelled(cloud.points, cloud.fields), mesh=mesh)
+
+
+def layer_of(cloud: Cloud, *, generated: bool) -> Cloud:
+    """The new points alone, or the measured ones alone, which for a mesh are its own faces."""
+    layer = cloud[cloud.generated == generated]
+    if generated:  # with nothing of the file's but what says where they lie
+        extras = tuple(each for each in cloud.extras if each.format in ("las", "text"))
+        return replace(layer, from_mesh=False, sensors=(), extras=extras, layout=None)
+    return replace(layer, mesh=cloud.mesh and cloud.mesh.keeping(~cloud.mesh.generated))
 
 
 def spread_labels(labels: Indices, sample: Points, points: Points) -> Indices:
@@ -95,15 +118,27 @@ def spread_labels(labels: Indices, sample: Points, points: Points) -> Indices:
     return np.concatenate([labels[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
 
 
-def _has_our_confidence(cloud: Cloud) -> bool:
-    values, new = cloud.fields["confidence"], cloud.generated
-    return bool(new.any() and values.dtype.kind == "f" and (values[~new] == 1).all())
+def _with_own_fields_apart(cloud: Cloud, *, judged: bool) -> Cloud:
+    """A user's fields that have the names of ours become `source_…`."""
+    new, fields = cloud.generated, cloud.fields
+    own = [] if new.any() else ["generated", "part"]
+    if judged and "confidence" in fields:
+        values = fields["confidence"]
+        if not (new.any() and values.dtype.kind == "f" and (values[~new] == 1).all()):
+            own.append("confidence")
+    names = {}
+    for name in filter(fields.__contains__, own):
+        names[name] = f"source_{name}"
+        while names[name] in fields:
+            names[name] = f"source_{names[name]}"
+    return cloud.renamed(names)
 
 
-def _as_precise_as(measured: Points, new: Points) -> Points:
-    """Rounded to float32 where the file was, so that it need not become doubles for their sake."""
-    if len(new) and (measured.astype(np.float32) == measured).all():
-        rounded = new.astype(np.float32)
-        if np.abs(rounded - new).max() < _HARMLESS_ROUNDING * np.ptp(new, axis=0).max():
-            return rounded
-    return new
+def _cropped(mesh: Mesh, samples: Points, kept: Indices) -> Mesh:
+    is_kept = np.bincount(kept, minlength=len(samples))
+    faces = mesh.faces
+    middles = np.add.reduceat(mesh.vertices[faces.corners], faces.starts) / faces.sizes[:, None]
+    stays = mesh.loose
+    stays[stays] = spread_labels(is_kept, samples, mesh.vertices[stays]) > 0
+    mesh = replace(mesh, faces=faces[spread_labels(is_kept, samples, middles) > 0])
+    return mesh.keeping(stays | ~mesh.loose)

@@ -96,7 +96,7 @@ def test_any_dialect_gives_the_same_points(read, delimiter, encoding, end, comma
         ("a.stl", "solid\nfacet normal 0 0 1\n", "cut short"),
         ("a.csv", "id,x,y\n" + lines("{n},{x},{y}\n"), "which columns"),
         ("a.xyz", lines("{x} {y} {z:.3f}\n")[:-3], "last number"),
-        ("a.e57", "x", "known kinds"),
+        ("a.fbx", "x", "known kinds"),
     ],
     ids=lambda value: str(value)[-20:],
 )
@@ -162,7 +162,7 @@ def test_numpy_files(tmp_path):
             read_cloud(tmp_path / name)
 
 
-@pytest.mark.parametrize("suffix", WRITABLE)
+@pytest.mark.parametrize("suffix", sorted(set(WRITABLE) - {".obj", ".stl", ".glb"}))
 @given(seed=st.integers(0, 999), unit=st.sampled_from([1e-3, 1, 1e3]))
 def test_what_is_written_is_read_back_and_any_cut_is_refused(tmp_path_factory, suffix, seed, unit):
     rng, file = np.random.default_rng(seed), tmp_path_factory.getbasetemp() / f"round{suffix}"
@@ -188,6 +188,7 @@ def test_a_las_file_keeps_its_scale_offset_and_coordinate_system(tmp_path):
     before = laspy.LasData(header)
     before.x, before.y, before.z = POINTS.T
     before.classification, before.red = np.arange(12), np.arange(12) * 999
+    before.return_number, before.number_of_returns = np.arange(12) % 2 + 1, np.full(12, 2)
     before.write(tmp_path / "a.las")
     write_cloud(tmp_path / "b.laz", read_cloud(tmp_path / "a.las"))
     after = laspy.read(tmp_path / "b.laz")
@@ -196,12 +197,11 @@ def test_a_las_file_keeps_its_scale_offset_and_coordinate_system(tmp_path):
     assert after.header.vlrs[0].string == 'PROJCS["UTM 33N"]'
 
 
-def test_text_fields_stay_text_or_are_refused(read, tmp_path):
+def test_text_fields_stay_text_or_are_said_to_be_left_behind(read, tmp_path):
     cloud = read("a.csv", "x,y,z,note\n" + lines("{x},{y},{z},=A{n}\n"))
     write_cloud(tmp_path / "a.csv", cloud)
     assert (tmp_path / "a.csv").read_text().splitlines()[1].endswith(",'=A1")
-    with pytest.raises(PFNetError, match="note holds text"):
-        write_cloud(tmp_path / "a.ply", cloud)
+    assert write_cloud(tmp_path / "a.ply", cloud) == ["the field note"]
 
 
 def test_a_file_is_not_overwritten_unasked_nor_harmed_by_a_failure(tmp_path, monkeypatch):

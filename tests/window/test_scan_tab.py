@@ -57,7 +57,7 @@ def test_a_scan_is_posed_cleaned_completed_saved_and_reopened(launch, chair, tmp
     user.window.files.save_scene(tmp_path / "scene.json")
     user.settle()
     saved = read_cloud(tmp_path / "done.ply")
-    assert_array_equal(saved.points[saved.fields["generated"] == 0], points[:-1])
+    assert_array_equal(saved.points[saved.fields["generated"] == 0], points[:-1].astype("f4"))
     assert saved.fields["generated"].sum() == added
     assert user.window.close()
 

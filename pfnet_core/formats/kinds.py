@@ -1,0 +1,71 @@
+"""The formats by their files' names, and what each can hold."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Format:
+    """Its module has `read(path)`, and perhaps `write(file, cloud, path)`.
+
+    Both deal in a file's rows: a mesh's points are its vertices, and points need not be finite.
+    `write` returns the labels of what it left behind, beyond those that follow from this class.
+    """
+
+    name: str
+    read_only: str = ""
+    written: str = ""
+    """Suffixes, as those above are."""
+    holds: tuple[Literal["faces", "gaps", "sensor"], ...] = ()
+    up: Literal["y", "z"] | None = None
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"{__package__}.{self.name}")
+
+
+_FORMATS = (
+    Format("ply", written=".ply", holds=("faces", "gaps", "sensor")),
+    Format("pcd", written=".pcd", holds=("gaps", "sensor")),
+    Format("las", written=".las .laz", up="z"),
+    Format("text", ".pts .asc .tsv .xyzrgb .xyzn", ".xyz .csv .txt", holds=("gaps",)),
+    Format("arrays", ".npy .h5 .hdf5", ".npz", holds=("faces", "gaps", "sensor")),
+    Format("obj", written=".obj", holds=("faces",)),
+    Format("stl", written=".stl", holds=("faces",)),
+    Format("gltf", ".gltf", ".glb", holds=("faces",), up="y"),
+    Format("off", ".off"),
+    Format("e57", ".e57", up="z"),
+    Format("ptx", ".ptx", up="z"),
+    Format("sweeps", ".bin", up="z"),
+    Format("depth", ".png"),
+)
+FORMATS = {
+    suffix: each for each in _FORMATS for suffix in f"{each.written} {each.read_only}".split()
+}
+READABLE = tuple(FORMATS)
+WRITABLE = tuple(suffix for each in _FORMATS for suffix in each.written.split())
+COPC = ".copc.laz"
+_LOSE_FIELDS = (".obj", ".stl", ".glb")
+
+
+def is_scan(path: Path) -> bool:
+    """Whether a file met in a folder is meant as a scan, and not as a texture or a glTF's data."""
+    suffix = path.suffix.lower()
+    if suffix == ".png":
+        return bool(FORMATS[suffix].module.is_depth_image(path))
+    if suffix == ".bin":
+        return not any(path.parent.glob("*.gltf"))
+    return suffix in FORMATS
+
+
+def result_name(source: Path) -> str:
+    """The name of a completion of `source`: its own, unless its format cannot hold one."""
+    if source.name.lower().endswith(COPC):
+        return source.name[: -len(COPC)] + source.suffix
+    suffix = source.suffix.lower()
+    return (
+        source.name if suffix in WRITABLE and suffix not in _LOSE_FIELDS else f"{source.stem}.ply"
+    )
