@@ -1,14 +1,16 @@
 """Tables and progress bars. Progress goes to stderr, so that results can be piped."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
+from rich.text import Text
 
 from pfnet_core.datasets import Dataset, open_dataset
+from pfnet_core.evaluation import table as plain
 
 
 def new_table(headings: Sequence[str], text_columns: int = 1) -> Table:
@@ -17,6 +19,19 @@ def new_table(headings: Sequence[str], text_columns: int = 1) -> Table:
     for column, heading in enumerate(headings):
         table.add_column(heading, justify="left" if column < text_columns else "right")
     return table
+
+
+def drawn(tables: Iterable[plain.Table]) -> Iterator[str | Table]:
+    """Each table, and then its notes."""
+    for table in tables:
+        grid = new_table(table.headings)
+        for number, row in enumerate(table.rows):
+            styles = ("bold" * ((number, column) in table.bold) for column in range(len(row)))
+            grid.add_row(
+                *map(Text, row, styles), end_section=number + 1 == len(table.rows) - table.footer
+            )
+        yield grid
+        yield from table.notes
 
 
 def show(items: Iterable[str | Table]) -> None:

@@ -7,20 +7,30 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import torch
 import tyro
 
 from pfnet_core.cli.terminal import open_with_progress, progress_bar
+from pfnet_core.errors import PFNetError
 from pfnet_core.models import DEFAULT_MODEL
 from pfnet_core.models.registry import default_recipe, find_trainable
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.training.config import Options, Plan, check_threads
 from pfnet_core.training.distributed import Team, join_team
+from pfnet_core.training.presets import PRESET_NAMED, PresetName
 from pfnet_core.training.progress import Progress
 from pfnet_core.training.run import Run, follow
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start(Options):
+    """Train a model. To continue a run instead: pfnet train --resume RUN."""
+
+    preset: PresetName | None = None
+    """Defaults for the other options, as in the Train tab."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,17 +60,29 @@ def main(argv: Sequence[str]) -> None:
 
 
 def _parse(argv: Sequence[str]) -> Options | Resume:
-    """Peek at --resume and --model first, as they decide the other options and their defaults."""
+    """Peek at a few options first, as they decide the others and their defaults."""
     parser = argparse.ArgumentParser("pfnet train", add_help=False, allow_abbrev=False)
-    parser.add_argument("--resume")
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    peeked, _ = parser.parse_known_args(argv)
-    if peeked.resume is not None:
+    parser.add_argument("--model")
+    parser.add_argument("--preset", choices=PRESET_NAMED)
+    chosen, others = parser.parse_known_args(argv)
+    given = {word.partition("=")[0] for word in others}
+    if "--resume" in given:
         return tyro.cli(Resume, args=argv, prog=parser.prog)
-    recipe = default_recipe(find_trainable(peeked.model).name)
-    default = Options(data=tyro.MISSING, out=tyro.MISSING, recipe=recipe)
+    model = find_trainable(chosen.model or DEFAULT_MODEL).name
+    default = Options(
+        model=model, data=tyro.MISSING, out=tyro.MISSING, recipe=default_recipe(model)
+    )
+    if chosen.preset:
+        default = PRESET_NAMED[chosen.preset](default)
+        if chosen.model and default.model.removesuffix("-paper") != model.removesuffix("-paper"):
+            raise PFNetError(f"{model} has no preset {chosen.preset}.")
+        if given & {"--steps", "--epochs"}:
+            default = replace(default, minutes=None)
     flat = (tyro.conf.OmitArgPrefixes,)
-    return tyro.cli(Options, args=argv, prog=parser.prog, default=default, config=flat)
+    start = tyro.cli(
+        Start, args=others, prog=parser.prog, default=Start(**vars(default)), config=flat
+    )
+    return Options(**{field.name: getattr(start, field.name) for field in fields(Options)})
 
 
 def _start(options: Options, team: Team) -> Run:

@@ -1,16 +1,20 @@
-"""A report as CSV, JSON, Markdown or LaTeX. Names come from users' folders, and stay plain text."""
+"""Scores as CSV, JSON, Markdown or LaTeX. Names come from users' folders, and stay plain text."""
 
 import csv
 import io
 import json
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from pfnet_core.errors import PFNetError
+from pfnet_core.evaluation.leaderboard import flat_table, tables_of, title_of, to_dict
 from pfnet_core.evaluation.protocols import Protocol
 from pfnet_core.evaluation.report import Report, ViewReport
-from pfnet_core.evaluation.table import Table, tabulate
+from pfnet_core.evaluation.scoreboard import Scoreboard
+from pfnet_core.evaluation.table import NONE, Table, tabulate
 from pfnet_core.formats.text import as_plain_cell
 from pfnet_core.storage.atomic import replacing
 
@@ -60,55 +64,86 @@ class Evaluation:
 
     def as_text(self, suffix: str) -> str:
         """In the format that a file's name ends in."""
-        match suffix.lower():
-            case ".json":
-                return json.dumps(asdict(self.setting) | self.report.to_dict(), indent=2) + "\n"
-            case ".csv":
-                return _csv(self.table)
-            case ".md":
-                return _markdown(self.table, str(self.setting))
-            case ".tex":
-                return _latex(self.table, str(self.setting))
-        raise PFNetError(f"A table's name must end in {', '.join(TABLE_SUFFIXES)}.")
+        if suffix.lower() == ".json":
+            return json.dumps(asdict(self.setting) | self.report.to_dict(), indent=2) + "\n"
+        return tables_as_text(str(self.setting), [self.table], suffix)
 
 
-def _csv(table: Table) -> str:
-    """With a number a cell, so each pair of errors takes two columns."""
-    columns = [["category", *(as_plain_cell(row[0]) for row in table.rows)]]
-    for heading, *cells in list(zip(table.headings, *table.rows, strict=True))[1:]:
-        pairs = [cell.strip("-").partition(" / ")[::2] for cell in cells]
+def write_board(board: Scoreboard, path: Path) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(board_as_text(board, path.suffix), encoding="utf-8", newline="")
+
+
+def board_as_text(board: Scoreboard, suffix: str) -> str:
+    """In the format that a file's name ends in."""
+    if suffix.lower() == ".json":
+        return json.dumps(to_dict(board), indent=2) + "\n"
+    tables = [flat_table(board)] if suffix.lower() == ".csv" else tables_of(board)
+    return tables_as_text(title_of(board), tables, suffix)
+
+
+def tables_as_text(title: str, tables: Sequence[Table], suffix: str) -> str:
+    match suffix.lower():
+        case ".csv":
+            return "".join(_csv(table, title) for table in tables)
+        case ".md":
+            return "\n\n".join([_in_markdown(title), *map(_markdown, tables)]) + "\n"
+        case ".tex":
+            return "\n".join(_latex(table, title) for table in tables)
+    raise PFNetError(f"A table's name must end in {', '.join(TABLE_SUFFIXES)}.")
+
+
+def _csv(table: Table, title: str) -> str:
+    """With a number a cell, so each pair of errors takes two columns. The last has the notes."""
+    names, *numbers = zip(table.headings, *table.rows, strict=True)
+    columns = [list(map(as_plain_cell, names))]
+    for heading, *cells in numbers:
+        pairs = [("" if cell == NONE else cell).partition(" / ")[::2] for cell in cells]
         first, second = map(list, zip(*pairs, strict=True))
         if any(second):
             columns += [[f"{heading}, to truth", *first], [f"{heading}, from truth", *second]]
         else:
-            columns.append([heading, *first])
-    csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
+            columns.append([as_plain_cell(heading), *first])
+    columns.append(["notes", as_plain_cell(" ".join([f"{title}.", *table.notes]))])
+    csv.writer(text := io.StringIO()).writerows(zip_longest(*columns))
     return text.getvalue()
 
 
-def _markdown(table: Table, title: str) -> str:
-    def plain(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&#~$!]", r"\\\g<0>", " ".join(text.split()))
+def _cells(table: Table, plain: Callable[[str], str], bold: str) -> list[list[str]]:
+    return [
+        [
+            bold % plain(cell) if (number, column) in table.bold else plain(cell)
+            for column, cell in enumerate(row)
+        ]
+        for number, row in enumerate([table.headings, *table.rows], -1)
+    ]
 
-    rule = ["---"] + ["---:"] * (len(table.headings) - 1)
-    rows = [map(plain, table.headings), rule, *(map(plain, row) for row in table.rows)]
-    grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return "\n\n".join([plain(title), grid, *map(plain, table.notes)]) + "\n"
+
+def _in_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&#~$!]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _markdown(table: Table) -> str:
+    headings, *rows = _cells(table, _in_markdown, "**%s**")
+    rule = ["---"] + ["---:"] * (len(headings) - 1)
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
+    return "\n\n".join([grid, *map(_in_markdown, table.notes)])
+
+
+def _in_latex(text: str) -> str:
+    return " ".join(text.split()).translate(str.maketrans(_LATEX_WORDS))
 
 
 def _latex(table: Table, title: str) -> str:
-    def plain(text: str) -> str:
-        return " ".join(text.split()).translate(str.maketrans(_LATEX_WORDS))
-
-    heading, *rows, mean = (
-        " & ".join(map(plain, row)) + r" \\" for row in (table.headings, *table.rows)
-    )
+    heading, *rows = (" & ".join(row) + r" \\" for row in _cells(table, _in_latex, r"\textbf{%s}"))
+    if table.footer:
+        rows.insert(-table.footer, r"\hline")
     lines = [
         r"\begin{table*}",
         r"\centering",
-        rf"\caption{{{plain(' '.join([f'{title}.', *table.notes]))}}}",
+        rf"\caption{{{_in_latex(' '.join([f'{title}.', *table.notes]))}}}",
         rf"\begin{{tabular}}{{l{'r' * (len(table.headings) - 1)}}}",
-        *(r"\hline", heading, r"\hline", *rows, r"\hline", mean, r"\hline"),
+        *(r"\hline", heading, r"\hline", *rows, r"\hline"),
         r"\end{tabular}",
         r"\end{table*}",
     ]

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from pfnet_core.geometry import Indices, Points
+from pfnet_core.errors import PFNetError
+from pfnet_core.geometry import Indices, Points, as_points
 
-_DENSITY_SHARPNESS = 1000
+_DCD_ALPHA = 1000
 IN_AIR = 0.1
 """A point this far from a shape is visibly off it, however sparsely the shape is sampled."""
 _LONE_NEIGHBOUR, _LONE_FACTOR = 3, 2
@@ -63,27 +64,77 @@ class Distances:
             1000 * float(np.mean(self.to_truth**2)), 1000 * float(np.mean(self.from_truth**2))
         )
 
+    @property
+    def chamfer_l1(self) -> float:
+        return float(self.to_truth.mean() + self.from_truth.mean()) / 2
+
+    @property
+    def chamfer_l2(self) -> float:
+        return float(np.mean(self.to_truth**2) + np.mean(self.from_truth**2))
+
     def f_score(self, threshold: float) -> float:
         """The harmonic mean of the two shares of points within `threshold`."""
         precision = float(np.mean(self.to_truth < threshold))
         recall = float(np.mean(self.from_truth < threshold))
         return 2 * precision * recall / (precision + recall) if precision and recall else 0.0
 
-    @property
-    def density_aware(self) -> float:
-        """Density-aware Chamfer distance (Wu et al., 2021), from 0 to 1.
+    def density_aware_chamfer(self, alpha: float = _DCD_ALPHA, *, bounded: bool = False) -> float:
+        """Points that share a nearest neighbour share its credit, so clumps gain nothing.
 
-        Points that share a nearest neighbour share its credit, so clumps gain nothing.
+        Unless it is `bounded`, a point of the larger cloud can earn more than full credit.
         """
+
+        def unmatched(distances: NDArray[np.float64], nearest: Indices, targets: int) -> float:
+            sharing = np.bincount(nearest)[nearest] * targets / len(nearest)
+            credit = np.exp(-alpha * distances**2) / np.maximum(sharing, bounded)
+            return float(np.mean(1 - credit))
+
         return (
-            _unmatched(self.to_truth, self.nearest_true, len(self.from_truth))
-            + _unmatched(self.from_truth, self.nearest_predicted, len(self.to_truth))
+            unmatched(self.to_truth, self.nearest_true, len(self.from_truth))
+            + unmatched(self.from_truth, self.nearest_predicted, len(self.to_truth))
         ) / 2
 
 
-def _unmatched(distances: NDArray[np.float64], nearest: Indices, targets: int) -> float:
-    sharing = np.maximum(np.bincount(nearest)[nearest] * targets / len(nearest), 1)
-    return float(np.mean(1 - np.exp(-_DENSITY_SHARPNESS * distances**2) / sharing))
+def chamfer_l1(output: ArrayLike, truth: ArrayLike) -> float:
+    """CD-L1: the average of the two directions' mean nearest distances."""
+    return _between(output, truth).chamfer_l1
+
+
+def chamfer_l2(output: ArrayLike, truth: ArrayLike) -> float:
+    """CD-L2: the sum of the two directions' mean squared nearest distances."""
+    return _between(output, truth).chamfer_l2
+
+
+def f_score(output: ArrayLike, truth: ArrayLike, threshold: float = 0.01) -> float:
+    """The harmonic mean of the shares of each cloud that lie within `threshold` of the other."""
+    return _between(output, truth).f_score(threshold)
+
+
+def density_aware_chamfer(output: ArrayLike, truth: ArrayLike, alpha: float = _DCD_ALPHA) -> float:
+    """DCD (Wu et al., 2021): from 0 to 1 for clouds of one size, and clumps raise it."""
+    return _between(output, truth).density_aware_chamfer(alpha)
+
+
+def fidelity(partial: ArrayLike, output: ArrayLike) -> float:
+    """The mean squared distance from each input point to the nearest of the output."""
+    gaps, _ = scipy.spatial.KDTree(checked(output)).query(checked(partial))
+    return float(np.mean(gaps**2))
+
+
+def without_zeros(points: Points) -> Points:
+    """Less those whose coordinates add up to 0, which PoinTr's code takes for padding."""
+    kept = np.flatnonzero(points.astype(np.float32).sum(axis=1))
+    return points[kept] if len(kept) else points
+
+
+def checked(cloud: ArrayLike) -> Points:
+    if not len(points := as_points(cloud)):
+        raise PFNetError("A cloud without points cannot be measured.")
+    return points
+
+
+def _between(output: ArrayLike, truth: ArrayLike) -> Distances:
+    return Distances.between(checked(output), checked(truth))
 
 
 def lone_share(generated: Points, partial: Points) -> float:

@@ -19,6 +19,7 @@ HOLE = {
     "Table": Errors(2.235, 1.934),
 }
 MEAN_HOLE = Errors(2.426, 2.117)
+TEST_SHAPES = 2874
 
 
 def applies(dataset: Dataset, protocol: str, split: str, per_category: int | None) -> bool:

@@ -1,6 +1,6 @@
 """Scores of single shapes, and their means."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields, is_dataclass
 from statistics import fmean
 from typing import Any, TypeVar, cast
@@ -67,9 +67,7 @@ class Report:
 
     @property
     def averaged(self) -> list[str]:
-        """The categories in the mean: all, but of ShapeNet-Part's 16 only the paper's 13."""
-        is_the_papers = set(self.shapes) == {category.name for category in CATEGORIES}
-        return [name for name in self.shapes if name in published.HOLE or not is_the_papers]
+        return averaged_categories(self.shapes)
 
     @property
     def averaged_count(self) -> int:
@@ -149,6 +147,12 @@ class ViewReport:
                 name: _figures(mean, self.shapes[name]) for name, mean in self.categories.items()
             },
         }
+
+
+def averaged_categories(names: Collection[str]) -> list[str]:
+    """Those in the mean of errors on a hole: all, but of ShapeNet-Part's 16 the paper's 13."""
+    is_the_papers = set(names) == {category.name for category in CATEGORIES}
+    return [name for name in names if name in published.HOLE or not is_the_papers]
 
 
 def _figures(mean: ScanScore, scores: Sequence[ScanScore]) -> dict[str, Any]:

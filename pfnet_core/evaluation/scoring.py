@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -64,14 +65,27 @@ def answer(model: "Model", case: Case, *, give_category: bool = True) -> Complet
 
 
 def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Score:
-    result = answer(model, case, give_category=give_category)
-    complete = np.concatenate([case.partial, case.missing])
-    whole = Distances.between(np.concatenate([case.partial, result.points]), complete)
-    parts = _score_parts(result, case, complete) if model.segments else None
+    result, complete = answer(model, case, give_category=give_category), case.complete
+    score = score_hole(case, result.points)
+    if model.segments:
+        score = replace(score, parts=_score_parts(result, case, complete))
     if not len(result.points):
-        unfilled = Errors(0.0, Distances.between(case.partial, case.missing).errors.from_truth)
+        return score
+    *_, last_level = result.levels.values()
+    regenerates = model.network.regenerates_whole
+    return replace(
+        score,
+        regenerated=Distances.between(last_level, complete).errors if regenerates else None,
+        location_error=location_error(result.estimate, case) if result.estimate else None,
+    )
+
+
+def score_hole(case: Case, new: Points) -> Score:
+    """All that can be said of the new points alone."""
+    whole = Distances.between(np.concatenate([case.partial, new]), case.complete)
+    if not len(new):
         return Score(
-            hole=unfilled,
+            hole=hole_errors(case, new),
             whole=whole.errors,
             f_score_01=0.0,
             f_score_02=0.0,
@@ -79,25 +93,25 @@ def score_case(model: "Model", case: Case, *, give_category: bool = True) -> Sco
             density_aware=1.0,
             percent_in_air=0.0,
             percent_lone=0.0,
-            parts=parts,
             percent_empty=100.0,
         )
-    hole = Distances.between(result.points, case.missing)
-    *_, last_level = result.levels.values()
-    regenerates = model.network.regenerates_whole
+    hole = Distances.between(new, case.missing)
     return Score(
         hole=hole.errors,
         whole=whole.errors,
         f_score_01=hole.f_score(0.01),
         f_score_02=hole.f_score(0.02),
         f_score_03=hole.f_score(NEAR),
-        density_aware=hole.density_aware,
+        density_aware=hole.density_aware_chamfer(bounded=True),
         percent_in_air=100 * float(np.mean(whole.to_truth[len(case.partial) :] > IN_AIR)),
-        percent_lone=100 * lone_share(result.points, case.partial),
-        regenerated=Distances.between(last_level, complete).errors if regenerates else None,
-        parts=parts,
-        location_error=location_error(result.estimate, case) if result.estimate else None,
+        percent_lone=100 * lone_share(new, case.partial),
     )
+
+
+def hole_errors(case: Case, new: Points) -> Errors:
+    if len(new):
+        return Distances.between(new, case.missing).errors
+    return Errors(0.0, Distances.between(case.partial, case.missing).errors.from_truth)
 
 
 def _score_parts(result: Completion, case: Case, complete: Points) -> PartScore | None:

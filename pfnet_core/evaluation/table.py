@@ -1,6 +1,6 @@
 """A report as rows of text, for the terminal, the window and exported tables."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ from pfnet_core.evaluation.metrics import IN_AIR, Errors
 from pfnet_core.evaluation.report import UNITS, VIEW_UNITS, Report, Score, ViewReport
 from pfnet_core.evaluation.scans import CALIBRATED_BAND, UPRIGHT_DEGREES
 
-_NONE = "-"
+NONE = "-"
 VIEW_COLUMNS = {
     "CD-L1 input": ("input_chamfer", ".2f"),
     "CD-L1": ("chamfer", ".2f"),
@@ -28,8 +28,11 @@ VIEW_COLUMNS = {
 class Table:
     headings: list[str]
     rows: list[list[str]]
-    """One for each category, and last the mean."""
     notes: list[str]
+    footer: int = 1
+    """How many of the last rows stand apart, as the mean does."""
+    bold: Set[tuple[int, int]] = frozenset()
+    """Cells, by row and column."""
 
 
 def tabulate(report: Report | ViewReport, *, beside_published: bool) -> Table:
@@ -58,7 +61,9 @@ def tabulate(report: Report | ViewReport, *, beside_published: bool) -> Table:
     if any(score.percent_empty for *_, score in lines):
         columns["% empty"] = lambda _, score: f"{score.percent_empty:.1f}"
     cells = {key: [cell(name, score) for name, _, score in lines] for key, cell in columns.items()}
-    return _table([(name, count) for name, count, _ in lines], cells, _notes(report))
+    return _table(
+        [(name, count) for name, count, _ in lines], cells, _notes(report, beside_published)
+    )
 
 
 def view_cell(figures: Mapping[str, Any], heading: str) -> str | None:
@@ -88,18 +93,20 @@ def _table(
     """`lines` are the rows' names and numbers of shapes. Empty columns are left out."""
     cells = {heading: column for heading, column in cells.items() if any(column)}
     rows = [
-        [name, str(count), *(str(cell or _NONE) for cell in row)]
+        [name, str(count), *(str(cell or NONE) for cell in row)]
         for (name, count), *row in zip(lines, *cells.values(), strict=True)
     ]
     return Table(["category", "shapes", *cells], rows, notes)
 
 
-def _notes(report: Report) -> list[str]:
+def _notes(report: Report, beside_published: bool) -> list[str]:
     notes = [UNITS, f"The mean is unweighted, over {', '.join(report.averaged)}."]
     notes.append(
         f"A point is in the air when it is over {IN_AIR} from the complete shape, and lone when "
         "it is far from its neighbours."
     )
+    if beside_published:
+        notes.append("The published errors are PF-Net's, from Huang et al., CVPR 2020.")
     if any(score.percent_empty for score in report.categories.values()):
         notes.append("An empty result's error on the hole is 0 / the hole's error from the input.")
     if (instance := report.instance_parts) and (by_class := report.class_parts):

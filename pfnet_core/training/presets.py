@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pfnet_core.datasets import SAMPLES
 from pfnet_core.models import DEFAULT_MODEL
@@ -51,3 +51,6 @@ PRESETS: dict[str, Callable[[Options], Options]] = {
     "The bundled recipe": bundled,
     "The paper's recipe": paper,
 }
+PresetName = Literal["trial", "fine-tuning", "bundled", "paper"]
+PRESET_NAMED = dict(zip(get_args(PresetName), PRESETS.values(), strict=True))
+"""By what the command line calls them."""

@@ -7,6 +7,8 @@ import time
 import pytest
 
 from pfnet_core.cli.main import main
+from pfnet_core.datasets import open_dataset
+from pfnet_core.evaluation import published
 from pfnet_core.storage.weights import read_info
 
 
@@ -31,16 +33,17 @@ def test_train_export_and_evaluate(pfnet, tmp_path):
     assert "already exists" in pfnet("export --model run --out mine.safetensors")[2]
 
 
-def test_the_table_stands_beside_the_published_figures(pfnet):
-    assert "published" not in pfnet("evaluate --data samples")[1]
+def test_the_table_stands_beside_the_published_figures(pfnet, small_shapenet, monkeypatch):
+    assert "published" not in pfnet("evaluate --data DATA")[1]
+    monkeypatch.setattr(published, "TEST_SHAPES", len(open_dataset(small_shapenet).indices("test")))
     _, out, _ = pfnet("evaluate --data DATA")
     assert "2.074 / 1.824" in next(line for line in out.splitlines() if "Chair" in line)
     assert "2.426 / 2.117" not in out  # that mean is over categories that this copy lacks
 
 
 def test_a_few_shapes_of_each_category_do_not_stand_beside_them(pfnet):
-    assert "published" not in pfnet("evaluate --data DATA --per-category 1")[1]
-    _, out, _ = pfnet("evaluate --data samples --per-category 1")
+    _, out, _ = pfnet("evaluate --data DATA --per-category 1")
+    assert "published" not in out
     assert "the first 1 of each category" in out
     assert next(line for line in out.splitlines() if "Chair" in line).split()[1] == "1"
 
@@ -92,6 +95,13 @@ def test_models_lists_sizes_and_scores(pfnet):
         ("evaluate --data DATA --model pfnet-paper", "comes without weights"),
         ("evaluate --data DATA --device cuda:99", "no device 'cuda:99'"),
         ("evaluate --data DATA --per-category 0", "at least 1"),
+        ("evaluate --data DATA --protocol stored", "no partial clouds"),
+        ("evaluate --data DATA --results nowhere", "no folder of results"),
+        ("evaluate --data DATA --results .", "called like 02691156/"),
+        ("evaluate --data DATA --model mirror --model mirror", "mirror is given twice"),
+        ("complete a.ply -o b.ply --hole 0 0 0 --hole 1 1 1", "--hole is given 2 times"),
+        ("robustness --data DATA --out curves.doc", "should end in .pdf"),
+        ("train --data DATA --out run --preset paper --model any-scan", "has no preset paper"),
         ("export --model pfnet --out a.safetensors --per-category 1", "needs --data"),
         ("train --data DATA --out run --model any-scan --warp", "takes no warp"),
         ("train --data DATA --out run --model other", "no model 'other'"),

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pfnet_core import Completion, Crop, Frame, Pose
-from pfnet_core.evaluation import published
+from pfnet_core.evaluation import density_aware_chamfer, published
 from pfnet_core.evaluation.locating import Located
 from pfnet_core.evaluation.metrics import Distances, Errors, lone_share
 from pfnet_core.evaluation.protocols import make_cases
@@ -146,11 +146,9 @@ def test_blind_crops_are_a_quarter_from_anywhere_with_no_hint(samples):
 
 def test_the_density_aware_distance_charges_for_clumps():
     truth = np.array([[0, 0, 0], [0.001, 0, 0], [0.002, 0, 0], [0.003, 0, 0]])
-    assert Distances.between(truth, truth).density_aware == 0
-    assert Distances.between(truth[[1, 1, 1, 1]], truth).density_aware == pytest.approx(
-        0.75, abs=0.01
-    )
-    assert Distances.between(truth + 1, truth).density_aware == 1
+    assert density_aware_chamfer(truth, truth) == 0
+    assert density_aware_chamfer(truth[[1, 1, 1, 1]], truth) == pytest.approx(0.75, abs=0.01)
+    assert density_aware_chamfer(truth + 1, truth) == 1
 
 
 def test_rough_has_the_crops_of_blind_and_a_hole_that_is_off_by_a_tenth(samples):

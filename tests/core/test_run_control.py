@@ -210,6 +210,19 @@ def test_fine_tuning_keeps_the_weights_against_hedging_of_the_bundled_weights(mo
         assert getattr(recipe, name) == trained.get(name, 0)
 
 
+def test_a_preset_gives_the_defaults_and_options_override_them():
+    line = ["--data", "mine", "--out", "run", "--preset"]
+    plain = Options(model="pfnet", data=("mine",), out=Path("run"), recipe=Recipe())
+    tuned = PRESETS["Fine-tuning"](plain)
+    assert _parse([*line, "fine-tuning", "--model", "pfnet"]) == tuned
+    assert _parse([*line, "paper", "--model", "pfnet"]).model == "pfnet-paper"
+    short = _parse([*line, "fine-tuning", "--model=pfnet", "--steps", "5", "--batch-size", "3"])
+    assert short == replace(
+        tuned, minutes=None, steps=5, recipe=replace(tuned.recipe, batch_size=3)
+    )
+    assert _parse(["--preset", "trial", "--out", "run"]).data == ("samples",)
+
+
 def test_every_option_has_help():
     assert all(schema["description"] for schema in Options.schemas().values())
 

@@ -70,13 +70,15 @@ def list_pairs(root: Path, files: Sequence[str]) -> Listing | None:
 def _parse(name: str) -> tuple[bool, _Key] | None:
     """Whether a file is the partial one, and what it shares with the other."""
     *folders, stem = name.rpartition(".")[0].split("/")
-    role, parts = None, []
-    for part in [each for each in folders if each.lower() not in SPLIT_FOLDERS] + [stem]:
+    role, parts, split = None, [], split_named(folders)
+    if split:  # only the first, since ShapeNet has a category called train
+        folders.remove(next(each for each in folders if each.lower() in SPLIT_FOLDERS))
+    for part in [*folders, stem]:
         if found := _ROLE.fullmatch(part):
             part, role = found[1], role or found[2].lower()
         if part:
             parts.append(part)
-    return (role == "partial", (split_named(folders), tuple(parts))) if role else None
+    return (role == "partial", (split, tuple(parts))) if role else None
 
 
 def _category_and_id(parts: tuple[str, ...]) -> tuple[str, str]:
