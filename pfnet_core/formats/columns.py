@@ -33,6 +33,7 @@ _AXIS_WORDS = (
     {"z", "elevation", "elev", "height", "altitude", "2"},
 )
 _FILLER = re.compile(r"[(\[].*|pos(ition)?|coord(inate)?s?|points?|vertex|(?<![a-z])([cm]?m|ft)\b")
+_GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
 _ENOUGH_TO_JUDGE, _SAMPLE = 8, 20_000
 _CLEARLY_LIKELIER = 0.4
 
@@ -44,8 +45,12 @@ def find_axes(columns: list[Column], header: list[str] | None, chosen: Chosen) -
     else:
         first = [column[:_SAMPLE] for column in columns]
         axes = (header and _named_axes(header)) or _guessed_axes(first, header)
-    if not all(_is_numeric(columns[axis]) for axis in axes):
-        raise PFNetError("its x, y or z column holds text")
+    # Were one of these passed over as a name, the columns after it would be taken for x, y and z.
+    grouped = [n for n in range(max(axes)) if _GROUPED.fullmatch(str(columns[n][0])) and not header]
+    for number in (*axes, *grouped * (chosen is None)):
+        if not _is_numeric(columns[number]):
+            cell = str(columns[number][0])[:40]
+            raise PFNetError(f"column {number + 1} holds {cell!r}, which is not a plain number")
     return axes
 
 
@@ -131,7 +136,7 @@ def _first_axis(columns: list[Column]) -> int | None:
     if all(len(three) == 3 and _kind_of(three) for three in rest):
         return 0
     in_order = [(np.diff(each) >= 0).all() or (np.diff(each) <= 0).all() for each in columns[:2]]
-    numbers_them = unique and (np.ptp(columns[0]) < 3 * count or min(kinds[1:]) < 0.9 * count)
+    numbers_them = unique and (np.ptp(columns[0]) < 3 * count or min(kinds[1:3]) < 0.9 * count)
     labels_them = 10 * kinds[0] < min(kinds[1:])
     on_a_grid = whole > 1 and len(columns) > 4 and in_order[1]
     if enough and (in_order[0] or on_a_grid or (whole and (numbers_them or labels_them))):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -61,6 +62,7 @@ def read(path: Path) -> Cloud:
     cloud = splats.with_colours(cloud_of(columns))
     pictures = [os.fsdecode(found[1]) for found in map(_PICTURE.fullmatch, comments) if found]
     extras = [Extra(f"the list {name}", "ply", (name, each), True) for name, each in lists.items()]
+    extras.append(Extra("", "ply", {name for name, each in columns.items() if each.ndim > 1}))
     if faces := _read_faces(elements, extras):
         texture = _read_texture(path, pictures, cloud.fields, faces)
         if texture:
@@ -80,12 +82,14 @@ def read(path: Path) -> Cloud:
 
 
 def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
-    vertices, left = _properties(cloud.fields)
+    """An array is a list only where it was one: PDAL refuses lists among the vertices."""
+    extras = cloud.extras_of("ply")
+    vertices, left = _properties(cloud.fields, next((e for e in extras if isinstance(e, set)), ()))
     elements: dict[str, Properties] = {"vertex": {**axis_columns(cloud), **vertices}}
     comments = [b"comment sensor %r %r %r" % tuple(map(float, each)) for each in cloud.sensors]
     if cloud.mesh:
         faces = cloud.mesh.faces
-        others, more = _properties(faces.fields)
+        others, more = _properties(faces.fields, faces.fields)
         left += more
         elements["face"] = {_CORNERS[0]: Lists(faces.corners.astype(np.int32), faces.sizes)}
         elements["face"] |= others
@@ -100,12 +104,12 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
                     elements["face"]["texnumber"] = texture.face_materials.astype(np.int32)
             else:
                 left.append(TEXTURE)
-    for extra in cloud.extras_of("ply"):
+    for extra in extras:
         if isinstance(extra, bytes):
             comments.append(extra)
         elif isinstance(extra, dict):
             elements = elements | {n: each for n, each in extra.items() if n not in elements}
-        else:
+        elif isinstance(extra, tuple):
             name, lists = extra
             sizes = padded(lists.sizes, len(cloud) - len(lists.sizes))
             elements["vertex"][name] = Lists(lists.values, sizes)
@@ -173,13 +177,16 @@ def _sensors(comments: list[bytes], elements: dict[str, Properties]) -> tuple[Po
     return ()
 
 
-def _properties(fields: Fields) -> tuple[Properties, list[str]]:
+def _properties(fields: Fields, lists: Container[str]) -> tuple[Properties, list[str]]:
     fields, left = with_colour_bytes(fields)
     fields, texts = numeric(fields)
     properties: Properties = {}
     for name, values in fields.items():
-        if values.ndim == 2 and values.dtype.name in TYPES.values():
-            properties[name] = Lists(values.ravel(), np.full(len(values), values.shape[1]))
+        if name in lists and values.ndim == 2 and values.dtype.name in TYPES.values():
+            sizes = np.full(len(values), values.shape[1])
+            properties[name] = Lists(
+                values.ravel(), sizes, np.uint32 if name != "texcoord" else np.uint8
+            )
         else:
             for column in (
                 flattened({name: values}) if values.ndim > 1 else {name: values}

@@ -35,6 +35,8 @@ class Lists:
 
     values: NDArray[Any]
     sizes: Indices
+    length_type: Any = np.uint8
+    """Unless a list is too long for it."""
 
 
 Properties = dict[str, NDArray[Any] | Lists]
@@ -230,7 +232,7 @@ def _at_any_byte(data: Any, kind: Type) -> NDArray[Any]:
 
 
 def _lengths(lists: Lists) -> Indices:
-    return lists.sizes.astype(np.uint8 if lists.sizes.max(initial=0) < 256 else np.int32)
+    return lists.sizes.astype(lists.length_type if lists.sizes.max(initial=0) < 256 else np.uint32)
 
 
 def _little(values: NDArray[Any]) -> Type:

@@ -58,7 +58,7 @@ def as_rows(cloud: Cloud, kind: Format) -> tuple[Cloud, list[str]]:
             cloud = with_faces(cloud, layout.stray_faces)
         else:
             left.append("the faces")
-    if cloud.mesh and "faces" not in kind.holds:
+    if (cloud.mesh and "faces" not in kind.holds) or (cloud.from_mesh and not cloud.mesh):
         left.append("the faces")
     if cloud.sensors and ("sensor" not in kind.holds or (kind.name == "pcd" and not cloud.sensor)):
         left.append("the sensor's position")

@@ -37,7 +37,9 @@ def _is_sweep(table: NDArray[Any]) -> bool:
     sizes, intensity, ring = np.abs(finite[:, :3]), finite[:, 3], finite[:, 4:]
     # With another number of columns, the coordinates take turns in each, which then look alike.
     deciles = np.quantile(finite[:, :4], np.linspace(0.1, 0.9, 9), axis=0)
-    shuffled = len(finite) > 50 and np.ptp(deciles, axis=1).mean() < 0.05 * np.ptp(deciles)
+    shuffled = np.ptp(deciles, axis=1).mean() < np.clip(2 / len(finite) ** 0.5, 0.05, 0.3) * np.ptp(
+        deciles
+    )
     return bool(
         ((sizes < _REACH) & ((sizes > _SMALLEST) | (sizes == 0))).all()
         and ((intensity >= 0) & (intensity <= _BRIGHTEST)).all()

@@ -29,6 +29,8 @@ from pfnet_core.geometry.fields import COLOUR, NORMAL, taken
 
 _BLOCK, _HEAD_LINES = 2**16, 200
 _ROWS_AT_ONCE = 20_000
+_ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 cp932 gb18030".split()  # noqa: SIM905
+_HEAD_STARTS = {"utf_8": 9, "cp1252": 0.05}
 _TEXT = np.dtypes.StringDType()
 _USUAL: dict[str, Triples] = {".xyzrgb": {COLOUR: 3}, ".xyzn": {NORMAL: 3}}
 _PTS: Triples = {COLOUR: 4}
@@ -38,7 +40,8 @@ _WORDS_AFTER_A_SIGN = re.compile(r"\s*[-+@][\w .]*")
 
 def read(path: Path, chosen: Chosen) -> Cloud:
     check_count(max(max(count_in(path, b"\n", b"\r")) - _HEAD_LINES, 0))
-    with path.open(encoding=_encoding(path), errors="replace") as file:
+    encoding = _encoding(path)
+    with path.open(encoding=encoding, errors="replace") as file:
         lines: Iterator[str] = chain([file.readline().lstrip("\ufeff")], file)
         head = list(islice(lines, _HEAD_LINES))
         if path.stem.lower() == "points3d" or any("POINT3D_ID, X" in line for line in head[:5]):
@@ -61,7 +64,10 @@ def read(path: Path, chosen: Chosen) -> Cloud:
     usual = _PTS if is_pts else _USUAL.get(path.suffix.lower())
     cloud = cloud_of_table(columns, header and header[: len(columns)], axes, typed, usual)
     extras = (Extra(f"the row {label!r}") for label in dict.fromkeys(table.summaries))
-    return replace(cloud, extras=(*extras, Extra("", "text")))
+    notes = cloud.notes
+    if not encoding.startswith("utf") and any(each.dtype == _TEXT for each in columns):
+        notes += (f"Its text was read as {encoding}; if that is wrong, save it as UTF-8.",)
+    return replace(cloud, extras=(*extras, Extra("", "text")), notes=notes)
 
 
 def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
@@ -100,12 +106,15 @@ def _encoding(path: Path) -> str:
         while (block := file.read(_BLOCK)) and block.isascii() and b"\0" not in block:
             pass
         block += b"" if b"\0" in block else file.readline(_BLOCK)
-    if not (guesses := from_bytes(block, threshold=1)):
+    if not block:
+        return "utf_8"
+    if not (guesses := from_bytes(block, threshold=9, cp_isolation=_ENCODINGS)):
         raise PFNetError("it is not text")
-    # A few accents fit many code pages equally well.
-    likely = [each for each in guesses if each.chaos <= guesses[0].chaos + 0.02]
-    names = {name for each in likely for name in each.could_be_from_charset}
-    return next((name for name in ("utf_8", "cp1252") if name in names), guesses[0].encoding)
+    # A few accents fit many code pages about equally well.
+    chaos = {name: each.chaos for each in guesses for name in each.could_be_from_charset}
+    return min(
+        chaos, key=lambda name: chaos[name] - _HEAD_STARTS.get(name, 0) * (b"\0" not in block)
+    )
 
 
 def _from_colmap(lines: Iterable[str]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
 from pfnet_core import Cloud, PFNetError, Pose, read_cloud, write_cloud
+from pfnet_core.cli.complete import _targets
 from pfnet_core.cli.main import main
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.evaluation.trial import try_at
@@ -43,12 +44,36 @@ def test_one_bad_file_does_not_stop_a_folder(chair, tmp_path, capsys):
         write_cloud(tmp_path / name, Cloud(chair.partial))
     np.save(tmp_path / "d.npy", chair.partial)
     (tmp_path / "b.ply").write_text("ply\n")
+    (tmp_path / "notes.md").touch()
     line = ["complete", str(tmp_path), "-o", str(out := tmp_path / "out"), "--points", "100"]
     assert main(line) == 1
-    assert "b.ply: it is cut short" in capsys.readouterr().err
+    errors = capsys.readouterr().err
+    assert "b.ply: it is cut short" in errors
+    assert f"Skipped {tmp_path / 'notes.md'}" in errors
     assert [len(read_cloud(out / name)) for name in ("a.xyz", "deep/c.pcd", "d.ply")] == [1636] * 3
     assert main(line) == 1
     assert "4 of 4 files" in capsys.readouterr().err  # nothing is overwritten, or taken for a scan
+
+
+def test_results_in_a_folder_have_names_of_their_own(tmp_path):
+    names = ["a.copc.laz", "b.obj", "b.ply", "b.obj.ply", "c.e57"]
+    targets = _targets([tmp_path / name for name in names], tmp_path, tmp_path / "out").values()
+    assert [each.name for each in targets] == [
+        "a.laz",
+        "b.obj.ply.ply",
+        "b.ply",
+        "b.obj.ply",
+        "c.ply",
+    ]
+
+
+def test_the_command_refuses_five_points_and_to_leave_only_new_ones(tmp_path, capsys):
+    write_cloud(source := tmp_path / "a.ply", Cloud(np.eye(5, 3)))
+    (link := tmp_path / "link.ply").symlink_to(source)
+    assert main(["complete", str(source), "-o", str(link), "--only-new", "--overwrite"]) == 1
+    assert "is the scan itself" in capsys.readouterr().err
+    assert main(["complete", str(source), "-o", str(tmp_path / "b.ply"), "--up", "auto"]) == 1
+    assert "at least 64 points, got 5" in capsys.readouterr().err
 
 
 @given(st.floats(3, 1e6), rotations)
