@@ -41,9 +41,14 @@ def main() -> int:
     )
     add("--size", type=int, nargs=2, default=(1600, 1200), metavar=("W", "H"), help="for --render")
     add("--transparent", action="store_true", help="for --render: no white ground")
+    add("--overwrite", action="store_true", help="for --render: replace a file that exists")
     options = parser.parse_args()
     if options.render and not options.path:
         parser.error("--render needs a scene to draw")
+    if options.render and options.render.exists() and not options.overwrite:
+        sys.exit(
+            f"pfnet-workbench: {options.render} already exists: give --overwrite to replace it."
+        )
     return _render(options) if options.render else _show_window(options)
 
 

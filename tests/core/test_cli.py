@@ -140,3 +140,10 @@ def test_ctrl_c_saves_and_says_how_to_go_on(small_shapenet, tmp_path):
         assert "pfnet train --resume 'my run'" in process.communicate()[0]
     saved = read_info(tmp_path / "my run" / "latest.safetensors").training["step"]
     assert saved == len(log.read_text().splitlines())
+
+
+def test_render_replaces_no_file_unasked(tmp_path):
+    (picture := tmp_path / "a.png").write_text("mine")
+    command = [sys.executable, "-m", "workbench", "scene.json", "--render", picture]
+    assert "give --overwrite" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert picture.read_text() == "mine"
