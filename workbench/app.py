@@ -46,9 +46,7 @@ def main() -> int:
     if options.render and not options.path:
         parser.error("--render needs a scene to draw")
     if options.render and options.render.exists() and not options.overwrite:
-        sys.exit(
-            f"pfnet-workbench: {options.render} already exists: give --overwrite to replace it."
-        )
+        sys.exit(f"pfnet-workbench: {options.render} exists: give --overwrite to replace it.")
     return _render(options) if options.render else _show_window(options)
 
 
