@@ -3,9 +3,13 @@
 import errno
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_TRIES_WHILE_READ, _PAUSE = 40, 0.05
 
 
 @contextmanager
@@ -27,9 +31,19 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if existed:
             _copy_permissions(path, temporary)
-        temporary.replace(path)
+        _replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _replace(temporary: Path, path: Path) -> None:
+    """Windows refuses while another process reads `path`, as the window does with a run's files."""
+    for _ in range(_TRIES_WHILE_READ if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            temporary.replace(path)
+            return
+        time.sleep(_PAUSE)
+    temporary.replace(path)
 
 
 def _copy_permissions(source: Path, target: Path) -> None:

@@ -39,7 +39,7 @@ class Options:
     device: str = "auto"
     """cpu, cuda, cuda:1, mps, or auto for the best there is."""
     threads: int | None = None
-    """How many CPU threads to use; by default, all. Beside a GPU, they make its batches."""
+    """How many CPU threads to use; by default, all."""
     recipe: Recipe
 
     def check(self) -> None:

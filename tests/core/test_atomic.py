@@ -1,5 +1,7 @@
 import os
 import stat
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -57,3 +59,17 @@ def test_a_link_to_what_is_no_file_is_refused(tmp_path):
     with pytest.raises(OSError, match="Not a regular file"):
         write(tmp_path / "link", "new")
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_windows_waits_until_a_reader_lets_go(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError()] * 2, Path.replace
+
+    def when_free(source, target):
+        if refusals:
+            raise refusals.pop()
+        replace(source, target)
+
+    monkeypatch.setattr("pfnet_core.storage.atomic.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(Path, "replace", when_free)
+    write(tmp_path / "file", "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["new"]

@@ -35,7 +35,8 @@ class VolumeNet(nn.Module):
 
     def forward(self, grids: Tensor) -> Volumes:
         """`grids` are (B, 32, 32, 32, inputs): channels last, which the CPU convolves faster."""
-        twins = [grids.movedim(-1, 1)]
+        first = grids.movedim(-1, 1)
+        twins = [first.contiguous() if first.is_mps else first]  # Apple's batch norm needs that
         for down in self.downs:
             twins.append(down(twins[-1]))
         code = self.squeeze(twins[-1].flatten(1))
