@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -18,16 +17,18 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.models import DEFAULT_MODEL
 from pfnet_core.models.registry import default_recipe, find_trainable
 from pfnet_core.storage.run_folder import RunFolder
+from pfnet_core.storage.shell import command_line
 from pfnet_core.training.config import Options, Plan, check_threads
 from pfnet_core.training.distributed import Team, join_team
 from pfnet_core.training.presets import PRESET_NAMED, PresetName
 from pfnet_core.training.progress import Progress
 from pfnet_core.training.run import Run, follow
+from pfnet_core.training.stages import read_stages
 
 
 @dataclass(frozen=True, kw_only=True)
 class Start(Options):
-    """Train a model. To continue a run instead: pfnet train --resume RUN."""
+    """Train a model. Or continue a run with --resume RUN, or follow a file with --recipe FILE."""
 
     preset: PresetName | None = None
     """Defaults for the other options, as in the Train tab."""
@@ -47,19 +48,41 @@ class Resume:
     """How many CPU threads to use; by default, as many as before."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Stages:
+    """Train by a recipe file, or continue to."""
+
+    recipe: Path
+    """A TOML file."""
+    data: tuple[str, ...]
+    """The data sets, in the order of the file's shares if it has any."""
+    out: Path
+    """The folder in which each stage gets a run folder."""
+    device: str = "auto"
+    """cpu, cuda, cuda:1, mps, or auto for the best there is."""
+    threads: int | None = None
+    """How many CPU threads to use; by default, all."""
+
+
 def main(argv: Sequence[str]) -> None:
     command = _parse(argv)
     check_threads(command.threads)
     torch.set_num_threads(command.threads or torch.get_num_threads())
+    staged = isinstance(command, Stages)
     with _without_denormals(), join_team(command.device) as team:
-        if team.rank:
-            with _stop_requests() as stop:
-                follow(team, command.data, stop)
-        else:
-            _lead(_resume(command, team) if isinstance(command, Resume) else _start(command, team))
+        for each in _runs_of(command):
+            if team.rank:
+                with _stop_requests() as stop:
+                    finished = follow(team, each.data, stop)
+            elif isinstance(each, Resume):
+                finished = _lead(_resume(each, team), staged)
+            else:
+                finished = _lead(_stage(each, team) if staged else _start(each, team), staged)
+            if not finished:
+                return
 
 
-def _parse(argv: Sequence[str]) -> Options | Resume:
+def _parse(argv: Sequence[str]) -> Options | Resume | Stages:
     """Peek at a few options first, as they decide the others and their defaults."""
     parser = argparse.ArgumentParser("pfnet train", add_help=False, allow_abbrev=False)
     parser.add_argument("--model")
@@ -68,6 +91,8 @@ def _parse(argv: Sequence[str]) -> Options | Resume:
     given = {word.partition("=")[0] for word in others}
     if "--resume" in given:
         return tyro.cli(Resume, args=argv, prog=parser.prog)
+    if "--recipe" in given:
+        return tyro.cli(Stages, args=argv, prog=parser.prog)
     model = find_trainable(chosen.model or DEFAULT_MODEL).name
     default = Options(
         model=model, data=tyro.MISSING, out=tyro.MISSING, recipe=default_recipe(model)
@@ -85,6 +110,12 @@ def _parse(argv: Sequence[str]) -> Options | Resume:
     return Options(**{field.name: getattr(start, field.name) for field in fields(Options)})
 
 
+def _runs_of(command: Options | Resume | Stages) -> Sequence[Options | Resume]:
+    if isinstance(command, Stages):
+        return read_stages(command.recipe, command.data, command.out)
+    return [command]
+
+
 def _start(options: Options, team: Team) -> Run:
     options.check()  # before the data, which can take a minute
     return Run.start(
@@ -99,6 +130,20 @@ def _start(options: Options, team: Team) -> Run:
     )
 
 
+def _stage(options: Options, team: Team) -> Run:
+    folder = RunFolder(options.out)
+    if not folder.plan_file.exists():
+        return _start(options, team)
+    plan = Plan.read(folder)
+    if (plan.model, plan.recipe, plan.steps) != (
+        options.model,
+        options.recipe,
+        options.steps or plan.steps,
+    ):
+        raise PFNetError(f"{folder.path} was trained by another recipe: choose a new folder.")
+    return Run.resume(folder.path, [*map(open_with_progress, options.data)], team)
+
+
 def _resume(command: Resume, team: Team) -> Run:
     plan = Plan.read(RunFolder(command.resume))
     if plan.threads and not command.threads:
@@ -106,7 +151,9 @@ def _resume(command: Resume, team: Team) -> Run:
     return Run.resume(command.resume, plan.open_data(command.data, open_with_progress), team)
 
 
-def _lead(run: Run) -> None:
+def _lead(run: Run, staged: bool) -> bool:
+    """Whether it finished."""
+
     def say(message: str) -> None:
         print(message, flush=True)
         with suppress(OSError):  # a full disk is for the next save to report
@@ -121,11 +168,14 @@ def _lead(run: Run) -> None:
                 say(f"step {row['step']:,}: {', '.join(scores)}")
     if held_out := Progress.of(run.folder).held_out:
         say(held_out)
-    if run.history.step < run.plan.steps:
-        resume = shlex.join(["pfnet", "train", "--resume", str(run.folder.path)])
-        say(f"Stopped and saved at step {run.history.step:,}. Continue with: {resume}")
-    else:
+    finished = run.history.step >= run.plan.steps
+    if finished:
         say(f"Finished {run.plan.steps:,} steps. The best weights: {run.folder.best_weights}")
+    else:
+        resume = command_line(["pfnet", "train", "--resume", str(run.folder.path)])
+        way = "the same command." if staged else resume
+        say(f"Stopped and saved at step {run.history.step:,}. Continue with: {way}")
+    return finished
 
 
 @contextmanager

@@ -257,8 +257,8 @@ class Run:
             temporary.write_bytes(stream.getbuffer())
 
 
-def follow(team: Team, moved: Sequence[str], should_stop: Callable[[], bool]) -> None:
-    """Take the leader's steps, on this process's share of each batch.
+def follow(team: Team, moved: Sequence[str], should_stop: Callable[[], bool]) -> bool:
+    """Take the leader's steps, on this process's share of each batch. Whether they all were.
 
     `moved` is where this machine has the data, if not where the leader does.
     """
@@ -270,9 +270,10 @@ def follow(team: Team, moved: Sequence[str], should_stop: Callable[[], bool]) ->
     trainer, batches = _prepare(plan, datasets, team, network)
     trainer.load_state_dict(sent["state"])
     trainer.distribute()
-    for _ in trainer.take_steps(batches, sent["step"], plan.steps):
+    for row in trainer.take_steps(batches, sent["step"], plan.steps):
         if team.any(should_stop()):
-            break
+            return row["step"] == plan.steps
+    return True
 
 
 def _network(plan: Plan, state: dict[str, Any], source: Path) -> Predictor:
