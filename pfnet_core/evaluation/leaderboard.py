@@ -9,7 +9,7 @@ from pfnet_core.evaluation.pairs import DIFFICULTIES, F_THRESHOLD, Figures
 from pfnet_core.evaluation.protocols import is_view
 from pfnet_core.evaluation.published import HOLE, MEAN_HOLE
 from pfnet_core.evaluation.report import VIEW_UNITS
-from pfnet_core.evaluation.scoreboard import HIGHER_IS_BETTER, RESAMPLES, Scoreboard
+from pfnet_core.evaluation.scoreboard import HIGHER_IS_BETTER, MIN_RESAMPLED, RESAMPLES, Scoreboard
 from pfnet_core.evaluation.table import NONE, Table, tabulate
 
 _HOLE_UNITS = (
@@ -114,6 +114,8 @@ def _differences(board: Scoreboard) -> Table:
         f"Intervals are from {RESAMPLES:,} paired resamples of the shapes. One that holds 0 does "
         "not tell two methods apart."
     )
+    if not board.differences[0].interval:
+        note = f"An interval needs at least {MIN_RESAMPLED} shapes."
     return Table(["difference", board.headline, "95% interval"], rows, [note], footer=0)
 
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,7 @@ class ResultFiles:
                     self._files[_spelling("/".join([first, *rest]))].append(file)
         entries = suite.dataset.entries
         self._ids = Counter(entries[index].id for index in suite.dataset.indices(suite.split))
-        self._views = Counter(key.index for key in suite.keys)
+        self._keys_of = lru_cache(1)(suite.keys_of)
         self._check_manifest()
 
     def find(self, key: Key) -> Path | None:
@@ -68,7 +69,7 @@ class ResultFiles:
         if self._ids[id_] == 1:
             names.append(id_)
         endings = [f"/{key.view}"] if key.view else []
-        if self._views[key.index] <= 1:
+        if len(self._keys_of(key.index)) == 1:
             endings.append("")
         spellings = dict.fromkeys(_spelling(name + end) for name in names for end in endings)
         files = [file for each in spellings for file in self._files.get(each, ())]

@@ -28,6 +28,8 @@ from pfnet_core.geometry import Points
 AnyScore = Score | ScanScore | Figures
 
 RESAMPLES = 10_000
+MIN_RESAMPLED = 10
+"""Of fewer shapes, a bootstrap's interval is far too narrow."""
 HIGHER_IS_BETTER = ("F-score", "F@.01", "F@.02", "F@.03", "precision", "recall")
 _NAMED_MISSING = 5
 
@@ -39,7 +41,7 @@ class Difference(NamedTuple):
     second: str
     mean: float
     interval: tuple[float, float] | None
-    """Of 95%. None where there is only one shape."""
+    """Of 95%. None where there are too few shapes."""
 
 
 @dataclass(frozen=True)
@@ -222,7 +224,7 @@ def _column_order(measure: str) -> bool:
 
 
 def _bootstrap(sums: NDArray[Any], totals: NDArray[Any]) -> tuple[float, float] | None:
-    if len(sums) < 2:
+    if len(sums) < MIN_RESAMPLED:
         return None
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
@@ -249,7 +251,9 @@ def _caveats(
 ) -> list[str]:
     notes = []
     for name, keys in missing.items():
-        some = ", ".join(map(str, keys[:_NAMED_MISSING])) + ", ..." * (len(keys) > _NAMED_MISSING)
+        some = ", ".join(map(str, keys[:_NAMED_MISSING])) + " and more" * (
+            len(keys) > _NAMED_MISSING
+        )
         notes.append(
             f"{name} has no result for {len(keys):,} of {len(suite.keys):,} inputs, on which "
             f"no method is scored: {some}."

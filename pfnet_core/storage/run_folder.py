@@ -57,8 +57,10 @@ class RunFolder:
 
     def is_among(self, names: Collection[str]) -> bool:
         """Whether a folder's files are a run's. Other programs write a run.json too."""
+        if self.plan_file.name not in names:
+            return False
         others = (self.checkpoint_file, self.log_file, self.best_weights, self.latest_weights)
-        return self.plan_file.name in names and any(file.name in names for file in others)
+        return any(file.name in names for file in others)
 
     def check_unused(self) -> None:
         if self.path.is_file() or not self._has_not_begun():

@@ -193,13 +193,13 @@ def test_the_interval_is_that_of_the_shapes_however_many_views_they_have():
         one.interval, gaps.mean() + np.array([-1.96, 1.96]) * gaps.std() / 10, atol=0.02
     )
     assert_allclose(many.interval, one.interval)
-    assert board([1], [1]).differences[0].interval is None
+    assert board([9], range(9)).differences[0].interval is None
 
 
 def test_the_best_is_bold_and_names_stay_text():
-    scores = board([2], [1, 1])
-    assert r"| =a\_b | 2 | 6.000 | **0.500** |" in board_as_text(scores, ".md")
-    assert r"other & 2 & \textbf{5.000} & 0.250" in board_as_text(scores, ".tex")
+    scores = board([10], [1] * 10)
+    assert r"| =a\_b | 10 | 6.000 | **0.500** |" in board_as_text(scores, ".md")
+    assert r"other & 10 & \textbf{5.000} & 0.250" in board_as_text(scores, ".tex")
     first, second = csv.DictReader(board_as_text(scores, ".csv").splitlines())
     assert (first["method"], second["CD-L1 less =a_b, high"]) == ("'=a_b", "-1.000")
     assert "CD-L1 averages" in first["notes"]
