@@ -7,6 +7,7 @@ import argparse
 import os
 import signal
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,8 @@ def main() -> int:
     add("--transparent", action="store_true", help="for --render: no white ground")
     add("--overwrite", action="store_true", help="for --render: replace a file that exists")
     options = parser.parse_args()
+    if not find_spec("open3d"):
+        sys.exit("The window needs Open3D, which has no build for this system. `pfnet` works.")
     if options.render and not options.path:
         parser.error("--render needs a scene to draw")
     if options.render and options.render.exists() and not options.overwrite:

@@ -116,6 +116,8 @@ def _as_sentence(start: str, otherwise: str) -> Iterator[None]:
         raise
     except MemoryError as error:
         raise PFNetError(f"{start}: there is not enough memory.") from error
+    except ModuleNotFoundError as error:  # pye57 has no wheel for some systems
+        raise PFNetError(f"{start}: that needs the package {error.name}.") from error
     except (KeyboardInterrupt, SystemExit):
         raise
     # Parsers raise whatever the bytes lead them to, and a panic in Rust is no Exception.
