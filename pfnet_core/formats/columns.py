@@ -139,7 +139,12 @@ def _first_axis(columns: list[Column]) -> int | None:
     numbers_them = unique and (np.ptp(columns[0]) < 3 * count or min(kinds[1:3]) < 0.9 * count)
     labels_them = 10 * kinds[0] < min(kinds[1:])
     on_a_grid = whole > 1 and len(columns) > 4 and in_order[1]
-    if enough and (in_order[0] or on_a_grid or (whole and (numbers_them or labels_them))):
+    heights = 4 * max(kinds[:2]) <= count and (
+        not whole or len(columns) == 4
+    )  # over a grid of x and y
+    if enough and (
+        (in_order[0] and not heights) or on_a_grid or (whole and (numbers_them or labels_them))
+    ):
         return None
     return None if whole > 2 and fractions and not _kind_of(columns[whole : whole + 3]) else 0
 

@@ -26,6 +26,8 @@ _USUAL_NAMES = {
         (AXES, "x y z"),
         (COLOUR, "red green blue"),
         (COLOUR, "r g b"),
+        (COLOUR, "rf gf bf"),
+        (COLOUR, "colorred colorgreen colorblue"),
         (COLOUR, "diffuse_red diffuse_green diffuse_blue"),
         (NORMAL, "nx ny nz"),
         (NORMAL, "normal_x normal_y normal_z"),
@@ -42,12 +44,14 @@ class AmbiguousColumnsError(PFNetError):
     """A table does not say which of its columns are x, y and z."""
 
 
-def check_count(promised: int, held: int | None = None, things: str = "points") -> None:
+def check_count(
+    promised: int, held: int | None = None, things: str = "points", spare: int = 0
+) -> None:
     if promised < 0:
         raise PFNetError(f"its header is damaged: it promises {promised:,} {things}")
     if held is not None and held < promised:
         raise PFNetError(f"it is cut short: it promises {promised:,} {things} and holds {held:,}")
-    if promised > MAX_POINTS:
+    if promised > MAX_POINTS + spare:
         raise PFNetError(
             f"it has {promised:,} {things} and the limit is {MAX_POINTS:,}; thin or crop it first"
         )

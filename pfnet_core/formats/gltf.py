@@ -30,7 +30,7 @@ from pfnet_core.taxonomy import UNLABELLED
 _GENERATED = "generated"
 """The name of the piece that holds new points with no faces, which can have no fields."""
 _COMPRESSIONS = ("draco", "meshopt", "quantization")
-_OTHER_MAPS = {"normalTexture", "occlusionTexture", "emissiveTexture"}
+_OTHER_MAPS = ("normalTexture", "occlusionTexture", "emissiveTexture", "metallicRoughnessTexture")
 
 
 class _Linked(UserDict[str, bytes]):
@@ -65,7 +65,7 @@ def read(path: Path) -> Cloud:
     lost = [f"the {key}" for key in ("animations", "skins", "cameras") if tree.get(key)]
     lost += ["the scene's nodes"] * (len(tree.get("nodes", ())) > 3)
     lost += ["the materials' other maps"] * any(
-        _OTHER_MAPS & set(m) for m in tree.get("materials", ())
+        key in str(tree.get("materials")) for key in _OTHER_MAPS
     )
     cloud = Cloud(mesh.vertices, mesh.fields, extras=tuple(map(Extra, lost)))
     return with_faces(cloud, mesh.faces)

@@ -28,6 +28,7 @@ from pfnet_core.geometry.mesh import NO_MATERIAL, Material, Texture
 from pfnet_core.taxonomy import UNLABELLED
 
 _GENERATED = "g generated"
+_CORNER_NORMALS = "the normals of the faces' corners"
 _NO_COLOUR = [float("nan")] * 3
 _ROWS_AT_ONCE = 50_000
 _PICTURE_OPTIONS = re.compile(r"^(?:-\w+(?:\s+(?:[-+.\d]+|on|off)(?=\s))*\s+)*")
@@ -123,13 +124,22 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
             file.write(b"g default\n")
     columns, corner = [faces.corners + 1], "%d"
     if texture:
+        numbers: Indices
         uv, numbers = np.unique(texture.uv, axis=0, return_inverse=True)
         _write_rows(file, "vt %r %r", uv)
         columns, corner = [*columns, numbers.ravel() + 1], "%d/%d"
-    if has_numbers(cloud.fields, NORMAL):
+    normals = next((each for each in cloud.extras_of("obj") if isinstance(each, np.ndarray)), None)
+    if normals is not None and len(normals) != len(faces.corners):
+        normals = None
+        left.append(_CORNER_NORMALS)
+    if normals is not None:
+        normals, numbers = np.unique(normals, axis=0, return_inverse=True)
+    elif has_numbers(cloud.fields, NORMAL):
         held += NORMAL
-        _write_rows(file, "vn %.7g %.7g %.7g", np.column_stack([cloud.fields[n] for n in NORMAL]))
-        columns, corner = [*columns, columns[0]], corner + ("/%d" if texture else "//%d")
+        normals, numbers = np.column_stack([cloud.fields[n] for n in NORMAL]), faces.corners
+    if normals is not None:
+        _write_rows(file, "vn %.7g %.7g %.7g", normals)
+        columns, corner = [*columns, numbers.ravel() + 1], corner + ("/%d" if texture else "//%d")
     _write_faces(file, faces, corner, np.column_stack(columns), _group_lines(cloud, faces, first))
     return left + field_labels(name for name in cloud.fields if name not in held)
 
@@ -164,7 +174,7 @@ def _normals(found: _Statements, corners: Indices, count: int, extras: list[Extr
         spread = np.zeros((count, 3), np.float32) if len(normals) != count else normals.copy()
         spread[vertices] = normals[own]
         if not np.allclose(spread[vertices], normals[own], atol=1e-3):
-            extras.append(Extra("the normals of the faces' corners"))
+            extras.append(Extra(_CORNER_NORMALS, "obj", normals[own], by_row=True))
             return {}
         normals = spread
     return dict(zip(NORMAL, normals.T, strict=True)) if len(normals) == count else {}
@@ -216,7 +226,7 @@ def _read_materials(path: Path, library: Path, extras: list[Extra]) -> dict[str,
 
 
 def _group_lines(cloud: Cloud, faces: Faces, first_generated: int) -> list[tuple[int, str]]:
-    lines = [line for groups in cloud.extras_of("obj") for line in groups]
+    lines = [line for each in cloud.extras_of("obj") if isinstance(each, list) for line in each]
     new = faces.touching(np.arange(len(cloud)) >= first_generated)
     changes = np.flatnonzero(np.diff(new, prepend=False))
     lines += [(face, _GENERATED if new[face] else "g default") for face in changes]

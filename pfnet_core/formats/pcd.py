@@ -51,7 +51,10 @@ def read(path: Path) -> Cloud:
     for name in ("rgb", "rgba"):
         if has_numbers(fields, (name,)):
             packed = fields.pop(name)
-            channels = packed.astype("<f4" if dtype[name].kind == "f" else "<u4").view(np.uint8)
+            # A float holds the bytes, unless some program has written their value in its place.
+            is_value = ((packed == np.rint(packed)) & (np.abs(packed) < 2**32)).all()
+            packed = packed.astype(np.int64).astype("<u4") if is_value else packed.astype("<f4")
+            channels = packed.view(np.uint8)
             found = dict(zip(_PACKED[: len(name)], channels.reshape(-1, 4).T, strict=False))
             fields |= {each: found[each] for each in (*COLOUR, "alpha") if each in found}
     viewpoint = [float(each) for each in header.get("VIEWPOINT", ())] or [0, 0, 0, *_UNTURNED]

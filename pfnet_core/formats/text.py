@@ -28,7 +28,7 @@ from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import COLOUR, NORMAL, taken
 
 _BLOCK, _HEAD_LINES = 2**16, 200
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE, _ENOUGH_TO_SUM = 20_000, 8
 _ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 cp932 gb18030".split()  # noqa: SIM905
 _HEAD_STARTS = {"utf_8": 9, "cp1252": 0.05}
 _TEXT = np.dtypes.StringDType()
@@ -39,7 +39,7 @@ _WORDS_AFTER_A_SIGN = re.compile(r"\s*[-+@][\w .]*")
 
 
 def read(path: Path, chosen: Chosen) -> Cloud:
-    check_count(max(max(count_in(path, b"\n", b"\r")) - _HEAD_LINES, 0))
+    check_count(max(count_in(path, b"\n", b"\r")), things="lines", spare=_HEAD_LINES)
     encoding = _encoding(path)
     with path.open(encoding=encoding, errors="replace") as file:
         lines: Iterator[str] = chain([file.readline().lstrip("\ufeff")], file)
@@ -53,6 +53,9 @@ def read(path: Path, chosen: Chosen) -> Cloud:
         axes = find_axes(_at_a_glance(table, first), table.header, chosen)
         columns, typed = _read_columns(table, chain(first, rows), axes)
     check_count(table.promised, len(columns[0]))
+    if count := _count_sums(columns, axes):
+        columns = [column[:-count] for column in columns]
+        typed = [None if text is None else text[:-count] for text in typed]
     header = table.header
     while (
         len(columns) > max(axes) + 1
@@ -63,7 +66,8 @@ def read(path: Path, chosen: Chosen) -> Cloud:
     is_pts = len(columns) == 7 and (table.promised or path.suffix.lower() == ".pts")
     usual = _PTS if is_pts else _USUAL.get(path.suffix.lower())
     cloud = cloud_of_table(columns, header and header[: len(columns)], axes, typed, usual)
-    extras = (Extra(f"the row {label!r}") for label in dict.fromkeys(table.summaries))
+    extras = [Extra(f"the row {label!r}") for label in dict.fromkeys(table.summaries)]
+    extras += [Extra("the row of totals")] * bool(count)
     notes = cloud.notes
     if not encoding.startswith("utf") and any(each.dtype == _TEXT for each in columns):
         notes += (f"Its text was read as {encoding}; if that is wrong, save it as UTF-8.",)
@@ -77,6 +81,8 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     fields, left = (
         (cloud.fields, []) if cloud.extras_of("text") else with_colour_bytes(cloud.fields)
     )
+    if not commas and cloud.path and cloud.path.suffix.lower() != suffix:  # read by their places
+        fields = {name: fields[name] for name in COLOUR if name in fields} | fields
     columns = dict(zip(AXES, cloud.points.T, strict=True)) | flattened(fields)
     names = distinct(as_plain_cell(n if commas else re.sub(r"\s+", "_", n)) for n in columns)
     delimiter = "," if commas else " "
@@ -197,6 +203,26 @@ def _numbers(cells: Sequence[str], dialect: Dialect) -> Column | None:
 def _quoted(text: str, commas: bool) -> str:
     needed = re.search(r'[,"\r\n]|^ ', text) if commas else re.search(r'[\s"]|^$', text)
     return '"{}"'.format(text.replace('"', '""')) if needed else text
+
+
+def _count_sums(columns: list[Column], axes: list[int]) -> int:
+    """How many of the last rows are, whatever their label, the sum of the points and their mean."""
+    for count in (1, 2):
+        above = [columns[axis][:-count].astype(float) for axis in axes]
+        if len(above[0]) < _ENOUGH_TO_SUM:
+            break
+        last = np.column_stack([columns[axis][-count:] for axis in axes])
+        sums, tolerance = (
+            np.array([np.nansum(each) for each in above]),
+            0.01 * np.array([np.nanstd(each) for each in above]),
+        )
+        is_sum = (np.abs(last - sums) <= tolerance + 1e-5 * np.abs(sums)).all(axis=1) & last.any(
+            axis=1
+        )
+        is_mean = (np.abs(last - sums / len(above[0])) <= tolerance).all(axis=1)
+        if is_sum.any() and (is_sum | is_mean).all() and np.abs(sums).max() > 10 * tolerance.max():
+            return count
+    return 0
 
 
 def _cells(values: NDArray[Any], typed: Column | None, commas: bool) -> list[str]:

@@ -124,6 +124,15 @@ def test_a_pcd_keeps_its_grid_and_viewpoint(tmp_path):
     assert read_cloud(tmp_path / "a.ply").sensor == (5, 2, 1)
 
 
+@pytest.mark.parametrize(
+    ("kind", "packed"), [("U", "4278256131"), ("F", "66051"), ("F", "9.25572e-41")]
+)
+def test_a_text_pcds_colours(tmp_path, kind, packed):
+    header = pcd("x y z rgb", "4 4 4 4", f"F F F {kind}", "1 1 1 1", "WIDTH 1", "ascii")
+    (tmp_path / "a.pcd").write_bytes(header + f"0 0 0 {packed}\n".encode())
+    assert_allclose(255 * read_cloud(tmp_path / "a.pcd").colours, [[1, 2, 3]])
+
+
 def test_a_pcds_arrays_and_padding(tmp_path):
     arrays = np.tile(np.array([1, 2, 3], "f4"), (60, 1))
     data = POINTS.T.astype("f4").tobytes() + arrays.tobytes()

@@ -164,6 +164,15 @@ def test_polygons_stay_polygons(tmp_path, suffix):
     assert left == ["the groups"] if suffix == ".ply" else "g side\nf 2 5 3" in file.read_text()
 
 
+def test_an_obj_keeps_its_creases(tmp_path):
+    creased = "vn 0 0 1\nvn 0 1 0\nf 1//1 2//1 3//1\nf 1//2 3//2 4//2\n"
+    (tmp_path / "a.obj").write_text(SQUARE + creased)
+    assert (
+        write_cloud(tmp_path / "b.obj", with_new_points(read_cloud(tmp_path / "a.obj"), NEW)) == []
+    )
+    assert (tmp_path / "b.obj").read_text().endswith(creased)
+
+
 def test_a_cloud_with_a_stray_face_is_a_cloud_that_keeps_it(tmp_path):
     write_cloud(tmp_path / "a.ply", Mesh.of_triangles(NEW, [[3, 4, 5]]))
     cloud = read_cloud(tmp_path / "a.ply")

@@ -108,6 +108,17 @@ def test_a_total_is_no_point(folder, last):
     assert write_cloud(folder / "out.csv", cloud, overwrite=True)[0].startswith("the row")
 
 
+def test_a_total_is_known_without_its_label(folder):
+    summaries = [POINTS.sum(axis=0).round(2), POINTS.mean(axis=0).round(3)]
+    for count in (1, 2):
+        assert_array_equal(columns(folder, np.vstack([POINTS, *summaries[:count]])).points, POINTS)
+
+
+def test_heights_over_a_grid_need_no_question(folder):
+    grid = np.column_stack([*np.divmod(np.arange(COUNT), 20), POINTS[:, 2]]) / 2
+    assert_array_equal(columns(folder, grid, BYTES).points, grid)
+
+
 def test_rows_that_are_not_finite_go_back_in_their_places(folder):
     lines = [f"{'1,,2' if n % 100 == 0 else each},{n:03},{n}" for n, each in enumerate(XYZ)]
     cloud = table(folder, ["x,y,z,label,part", *lines])
