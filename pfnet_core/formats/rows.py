@@ -16,6 +16,8 @@ from pfnet_core.geometry.cloud import Extra, Layout
 from pfnet_core.geometry.fields import padded
 from pfnet_core.taxonomy import UNLABELLED
 
+_FARTHEST = 1e100
+"""Distances must not overflow when they are squared."""
 _MESH_SHARE = 0.5
 """Where the faces use fewer of the measured vertices than this, they are strays in a cloud."""
 
@@ -25,6 +27,8 @@ def from_rows(rows: Cloud) -> Cloud:
     finite = np.asarray(np.isfinite(rows.points).all(axis=1))
     if not finite.any():
         raise PFNetError("none of its points is finite" if len(rows) else "it holds no points")
+    if max(np.abs(axis).max(where=finite, initial=0) for axis in rows.points.T) > _FARTHEST:
+        raise PFNetError(f"it is damaged: it has a coordinate beyond {_FARTHEST:g}")
     if _looks_geographic(rows.points[:: len(rows) // 10_000 + 1]):
         raise PFNetError(IN_DEGREES)
     mesh, dropped = rows.mesh, int((~finite).sum())

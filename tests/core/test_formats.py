@@ -91,6 +91,7 @@ def test_any_dialect_gives_the_same_points(read, delimiter, encoding, end, comma
         ("a.txt", lines("{x}\t{y}\t1,234\n"), "mix decimal points and commas"),
         ("a.csv", "lat,lon,height\n1.5,2.5,3\n", "project it"),
         ("a.xyz", "nan nan nan\n", "none of its points"),
+        ("a.xyz", lines() + "1 2 3e200\n", "coordinate beyond"),
         ("a.obj", "v 1 2 3\nv 1 2", "line 2 is incomplete"),
         ("a.off", f"OFF\n5 2 0\n{CORNER_LINES}4 0 1 2 3\n", "cut short"),
         ("a.stl", "solid\nfacet normal 0 0 1\n", "cut short"),
