@@ -10,7 +10,13 @@ from numpy.typing import ArrayLike
 
 from pfnet_core.geometry import Cloud, Points, Pose
 from pfnet_core.models import SCAN_MODEL, Completion, load_model
-from pfnet_core.models.completion import MIN_CONFIDENCE, Count, check_confidence, check_count
+from pfnet_core.models.completion import (
+    MIN_CONFIDENCE,
+    Count,
+    check_confidence,
+    check_count,
+    check_seed,
+)
 from pfnet_core.scans.filling import sample_rows, spread_labels
 
 if TYPE_CHECKING:
@@ -51,6 +57,7 @@ def complete(
     from pfnet_core.pipeline.isolate import check_single_object
 
     check_count(count)
+    check_seed(seed)
     check_confidence(min_confidence or 0)
     cloud = checked_cloud(points.points if isinstance(points, Cloud) else points)
     sample = cloud[sample_rows(len(cloud))]

@@ -110,6 +110,7 @@ def test_a_hole_model_takes_its_pose_and_its_confidence_from_any_scan(chair):
         ({"min_confidence": 80}, "from 0 to 1"),
         ({"hole": (500, 0, 0)}, "far from all the points"),
         ({"count": 0}, "count must be"),
+        ({"seed": -1}, "seed must be"),
         ({"pose": np.eye(3)}, "Expected a pfnet_core.Pose"),
         ({"model": "locator"}, "does not complete"),
     ],
