@@ -23,11 +23,11 @@ def open_window(data: str) -> Iterator["MainWindow"]:
     QApplication.instance() or QApplication()
     with TemporaryDirectory() as folder:
         settings = QSettings(str(Path(folder, "settings.ini")), QSettings.Format.IniFormat)
+        settings.setValue("view/animate", False)
+        settings.setValue("help/toured", True)
         window = new_window(settings, data, device="cpu")
-        state = window.workspace
-        state.set_animates_cuts(False)
-        for part in (state, state.library, state.explorer, state.scan, window.renderer):
-            part.failed.connect(_give_up)
+        window.workspace.failed.connect(_give_up)
+        window.renderer.failed.connect(_give_up)
         window.resize(1440, 900)
         window.show()
         try:

@@ -17,20 +17,20 @@ _LIMIT_MB = 1200
 def measure(data: str) -> Iterator[Result]:
     rng, rounds = np.random.default_rng(0), []
     with open_window(data) as window:
-        library, explorer = window.workspace.library, window.workspace.explorer
+        library, session = window.workspace.library, window.workspace.session
 
         def is_answered() -> object:
-            return explorer.outcome and not (explorer.busy or library.reader.busy)
+            return session.result and not (session.working or session.doing)
 
         wait_until(is_answered)
         for _ in range(_ROUNDS):
             readings = []
             for model in np.resize(ready_models(), _SHAPES_A_ROUND):
-                explorer.choose_model(str(model))
+                session.choose_model(str(model))
                 library.step(1)
                 for _ in range(_CROPS_A_SHAPE):
                     wait_until(is_answered)
-                    explorer.cut_from(rng.normal(size=3))
+                    session.cut_at(session.viewpoint(rng.normal(size=3)), on_surface=False)
                 wait_until(lambda: is_answered() and window.explore.view.at_rest)
                 readings.append(_resident_mb())
             rounds.append(max(readings))

@@ -6,13 +6,13 @@ from pathlib import Path
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.evaluation.protocols import Case
 from pfnet_core.geometry import Points
-from workbench.figures.sheet import Legend, Panel, Sheet
-from workbench.scene import Spheres, rgb
+from workbench.figures.sheet import Panel, Sheet
+from workbench.scene import Legend, Spheres, rgb
 from workbench.state import palette
 from workbench.viewer.camera import Camera
 
 _COLUMNS = 6
-_COLOURS = {"input": palette.INPUT, "generated": palette.LEVELS[-1], "removed": palette.REMOVED}
+_COLOURS = {"input": palette.INPUT, "generated": palette.LEVELS[-1], "removed": palette.MISSING}
 
 
 def hole_error(generated: Points, case: Case) -> float:

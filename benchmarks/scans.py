@@ -14,8 +14,8 @@ from pfnet_core.evaluation.report import mean_of
 from pfnet_core.evaluation.scans import ScanScore, calibration, score_scan
 from pfnet_core.geometry import Frame, Points, Transform
 from pfnet_core.models import SCAN_MODEL
-from workbench.figures.sheet import Legend, Panel, Sheet
-from workbench.scene import Spheres, rgb
+from workbench.figures.sheet import Panel, Sheet
+from workbench.scene import Legend, Spheres, rgb
 from workbench.state import palette
 from workbench.viewer.camera import Camera
 
@@ -68,7 +68,7 @@ def _described(score: ScanScore) -> str:
 def _draw(scored: list[Scored], out: Path) -> None:
     columns = [_panels(each) for each in scored]
     panels = [panel for row in zip(*columns, strict=True) for panel in row]
-    legend = Legend({}, "confidence of the new points", palette.CONFIDENCE_STOPS, "1")
+    legend = Legend({}, "confidence of the new points", "", palette.CONFIDENCE_STOPS, ("0", "1"))
     sheet = Sheet(panels, legend, len(scored)).draw(1620, 900, transparent=False)
     sheet.convert("RGB").quantize().save(out)
 
@@ -85,14 +85,14 @@ def _panels(scored: Scored) -> list[Panel]:
     completed = dict(measured)
     if result and result.confidence is not None and len(result.points):
         some = slice(None, None, len(partial) // _DRAWN + 1)
-        colours = palette.confidence_colours(result.confidence[some])
+        colours = palette.along(palette.CONFIDENCE_STOPS, result.confidence[some])
         completed["new"] = Spheres.of(transform.normalise(result.points[some]), 0.011, colours)
     x, _, z = -scan.mean(axis=0)
     camera = Camera(yaw=np.arctan2(z, x) + 0.9).framing(whole, margin=1.1)
     return [
         Panel(measured, camera, name, f"CD-L1 {score.input_chamfer:.2f}"),
         Panel(completed, camera, "completed", f"CD-L1 {score.chamfer:.2f}, F {score.f_score:.2f}"),
-        Panel({"truth": Spheres.of(whole, 0.013, rgb(palette.REMOVED))}, camera, "truth"),
+        Panel({"truth": Spheres.of(whole, 0.013, rgb(palette.MISSING))}, camera, "truth"),
     ]
 
 

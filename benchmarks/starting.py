@@ -15,10 +15,10 @@ _PEER = "import torch, open3d; print(flush=True)"
 _OURS = """
 from benchmarks.driving import open_window, wait_until
 with open_window("samples") as window:
-    explorer = window.workspace.explorer
-    wait_until(lambda: explorer.shape)
+    session = window.workspace.session
+    wait_until(lambda: session.sample)
     print(flush=True)
-    wait_until(lambda: explorer.outcome)
+    wait_until(lambda: session.result)
     print(flush=True)
 """
 

@@ -19,7 +19,7 @@ from pfnet_core import load_model
 from pfnet_core.datasets import SAMPLES
 from pfnet_core.geometry import Points
 from workbench.scene import Spheres
-from workbench.state.scan.layers import MEASURED
+from workbench.state.layers import INPUT
 from workbench.viewer.camera import Camera
 from workbench.viewer.rendering import prefer_egl
 from workbench.window import MainWindow
@@ -34,16 +34,16 @@ def measure(data: str) -> Iterator[Result]:
 
 
 def _clicking(window: MainWindow) -> Iterator[Result]:
-    explorer, view = window.workspace.explorer, window.explore.view
-    wait_until(lambda: explorer.outcome and view.at_rest)
+    session, view = window.workspace.session, window.explore.view
+    wait_until(lambda: session.result and view.at_rest)
     shown = Spheres.joined(list(view.scenes[0].values())).centres
     network, cloud = load_model(device="cpu").network, torch.from_numpy(shown).float()[None]
     bare_frame = _bare_open3d(shown, view.camera)
 
     def click(pixel: Points) -> None:
-        before = explorer.outcome
+        before = session.result
         QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPointF(*pixel).toPoint())
-        wait_until(lambda: explorer.outcome is not before)
+        wait_until(lambda: session.result is not before)
 
     @torch.inference_mode()
     def bare() -> None:
@@ -68,19 +68,19 @@ def _two_spots(window: MainWindow) -> Points:
 
 
 def _orbiting(window: MainWindow) -> Result:
-    points, scan = scan_of(chair(), 1_000_000), window.workspace.scan
+    points, session = scan_of(chair(), 1_000_000), window.workspace.session
     with TemporaryDirectory() as folder:
         np.save(file := Path(folder, "million.npy"), points)
         window.files.open(str(file))
         view = window.current_tab.view
-        wait_until(lambda: scan.digest and not scan.busy and view.at_rest)
+        wait_until(lambda: session.document.file and not session.worker.busy and view.at_rest)
 
     def turn() -> None:
         view.set_camera(view.camera.orbited(3, 0))
         view.repaint()
 
     ours, theirs = race(turn, _bare_open3d(points, view.camera), repeats=3)
-    work = f"orbiting a million points, {len(view.scenes[0][MEASURED].radii):,} drawn"
+    work = f"orbiting a million points, {len(view.scenes[0][INPUT].radii):,} drawn"
     return Result(work, "Open3D drawing them all", ours, theirs, at_least=5)
 
 

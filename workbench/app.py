@@ -93,7 +93,9 @@ def new_window(
 ) -> "MainWindow":
     collect_garbage_seldom()
     from workbench.state.workspace import Workspace
+    from workbench.viewer.delivery import deliver_replies_in_qt
 
+    deliver_replies_in_qt()
     workspace = Workspace(settings, model, device)  # its processes start as the widgets load
     from workbench.window import MainWindow
 

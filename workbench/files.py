@@ -6,30 +6,22 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
-from pfnet_core.errors import PFNetError
 from pfnet_core.formats import READABLE
 from pfnet_core.storage.run_folder import RunFolder
 from workbench.figures.export import write_figure
 from workbench.processes.child import report_progress
 from workbench.processes.worker import Job
-from workbench.state.restoring import capture, restore
+from workbench.state.document import ScanFile
 from workbench.state.saved import Orbit, SavedScene, read_scene, write_scene
-from workbench.state.scan.setup import ScanFile
-from workbench.tabs.compare.tab import CompareTab
 from workbench.tabs.controls import new_action
-from workbench.tabs.dialogs import ask_where_to_save, confirm_discarding
-from workbench.tabs.explore.tab import ExploreTab
+from workbench.tabs.dialogs import WEIGHTS, ask_for_file, ask_where_to_save, confirm_discarding
 from workbench.tabs.figure_dialog import FigureDialog
-from workbench.tabs.scan.tab import ScanTab
-from workbench.tabs.train.tab import TrainTab
 from workbench.viewer.camera import Camera
 
 if TYPE_CHECKING:
     from workbench.window import MainWindow
-
-_WEIGHTS = (".safetensors", ".pth", ".pt")
 
 
 class Files(QObject):
@@ -61,44 +53,42 @@ class Files(QObject):
             return
         if suffix in READABLE:
             if self.may_drop_the_scan():
-                self._window.show_tab(ScanTab)
-                workspace.scan.open(ScanFile(str(path.absolute())))
-        elif suffix in _WEIGHTS:
-            workspace.explorer.choose_model(str(path))
+                self._window.show_document()
+                workspace.session.open_source(ScanFile(str(path.absolute())))
+        elif suffix in WEIGHTS:
+            workspace.session.choose_model(str(path))
         elif name and RunFolder(path).plan_file.exists():
-            self._window.show_tab(TrainTab)
+            self._window.show_tab("train")
             workspace.runs.add(path.absolute())
         else:
-            self._window.show_tab(ExploreTab)
+            self._window.show_document()
+            workspace.session.warm_up()
             workspace.library.open(name)
             return
         self._ensure_data()
 
     def may_drop_the_scan(self) -> bool:
         text = "The scan has edits that are not saved. Discard them?"
-        return not self._workspace.scan.has_unsaved_edits or confirm_discarding(self._window, text)
+        return not self._workspace.session.has_unsaved_edits or confirm_discarding(
+            self._window, text
+        )
 
     def scene(self) -> SavedScene | None:
         """What is on screen. Where that is no scene, it says why."""
-        tab = self._window.current_tab
-        if tab.showing is None:
-            tab = self._window.explore
-        camera = tab.view.camera
-        try:
-            return capture(
-                self._workspace,
-                tab.showing or "explore",
-                Orbit(camera.yaw, camera.pitch, camera.distance, camera.target),
-            )
-        except PFNetError as error:
-            self._workspace.failed.emit(str(error))
-            return None
+        window = self._window
+        showing = "explore" if window.showing == "train" else window.showing
+        camera = (window.current_tab if showing == "evaluate" else window.explore).view.camera
+        orbit = Orbit(camera.yaw, camera.pitch, camera.distance, camera.target, camera.orthographic)
+        if (scene := self._workspace.capture(showing, orbit)) is None:
+            self._workspace.failed.emit("The scene has nothing to show yet.")
+        return scene
 
     def save_scene(self, target: Path) -> None:
-        scan, edits = self._workspace.scan, self._workspace.scan.setup.edits
+        session = self._workspace.session
+        edits = session.file_edits
 
         def saved() -> None:
-            scan.saved_edits = edits
+            session.saved_edits = edits
             self._workspace.remember_file(str(target))
 
         if scene := self.scene():
@@ -106,14 +96,12 @@ class Files(QObject):
 
     def _show_scene(self, path: Path, result: tuple[SavedScene, list[str]]) -> None:
         scene, changes = result
-        if scene.scan and not self.may_drop_the_scan():
+        has_file = any(each and each.document.file for each in (scene.work, scene.aside))
+        if has_file and not self.may_drop_the_scan():
             return
-        tabs = {"explore": ExploreTab, "compare": CompareTab, "scan": ScanTab}
-        restore(self._workspace, scene)
-        self._window.show_tab(tabs[scene.showing]).view.set_camera(Camera(**vars(scene.camera)))
+        self._window.show_tab(scene.showing).view.set_camera(Camera(**vars(scene.camera)))
+        self._workspace.restore(scene)
         self._workspace.remember_file(str(path))
-        if scene.shape is None:
-            self._ensure_data()
         if changes:
             self._workspace.failed.emit(" ".join(changes))
 
@@ -126,12 +114,8 @@ class Files(QObject):
             self._workspace.library.open()
 
     def _ask_and_open(self) -> None:
-        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in (*READABLE, ".json"))
-        kinds = f"Clouds, meshes and scenes ({patterns});;All files (*)"
         folder = Path(next(iter(self._workspace.recent_files), "")).parent
-        if path := QFileDialog.getOpenFileName(
-            self._window, "Open a scan or scene", str(folder), kinds
-        )[0]:
+        if path := ask_for_file(self._window, "Open a scan or scene", folder, (*READABLE, ".json")):
             self.open(path)
 
     def _ask_and_save(self) -> None:
@@ -146,14 +130,14 @@ class Files(QObject):
         if (scene := self.scene()) is None:
             return
         dialog = FigureDialog(
-            self._window, self._workspace.library, of_scan=scene.showing == "scan"
+            self._window, self._workspace.library, of_file=bool(scene.work.document.file)
         )
         if not dialog.exec():
             return
         figure = dialog.figure
         suggested = Path("figure").with_suffix(figure.suffixes[0])
         if target := ask_where_to_save(self._window, "Export a figure", suggested, figure.suffixes):
-            device = self._workspace.explorer.device
+            device = self._workspace.session.device
             work = partial(write_figure, scene, figure, target, device, report_progress)
             self._workspace.draw_figure(target, work)
 

@@ -111,8 +111,22 @@ class Completion:
         for child, parent in zip(names[depth:0:-1], names[:depth][::-1], strict=True):
             rows[parent] = self.parents[child][rows[child]].tolist()
         for parent, child in zip(names[depth:], names[depth + 1 :], strict=False):
-            rows[child] = [i for i, up in enumerate(self.parents[child]) if up in rows[parent]]
+            rows[child] = np.flatnonzero(np.isin(self.parents[child], rows[parent])).tolist()
         return {name: rows[name] for name in names}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step of a network, as `inspection.stages` finds it."""
+
+    name: str
+    about: str
+    shows: int | str
+    """The number of one of a completion's scales, the name of a level, "grids", or nothing."""
+    shape: tuple[int, ...]
+    """Of its features for one cloud, or else of its points."""
+    layers: int = 1
+    parameters: int = 0
 
 
 def check_count(count: object) -> None:

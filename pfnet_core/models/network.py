@@ -44,7 +44,7 @@ class Prediction:
     def parents(self) -> dict[str, Tensor]:
         """(n,) for each level after the first: each point's row in the level before."""
         return {
-            name: torch.arange(level.shape[1]) // (level.shape[1] // above.shape[1])
+            name: torch.arange(level.shape[1]) * above.shape[1] // level.shape[1]
             for (_, above), (name, level) in pairwise(self.levels.items())
         }
 

@@ -10,7 +10,6 @@ from pfnet_core import Cloud, PFNetError, Pose, read_cloud, write_cloud
 from pfnet_core.cli.complete import _targets
 from pfnet_core.cli.main import main
 from pfnet_core.evaluation.metrics import Distances
-from pfnet_core.evaluation.trial import try_at
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.pipeline.complete import scan_model_for
 from pfnet_core.scans.edits import Accept, Edited, RemoveOutliers, Select
@@ -145,12 +144,3 @@ def test_the_suggested_pose_faces_an_armchair_forward(model, samples):
     tilt = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
     pose = scan_model_for(model).orient(samples["sample-armchair"].points @ tilt.T * 1000 + SURVEY)
     assert_allclose(pose.rotation @ tilt, np.eye(3), atol=0.1)
-
-
-def test_a_trial_answers_in_the_scans_units(model, samples):
-    cloud = samples["sample-dining-chair"].draw()
-    metres, millimetres = (
-        try_at(model, cloud * unit, tuple(cloud[0] * unit)) for unit in (1, 1000)
-    )
-    assert 0 < metres.accuracy < 0.1
-    assert millimetres.completeness == pytest.approx(1000 * metres.completeness, rel=0.01)

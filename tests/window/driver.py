@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QScrollArea
 
 from workbench.app import new_window
 from workbench.scene import rgb
@@ -13,15 +14,12 @@ PATIENCE_MS = 90_000
 
 
 class Driver:
-    def __init__(self, qtbot, settings, path=None, model="pfnet"):
+    def __init__(self, qtbot, settings, path=None, model=None, *, opengl):
         self._qtbot = qtbot
         self.window = new_window(settings, path and str(path), model, "cpu")
-        self.workspace = workspace = self.window.workspace
-        self.library, self.explorer, self.look = (
-            workspace.library,
-            workspace.explorer,
-            workspace.look,
-        )
+        self.window.renderer.broken = not opengl
+        self.workspace = self.window.workspace
+        self.library, self.session = self.workspace.library, self.workspace.session
         with qtbot.waitExposed(self.window):
             self.window.show()
         self._xdotool("windowfocus", self.window.winId())
@@ -40,17 +38,30 @@ class Driver:
 
     def settle(self):
         """Until the picture on screen is the final one for the input so far."""
-        self._qtbot.wait(100)
+        self._qtbot.wait(30)
         self.wait_until(
-            lambda: (
-                self.explorer.outcome
-                and not (self.library.reader.busy or self.explorer.busy)
-                and self.look.growth == np.inf
-                and not (self.workspace.scan.busy or self.workspace.chores.busy)
-                and self.view.at_rest
-            )
+            lambda: not self.is_busy(self.workspace) and self.view.at_rest and self.growth == np.inf
         )
-        self._qtbot.wait(50)
+        self._qtbot.wait(15)
+
+    @property
+    def growth(self):
+        return self.window.explore.view.growth
+
+    @staticmethod
+    def is_busy(workspace):
+        library = workspace.library
+        workers = (
+            library._opener,
+            workspace.session.worker,
+            workspace.chores,
+            workspace.evaluator._worker,
+        )
+        return (
+            workspace.session.doing
+            or any(each.busy for each in workers)
+            or (library.reader.busy and not workspace.session.sample)
+        )
 
     def press(self, *keys):
         self._xdotool("key", *keys)
@@ -61,6 +72,9 @@ class Driver:
         self.settle()
 
     def click(self, widget, at=None, button=1):
+        for area in self.window.findChildren(QScrollArea):
+            if area.isAncestorOf(widget):
+                area.ensureWidgetVisible(widget)
         self._move(widget, widget.rect().center() if at is None else at)
         self._xdotool("click", button)
         self.settle()
@@ -80,7 +94,7 @@ class Driver:
         self.settle()
 
     def pixel_of(self, point):
-        return QPointF(*self.view.camera.project(point)[0])
+        return self.view.pixel_of(point)
 
     def screen(self):
         """(height, width, 3): the 3D view as the X server shows it."""
@@ -91,7 +105,7 @@ class Driver:
 
     def pixels_in(self, colour):
         """(N, 2) x and y of the view's pixels that are `colour`, under any shading."""
-        screen, wanted = self.screen(), rgb(colour)
+        screen, wanted = self.screen().astype(np.float32), rgb(colour).astype(np.float32)
         light = screen @ wanted / (wanted @ wanted)
         close = np.linalg.norm(screen - light[..., None] * wanted, axis=2) < 0.03
         return np.argwhere(close & (light > 0.7) & (light < 1.05))[:, ::-1]

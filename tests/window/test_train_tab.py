@@ -1,5 +1,6 @@
 import shlex
 
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
 
 from workbench.state import palette
@@ -15,6 +16,10 @@ def test_a_run_starts_learns_outlives_the_window_stops_and_is_used(launch, tmp_p
         user.press("ctrl+a")
         user.type(text)
 
+    assert [name for name, field in form.fields.items() if field.isVisible()] == [
+        "model", "data", "out", "init", "minutes",
+    ]  # fmt: skip
+    user.click(form.more, QPoint(8, 8))
     fill("categories", "Chair, Table, Airplane, Lamp")
     user.wait_until(lambda: form.verdict.text().startswith("10 shapes"))
     form.fields["model"].set_value("pfnet")
@@ -53,11 +58,11 @@ def test_a_run_starts_learns_outlives_the_window_stops_and_is_used(launch, tmp_p
     assert losses[-5:].mean() < 0.9 * losses[:10].mean()
     assert panel.listing.item(0).text() == "run-1 · stopped"
     user.settle()
-    assert len(user.pixels_in(palette.LEVELS[-1])) > 100
+    assert len(user.pixels_in(palette.RESULT)) > 100
 
     user.click(panel.buttons["Use latest"])
     assert user.tab is user.window.explore
-    assert user.explorer.outcome.request.model.source == str(run / "latest.safetensors")
+    assert user.session.result.request.model.source == str(run / "latest.safetensors")
 
 
 def test_data_sets_come_and_go_and_refused_options_are_disabled(launch, small_shapenet):

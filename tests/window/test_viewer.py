@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -8,17 +9,18 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from tests.strategies import clouds, positions
-from workbench.processes.worker import Job, Worker
+from workbench.processes.worker import Job, Worker, mailbox
 from workbench.scene import Spheres, rgb
 from workbench.state import palette
 from workbench.viewer.camera import Camera
-from workbench.viewer.picking import pick, pick_surface, point_on_globe
+from workbench.viewer.picking import pick, pick_hole, pick_surface, point_on_globe
 from workbench.viewer.rendering import render
 from workbench.viewer.shading import Shot
 from workbench.viewer.splats import draw_draft, draw_splats
 
 sides = st.integers(100, 2000)
-cameras = st.builds(Camera, sides, sides, st.floats(-7, 7), st.floats(-1.5, 1.5), st.floats(6, 9))
+angles = st.floats(-7, 7), st.floats(-1.5, 1.5)
+cameras = st.builds(Camera, sides, sides, *angles, st.floats(6, 9), orthographic=st.booleans())
 pixels = st.tuples(st.floats(0, 2000), st.floats(0, 2000))
 FROM_Z = Camera(200, 100, yaw=np.pi / 2, pitch=0)
 
@@ -69,23 +71,80 @@ def test_a_click_through_a_gap_stays_on_the_near_surface():
     assert pick_surface(cloud, camera, (400, 400)) == (0.03, 0, 0.5)
 
 
-@pytest.mark.parametrize("renderer", [render, draw_draft])
-def test_a_sphere_is_drawn_shaded_where_the_camera_says(qtbot, renderer):
-    camera, centre = Camera(300, 200), (0.3, 0.2, -0.4)
-    hidden = centre + 0.5 * (centre - camera.eye) / camera.distance
-    colours = np.array([rgb("#ff0000"), rgb("#00ff00")])
-    spheres = Spheres.of(np.array([centre, hidden]), np.array([0.3, 0.1]), colours)
-    worker, replies = Worker("test"), []
-    work = partial(renderer, Shot(spheres, camera, rgb("#000000")))
-    worker.submit(Job(work, replies.append, replies.append))
-    qtbot.waitUntil(lambda: bool(replies), timeout=60_000)
+@given(cameras, positions)
+def test_a_selection_sees_points_where_the_camera_does(camera, point):
+    eye, rows = camera.pinhole
+    *scaled, depth = rows @ (point - eye)
+    assert_allclose(np.array(scaled) / depth, camera.project(point)[0], atol=0.1)
+
+
+def holed_ball(towards, radius):
+    points = np.random.default_rng(0).normal(size=(40_000, 3))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    return points[np.linalg.norm(points - towards, axis=1) > radius]
+
+
+@given(cameras, st.floats(0.15, 0.3), st.floats(-0.6, 0.6), st.floats(-0.5, 0.5))
+def test_a_click_on_a_hole_marks_its_middle_and_not_the_far_wall(camera, radius, aside, miss):
+    right, down, ahead = camera.axes
+    middle = np.sin(aside) * right - np.cos(aside) * ahead
+    cursor, _ = camera.project(middle + miss * radius * down)
+    marked = pick_hole(holed_ball(middle, radius), 0.025, camera, tuple(cursor))
+    assert np.linalg.norm(marked - middle) < 0.4 * radius
+
+
+@pytest.fixture(scope="module")
+def render_process():
+    worker = Worker("test")
+    yield worker
     worker.stop()
 
-    red, green = replies[0][..., 0].astype(int), replies[0][..., 1]
-    y, x = np.nonzero(red > 65)
+
+@pytest.fixture(params=[render, draw_draft])
+def draw(request, qtbot, render_process):
+    def draw(spheres, camera, meshes=()):
+        replies, shot = [], Shot(spheres, camera, rgb("#000000"))
+        if meshes and request.param is render:
+            shot = replace(shot, spheres=spheres[np.arange(0)], meshes=meshes)
+        render_process.submit(Job(partial(request.param, shot), replies.append, replies.append))
+        qtbot.waitUntil(lambda: mailbox.deliver() or bool(replies), timeout=60_000)
+        return replies[0].astype(int)
+
+    return draw
+
+
+def test_surfels_hide_the_far_side_and_a_hole_has_a_dark_edge(draw):
+    camera = FROM_Z.resized(300, 300)
+    points = holed_ball((0, 0, 1), 0.25)
+    colours = np.where(points[:, 2:] > 0, rgb("#ff0000"), rgb("#00ff00"))
+    picture = draw(Spheres.of(points, 0.025, colours, points), camera)
+    gaps = np.hypot(*(np.mgrid[:300, :300] - 150))
+    far_side = picture[..., 1] > picture[..., 0]
+    assert far_side[gaps < 25].all()
+    assert far_side[(gaps > 45) & (gaps < 100)].mean() < 0.01
+    assert picture[far_side & (gaps > 28), 1].min() < 0.6 * picture[gaps < 15, 1].mean()
+
+
+def test_a_mesh_covers_what_its_samples_do(draw):
+    corners = np.array([[[-1.0, -1, 0], [1, -1, 0], [-1, 1, 0]]])
+    points = np.random.default_rng(0).dirichlet(np.ones(3), 20_000) @ corners[0]
+    samples = Spheres.of(points, 0.015, rgb("#ff0000"), np.array([0, 0, 1.0]))
+    camera = FROM_Z.resized(300, 300)
+    covered = draw(samples, camera, [replace(samples, triangles=corners)])[..., 0] > 40
+    assert covered.sum() == pytest.approx(2 * (camera.focal_length / 5) ** 2, rel=0.08)
+
+
+@pytest.mark.parametrize("orthographic", [False, True])
+def test_a_sphere_is_drawn_shaded_where_the_camera_says(draw, orthographic):
+    camera, centre = Camera(300, 200, orthographic=orthographic), (0.3, 0.2, -0.4)
     pixel, depth = camera.project(centre)
+    centres = np.array([centre, camera.unproject(pixel, depth + 0.5)])
+    colours = np.array([rgb("#ff0000"), rgb("#00ff00")])
+    red, green, *_ = draw(Spheres.of(centres, np.array([0.3, 0.1]), colours), camera).T
+    red = red.T
+    y, x = np.nonzero(red > 65)
     assert_allclose((x.mean() + 0.5, y.mean() + 0.5), pixel, atol=0.5)
-    assert len(x) == pytest.approx(np.pi * (0.3 * camera.focal_length / depth) ** 2, rel=0.05)
+    assert len(x) == pytest.approx(np.pi * (0.3 * camera.scales(depth)) ** 2, rel=0.05)
     assert np.ptp(red[y, x]) > 80
     assert green.max() < 60
 
@@ -134,7 +193,7 @@ def cielab(colour, vision):
 
 @pytest.mark.parametrize("vision", VISION)
 def test_colours_stay_apart_for_colour_blind_users(vision):
-    for pair in combinations([palette.INPUT, palette.REMOVED, *palette.LEVELS, *palette.SCALES], 2):
+    for pair in combinations([palette.INPUT, palette.MISSING, *palette.LEVELS, *palette.SCALES], 2):
         assert np.linalg.norm(cielab(pair[0], vision) - cielab(pair[1], vision)) > 20, pair
-    for stops in (palette.ERROR_STOPS, palette.CONFIDENCE_STOPS):
+    for stops in (palette.ERROR_STOPS, palette.CONFIDENCE_STOPS, palette.INFLUENCE_STOPS):
         assert (np.diff([cielab(stop, vision)[0] for stop in stops]) > 0).all()

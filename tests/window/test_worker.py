@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 from pfnet_core.taxonomy import find_category
-from workbench.processes.worker import Job, Worker
+from workbench.processes.worker import Job, Worker, mailbox
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def run(qtbot):
         replies = []
         for work in works:
             worker.submit(Job(work, replies.append, replies.append))
-        qtbot.waitUntil(lambda: not worker.busy, timeout=60_000)
+        qtbot.waitUntil(lambda: mailbox.deliver() or not worker.busy, timeout=60_000)
         return replies
 
     yield run

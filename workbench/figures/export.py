@@ -9,6 +9,7 @@ from typing import Any
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.storage.atomic import replacing
+from workbench.state.document import ShapeName
 from workbench.state.saved import SavedScene
 
 SMALLEST_SIDE, LARGEST_SIDE, LARGEST_ANIMATED_SIDE = 128, 12_000, 2000
@@ -32,8 +33,8 @@ class Figure:
     width: int = 1600
     height: int = 1200
     transparent: bool = False
-    shapes: tuple[int, ...] = ()
-    """A grid's lines, as places in the data set."""
+    shapes: tuple[ShapeName, ...] = ()
+    """A grid's lines."""
 
     @property
     def suffixes(self) -> tuple[str, ...]:

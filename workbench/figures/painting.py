@@ -5,21 +5,23 @@ from PIL import Image
 
 from workbench.scene import Spheres
 from workbench.viewer.camera import Camera
-from workbench.viewer.shading import hazed, in_sight, lighting
+from workbench.viewer.shading import in_sight, is_surfel, lighting, tinted, typical_radius
 from workbench.viewer.splats import draw_splats
 
-_MAX_ONE_BY_ONE = 20_000
+_MAX_ONE_BY_ONE, _TINY_PIXELS = 20_000, 0.7
 _MAX_DOUBLED_PIXELS = 3_000_000
 
 
 def paint_spheres(spheres: Spheres, camera: Camera) -> Image.Image:
-    spheres = hazed(in_sight(spheres, camera), camera, np.ones(3))
-    if len(spheres.radii) > _MAX_ONE_BY_ONE:  # all at once, with edges smoothed by shrinking
+    spheres = tinted(in_sight(spheres, camera), camera, np.ones(3))
+    tiny = typical_radius(spheres, camera) < _TINY_PIXELS
+    if len(spheres.radii) > _MAX_ONE_BY_ONE or tiny or is_surfel(spheres).any():
+        # All at once, with edges smoothed by shrinking.
         scale = 2 if camera.width * camera.height < _MAX_DOUBLED_PIXELS else 1
         larger = camera.resized(scale * camera.width, scale * camera.height)
         return Image.fromarray(draw_splats(spheres, larger)).reduce(scale)
     centres, depths = camera.project(spheres.centres)
-    radii = np.maximum(spheres.radii * camera.focal_length / depths, 0.6)
+    radii = np.maximum(spheres.radii * camera.scales(depths), 0.6)
     size = np.array([camera.width, camera.height])
     lows = np.clip(centres - radii[:, None] - 1, 0, size).astype(int)
     highs = np.clip(centres + radii[:, None] + 2, 0, size).astype(int)

@@ -1,7 +1,7 @@
 """Panels, their words and a legend, laid out as one picture."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from workbench.figures.painting import paint_spheres
-from workbench.scene import Scene, Spheres
-from workbench.state.palette import ERROR_STOPS, LARGEST_ERROR, along
+from workbench.scene import Legend, Scene, Spheres
+from workbench.state.palette import along
 from workbench.theme import LIGHT
 from workbench.viewer.camera import Camera, best_columns
 
@@ -26,16 +26,6 @@ class Panel:
     caption: str = ""
 
 
-@dataclass(frozen=True)
-class Legend:
-    swatches: dict[str, str] = field(default_factory=dict)
-    """Colours by name."""
-    scale: str = ""
-    """What the colours of `stops` stand for, where they are used."""
-    stops: tuple[str, ...] = ERROR_STOPS
-    end: str = f"≥ {LARGEST_ERROR:g}"
-
-
 @dataclass(frozen=True, eq=False)
 class Sheet:
     panels: list[Panel]
@@ -48,7 +38,7 @@ class Sheet:
         columns = self.columns or best_columns(count, width, height)
         lines = math.ceil(count / columns)
         size = max(6, min(width / 55, width / columns / 24, height / lines / 16))
-        legend_height = round(size * (4 if self.legend.scale else 2.5))
+        legend_height = round(size * (4 if self.legend.stops else 2.5))
         cell = (width // columns, (height - legend_height) // lines)
         picture = Image.new("RGBA", (width, height), (255, 255, 255, 0 if transparent else 255))
         for number, panel in enumerate(self.panels):
@@ -77,14 +67,17 @@ class Sheet:
     def _legend(self, width: int, height: int, size: float) -> Image.Image:
         picture, font = Image.new("RGBA", (width, height)), _font(size)
         pen = ImageDraw.Draw(picture)
-        if self.legend.scale:
+        if self.legend.stops:
             bar = np.rint(255 * along(self.legend.stops, np.linspace(0, 1, 256))).astype(np.uint8)
             left, span = round(width / 2 - 7 * size), round(14 * size)
             strip = Image.fromarray(bar[None]).resize((span, round(0.8 * size)))
             picture.paste(strip, (left, round(2.5 * size)))
-            pen.text((width / 2, 0.8 * size), self.legend.scale, LIGHT.text, font, "ma")
-            pen.text((left - size / 2, 2.9 * size), "0", LIGHT.faint, font, "rm")
-            pen.text((left + span + size / 2, 2.9 * size), self.legend.end, LIGHT.faint, font, "lm")
+            words = ", ".join(filter(None, (self.legend.title, self.legend.detail)))
+            low, high = self.legend.ends
+            pen.text((width / 2, 0.8 * size), words, LIGHT.text, font, "ma")
+            pen.text((left - size / 2, 2.9 * size), low, LIGHT.faint, font, "rm")
+            pen.text((left + span + size / 2, 2.9 * size), high, LIGHT.faint, font, "lm")
+            return picture
         spans = [font.getlength(name) + 2.6 * size for name in self.legend.swatches]
         x = (width - sum(spans) + 1.4 * size) / 2
         for (name, colour), step in zip(self.legend.swatches.items(), spans, strict=True):

@@ -6,161 +6,116 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from pfnet_core.datasets import Shape, open_dataset
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Pose, Transform
-from workbench.figures.legends import scan_legend, shape_legend
-from workbench.figures.sheet import Legend, Panel, Sheet
-from workbench.scene import Spheres, rgb
-from workbench.state import palette
-from workbench.state.appearance import Appearance
-from workbench.state.compare.panes import Pane, pane_caption, pane_errors, pane_look, pane_scene
-from workbench.state.completing import complete
-from workbench.state.cut import Cut
-from workbench.state.layers import build_scene, grid_scenes
-from workbench.state.outcome import INPUT, REMOVED, ModelChoice, Outcome, Request
-from workbench.state.saved import SavedScan, SavedScene
-from workbench.state.scan import jobs as scan_jobs
-from workbench.state.scan.holding import fingerprint
-from workbench.state.scan.layers import scan_scene
+from pfnet_core.geometry import Transform
+from workbench.figures.sheet import Panel, Sheet
+from workbench.scene import Legend, Picture, rgb
+from workbench.state.comparison import usual_panes
+from workbench.state.document import ShapeName
+from workbench.state.drawing import Painter, Pane
+from workbench.state.jobs import completing, spoiling
+from workbench.state.layers import INPUT, TRUTH
+from workbench.state.look import levels_of
+from workbench.state.result import ModelChoice, Request, Result
+from workbench.state.saved import SavedScene
+from workbench.state.session import Work
 from workbench.theme import LIGHT
 from workbench.viewer.camera import Camera
 
-_GHOST = rgb(LIGHT.ghost)
 _TURNTABLE_FRAMES, _FRAMES_A_LEVEL, _PAUSE_FRAMES = 48, 10, 4
 
 
 class Stage:
     def __init__(self, scene: SavedScene, device: str) -> None:
-        self._scene, self._device = scene, device
+        self._work, self._device = scene.work, device
         self._camera = Camera(**asdict(scene.camera))
+        self._panes = scene.work.panes if scene.showing == "compare" else ()
 
     def picture(self) -> Sheet:
         """What the window showed."""
-        scene = self._scene
-        if scene.showing == "scan" and scene.scan:
-            return self._scan(scene.scan)
-        shown = self._shown(self._shapes()[0], scene.cut)
-        if (
-            scene.showing == "explore"
-            and scene.look.shows_grids
-            and (grids := shown[0][1].completion.grids)
-        ):
-            scenes = grid_scenes(shown[0][1].completion, scene.look.grid_threshold)
-            panels = [
-                Panel(each, self._camera, f"{name} grid")
-                for name, each in zip(grids, scenes, strict=True)
-            ]
-            return Sheet(panels, Legend({"input": palette.INPUT, "added": palette.LEVELS[-1]}))
-        return self._sheet(shown)
+        painter, results = self._solved(self._work, self._panes)
+        return self._sheet(self._pictures(painter, results))
 
     def turntable(self) -> Iterator[Sheet]:
         sheet = self.picture()
-        for frame in range(_TURNTABLE_FRAMES):
-            camera = replace(
-                self._camera, yaw=self._camera.yaw + math.tau * frame / _TURNTABLE_FRAMES
-            )
+        for turn in np.linspace(0, math.tau, _TURNTABLE_FRAMES, endpoint=False):
+            camera = replace(self._camera, yaw=self._camera.yaw + turn)
             yield replace(sheet, panels=[replace(panel, camera=camera) for panel in sheet.panels])
 
     def growth(self) -> Iterator[Sheet]:
         """Level by level, with a pause after each."""
-        if self._scene.showing == "scan":
-            raise PFNetError("Levels grow in the Explore and Compare tabs, not on a scan.")
-        shown = self._shown(self._shapes()[0], self._scene.cut)
-        for _, _, look in shown:
-            look.go_to_stage(len(look.stages), animated=False)
-        legend = self._sheet(shown).legend
-        for level in range(max(len(look.levels) for _, _, look in shown)):
+        painter, results = self._solved(self._work, self._panes)
+        look = replace(painter.look, selected=None)
+        for result in results.values():
+            look = look.at_stage(None, result.layers)
+        levels = max(len(levels_of(result.layers)) for result in results.values())
+        if not levels:
+            raise PFNetError("There is no completion whose levels could grow.")
+        painter = replace(painter, look=look)
+        legend = self._sheet(self._pictures(replace(painter, growth=0), results)).legend
+        for level in range(levels):
             for share in [*np.linspace(0, 1, _FRAMES_A_LEVEL), *[1] * _PAUSE_FRAMES]:
-                for _, _, look in shown:
-                    look.growth = level + share
-                yield replace(self._sheet(shown), legend=legend)
+                pictures = self._pictures(replace(painter, growth=level + share), results)
+                yield replace(self._sheet(pictures), legend=legend)
 
-    def grid(self, indices: Sequence[int]) -> Sheet:
-        """A line for each of the data set's shapes: its input, each pane's model, and the truth."""
-        panels, shown, colouring = [], [], self._scene.look.colouring
-        for line, shape in enumerate(self._shapes(indices)):
-            own = self._scene.shape and shape.entry.id == self._scene.shape.id
-            cut = self._scene.cut if own else self._scene.cut.carried_to(shape)
-            camera = self._camera.framing(shape.points, margin=1.0)
-            outcomes = [(pane, self._outcome(shape, cut, pane.model)) for pane in self._scene.panes]
-            shown += [
-                (pane, each, pane_look(each, pane.level, colouring)) for pane, each in outcomes
-            ]
-            _, first, look = shown[-1]
-            given, removed = (
-                {
-                    name: Spheres.of(
-                        first.layers[name].points,
-                        look.styles[name].radius,
-                        rgb(look.styles[name].colour),
-                    )
-                }
-                for name in (INPUT, REMOVED)
+    def grid(self, shapes: Sequence[ShapeName]) -> Sheet:
+        """A line for each shape: its input, each pane's model, and the truth."""
+        document, pictures, panels = self._work.document, [], []
+        models = [pane for pane in self._work.panes or usual_panes(document) if pane.model]
+        panes = (Pane(level=INPUT), *models, Pane(level=TRUTH))
+        for line, shape in enumerate(shapes):
+            is_own = isinstance(document.source, ShapeName) and document.source.id == shape.id
+            work = (
+                self._work if is_own else replace(self._work, document=document.carried_to(shape))
             )
-            row = [Panel(given, camera, "input", shape.entry.category)]
-            for pane, outcome in outcomes:
-                errors = pane_errors(outcome, pane.level)
-                scene = pane_scene(outcome, pane.level, colouring, _GHOST)
-                row.append(Panel(scene, camera, pane.title, f"{errors.total:.2f}"))
-            row.append(Panel(given | removed, camera, "truth"))
-            panels += [replace(panel, title=panel.title * (line == 0)) for panel in row]
-        legend = shape_legend(shown, generic=True)
-        if not legend.scale:
-            legend.swatches["removed"] = palette.REMOVED
-        return Sheet(panels, legend, columns=len(self._scene.panes) + 2)
+            painter, results = self._solved(work, panes)
+            first = next(iter(results.values()))
+            camera = self._camera.framing(spoiling.sample_of(work.document).points, margin=1.0)
+            for pane in panes:
+                result = results.get(pane.model, first)
+                pictures.append(picture := painter.pane(pane, result.layers, result))
+                figures = picture.caption.partition("CD ")[2].partition(" ")[0]
+                caption = figures if pane.model else shape.category * (pane.level == INPUT)
+                panels.append(Panel(picture.scene, camera, pane.title * (line == 0), caption))
+        return Sheet(panels, _legend(pictures), columns=len(panes))
 
-    def _shapes(self, indices: Sequence[int] = ()) -> list[Shape]:
-        assert self._scene.shape is not None
-        dataset = open_dataset(self._scene.shape.data)
-        return [
-            each.drawn() for each in dataset.read(indices or [self._scene.shape.index_in(dataset)])
-        ]
-
-    def _outcome(self, shape: Shape, cut: Cut, model: str) -> Outcome:
-        scene, choice = self._scene, ModelChoice(model, self._device)
-        return complete(
-            Request(shape, cut, choice, scene.count, scene.look.colouring.by_part, scene.seed)
-        )
-
-    def _shown(self, shape: Shape, cut: Cut) -> list[tuple[Pane, Outcome, Appearance]]:
-        scene = self._scene
-        if scene.showing == "compare":
-            outcomes = [(pane, self._outcome(shape, cut, pane.model)) for pane in scene.panes]
-            return [
-                (pane, each, pane_look(each, pane.level, scene.look.colouring))
-                for pane, each in outcomes
-            ]
-        outcome, look = self._outcome(shape, cut, scene.model), Appearance()
-        look.declare_layers(outcome)
-        look.restore(scene.look, outcome)
-        return [(Pane(scene.model), outcome, look)]
-
-    def _sheet(self, shown: list[tuple[Pane, Outcome, Appearance]]) -> Sheet:
-        panels = [
-            Panel(
-                build_scene(outcome, look, _GHOST),
-                self._camera,
-                pane.title,
-                pane_caption(outcome, pane.level, timed=False),
+    def _solved(self, work: Work, panes: Sequence[Pane]) -> tuple[Painter, dict[str, Result]]:
+        sample = spoiling.sample_of(work.document)
+        own, results = work.choices.model_for(work.document), {}
+        for model in [pane.model for pane in panes if pane.model] or [own]:
+            choice = ModelChoice(model, self._device)
+            result = completing.solve(
+                Request(sample.document, work.choices, choice, work.look.by_part)
             )
-            for pane, outcome, look in shown
-        ]
-        return Sheet(panels, shape_legend(shown, generic=len(shown) > 1))
+            if isinstance(result, str):
+                raise PFNetError(result)
+            results[model] = result
+        transform = Transform(work.frame or sample.frame, next(iter(results.values())).pose)
+        return Painter(work.look, transform, rgb(LIGHT.ghost)), results
 
-    def _scan(self, scan: SavedScan) -> Sheet:
-        file = replace(scan.file, fingerprint=fingerprint(scan.file.path))
-        reply = scan_jobs.complete(file, scan.setup, scan.choices, self._device)
-        choices, answer = scan.choices, reply.answer
-        digest = scan_jobs.digest(file, scan.setup.edits)
-        transform = Transform(scan.frame, scan.setup.pose or reply.found or Pose())
-        scene = scan_scene(
-            digest,
-            transform,
-            choices,
-            answer,
-            _GHOST,
-            scan_jobs.guide_shape(answer.completion.category if answer else choices.category),
-        )
-        legend = scan_legend(scene, choices, answer)
-        return Sheet([Panel(scene, self._camera)], legend)
+    def _pictures(self, painter: Painter, results: dict[str, Result]) -> list[Picture]:
+        first = next(iter(results.values()))
+        if self._panes:
+            shown = [(pane, results.get(pane.model, first)) for pane in self._panes]
+            return [painter.pane(pane, result.layers, result) for pane, result in shown]
+        influence = completing.influence(first.request, first.seed_of(painter.look.selected))
+        pictures = painter.pictures(first.layers, first.completion, influence)
+        if len(pictures) > 1 or first.request.document.file:
+            return pictures
+        about = painter.pane(Pane(first.request.model.source), first.layers, first)
+        return [replace(pictures[0], title=about.title, caption=about.caption)]
+
+    def _sheet(self, pictures: list[Picture]) -> Sheet:
+        panels = [Panel(each.scene, self._camera, each.title, each.caption) for each in pictures]
+        return Sheet(panels, _legend(pictures))
+
+
+def _legend(pictures: list[Picture]) -> Legend:
+    """Their scale, or else their swatches, where those of one colour share an entry."""
+    names: dict[str, dict[str, None]] = {}
+    for legend in (picture.legend for picture in pictures):
+        if legend.stops:
+            return legend
+        for name, colour in legend.swatches.items():
+            names.setdefault(colour, {})[name] = None
+    return Legend({" / ".join(words): colour for colour, words in names.items()})

@@ -5,9 +5,8 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
-
-from PySide6.QtCore import QObject, Qt, Signal
 
 from workbench.processes.child import Kind, serve
 from workbench.processes.priority import Priority
@@ -17,7 +16,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Job(Generic[Result]):
-    """`work` is pickled and runs in the process. The callbacks run on the UI thread."""
+    """`work` is pickled and runs in the process. The callbacks run where the mailbox delivers."""
 
     work: Callable[[], Result]
     on_done: Callable[[Result], None]
@@ -25,18 +24,33 @@ class Job(Generic[Result]):
     on_progress: Callable[[Any], None] = lambda _: None
 
 
-class Worker(QObject):
+class Mailbox:
+    """Carries replies to the thread that owns the state, which `wake` should make `deliver`."""
+
+    def __init__(self) -> None:
+        self.wake: Callable[[], None] = lambda: None
+        self._replies: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def post(self, reply: Callable[..., None], *values: Any) -> None:
+        self._replies.put(partial(reply, *values))
+        self.wake()
+
+    def deliver(self) -> None:
+        while not self._replies.empty():
+            self._replies.get()()
+
+
+mailbox = Mailbox()
+
+
+class Worker:
     """Runs one job at a time, the newest first. Its process starts, and restarts, on demand."""
 
-    _replied = Signal(object, str, object)
-
     def __init__(self, name: str, priority: Priority = Priority.ANSWERING) -> None:
-        super().__init__()
         self._new_child = partial(_Child, name, priority)
         self._waiting: dict[Hashable, Job[Any]] = {}
         self._running: Job[Any] | None = None
         self._child: _Child | None = None
-        self._replied.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
@@ -60,7 +74,7 @@ class Worker(QObject):
         self._running = self._child = None
 
     def _living_child(self) -> "_Child":
-        if not self._child or not self._child.process.is_alive():
+        if not self._child or not self._child.is_alive():
             self._child = self._new_child()
         return self._child
 
@@ -69,7 +83,7 @@ class Worker(QObject):
             return
         _, job = self._waiting.popitem()
         self._running = job
-        self._living_child().run(job.work, lambda kind, value: self._replied.emit(job, kind, value))
+        self._living_child().run(job.work, partial(mailbox.post, self._deliver, job))
 
     def _deliver(self, job: Job[Any], kind: Kind, value: Any) -> None:
         if job is not self._running:
@@ -98,6 +112,9 @@ class _Child:
     def run(self, work: Callable[[], Any], reply: Callable[[Kind, Any], None]) -> None:
         self._thread = threading.Thread(target=self._converse, args=(work, reply), daemon=True)
         self._thread.start()
+
+    def is_alive(self) -> bool:
+        return self.process.is_alive()
 
     def kill(self) -> None:
         self.process.kill()

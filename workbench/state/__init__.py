@@ -1,1 +1,1 @@
-"""What the user has chosen, and what follows from it. No widgets."""
+"""What the user has chosen, and what follows from it. No Qt."""

@@ -6,10 +6,10 @@ Value = TypeVar("Value")
 
 
 class History(Generic[Value]):
-    def __init__(self, first: Value) -> None:
-        self.current = first
+    def __init__(self, *steps: Value) -> None:
+        self.current = steps[-1]
         """Set it as often as a gesture likes; `commit` then makes it a step."""
-        self._done = [first]
+        self._done = list(steps)
         self._undone: list[Value] = []
 
     @property
@@ -19,6 +19,15 @@ class History(Generic[Value]):
     @property
     def can_redo(self) -> bool:
         return bool(self._undone)
+
+    @property
+    def before(self) -> Value:
+        """What `undo` would go to."""
+        return self._done[-1] if self.current != self._done[-1] else self._done[-2:][0]
+
+    @property
+    def after(self) -> Value:
+        return self._undone[-1] if self._undone and self.current == self._done[-1] else self.current
 
     def commit(self) -> None:
         if self.current != self._done[-1]:

@@ -1,124 +1,142 @@
-"""From an outcome and an appearance to the spheres on screen."""
+"""Layers of points, meshes and vectors, and the named quantities that colour them."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pfnet_core import Completion
-from pfnet_core.datasets import Shape
-from pfnet_core.taxonomy import UNLABELLED
-from workbench.scene import Colours, Scene, Spheres, rgb
+from pfnet_core.geometry import Indices, Points
+from pfnet_core.taxonomy import PART_NAMES, UNLABELLED
+from workbench.scene import Colours, Legend
 from workbench.state import palette
-from workbench.state.appearance import Appearance, Colouring
-from workbench.state.cut import Cut
-from workbench.state.outcome import INPUT, REMOVED, RESULT, Layer, Outcome
 
-_FAMILY_SIZE, _GHOST_SIZE = 1.25, 0.55
-_USUAL_RESULT = 512
+INPUT, MISSING, ACCEPTED, TRUTH, RESULT = "input", "missing", "accepted", "truth", "result"
+PLAIN, ACCURACY, COMPLETENESS, CONFIDENCE = "layer", "accuracy", "completeness", "confidence"
+PREDICTED_PART, TRUE_PART, WRONG_PART = BY_PART = "predicted part", "true part", "wrong part"
 
 
-def bare_cut(shape: Shape, cut: Cut, look: Appearance) -> Scene:
-    """What shows until a model has answered."""
-    gone = cut.removes(shape)
-    return {
-        name: Spheres.of(shape.points[rows], style.radius, rgb(style.colour))
-        for name, rows in ((INPUT, ~gone), (REMOVED, gone))
-        if (style := look.styles[name]).visible
-    }
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A value for each point of a layer. In this base class, the values are the colours."""
+
+    values: NDArray[Any]
+
+    @property
+    def colours(self) -> Colours:
+        """NaN for a point that it says nothing of."""
+        return 0.25 + 0.7 * self.values  # or black and white would vanish in a theme's ground
+
+    @property
+    def legend(self) -> Legend:
+        return Legend()
+
+    def describe(self, row: int) -> str:
+        return ""
 
 
-def build_scene(outcome: Outcome, look: Appearance, ghost: Colours) -> Scene:
-    """`ghost` is the colour of points that are only context for what is coloured or selected."""
-    family = outcome.completion.family(*look.selected) if look.selected else {}
-    scene = {}
-    for name, layer in outcome.layers.items():
-        style = look.styles[name]
-        if not look.shows(name) and name not in family:
-            continue
-        # More points in the same hole are drawn smaller, or they would merge into a blob.
-        crowding = max(1, len(layer.points) / _USUAL_RESULT) if name == RESULT else 1
-        spheres = Spheres.of(layer.points, style.radius / crowding**0.3, rgb(style.colour))
-        if look.colouring.by_part:
-            spheres = _by_part(spheres, layer, look, ghost)
-        elif look.colouring is not Colouring.LAYER:
-            spheres = _by_error(spheres, name, outcome, look, ghost)
-        if family:
-            chosen = np.isin(np.arange(len(layer.points)), family.get(name, []))
-            spheres = _singled_out(spheres, chosen, ghost, _FAMILY_SIZE, others=style.visible)
-        elif name in look.levels:
-            spheres = _grown(spheres, name, outcome.completion, look.growth)
-        scene[name] = spheres
-    return scene
+@dataclass(frozen=True, eq=False)
+class Scalars(Quantity):
+    title: str
+    detail: str = ""
+    low: float = 0.0
+    high: float = 1.0
+    stops: tuple[str, ...] = palette.ERROR_STOPS
+
+    @property
+    def colours(self) -> Colours:
+        return palette.along(self.stops, (self.values - self.low) / (self.high - self.low or 1))
+
+    @property
+    def legend(self) -> Legend:
+        end = "≥ " * bool((self.values > self.high).any()) + _number(self.high)
+        return Legend({}, self.title, self.detail, self.stops, (_number(self.low), end))
+
+    def describe(self, row: int) -> str:
+        return _number(self.values[row])
 
 
-def completeness_layer(outcome: Outcome, look: Appearance) -> str:
-    """What missed surface is measured against: the result, or else the deepest level in view."""
-    return RESULT if RESULT in outcome.layers else look.levels[look.stage - 1]
+@dataclass(frozen=True, eq=False)
+class Parts(Quantity):
+    @property
+    def colours(self) -> Colours:
+        unlabelled = self.values[:, None] == UNLABELLED
+        return np.where(unlabelled, np.nan, palette.part_colours(self.values))
+
+    @property
+    def legend(self) -> Legend:
+        parts = np.setdiff1d(self.values, [UNLABELLED])
+        return Legend({PART_NAMES[part]: palette.part_colour(part) for part in parts})
+
+    def describe(self, row: int) -> str:
+        return "" if self.values[row] == UNLABELLED else PART_NAMES[self.values[row]]
 
 
-def grid_scenes(completion: Completion, threshold: float) -> list[Scene]:
-    """One for each grid. The vertices that the first grid lacks have the result's colour."""
-    scenes, (first, *_) = [], completion.grids.values()
-    for name, grid in completion.grids.items():
-        kept = grid.weights > threshold
-        new = (first.weights <= threshold)[kept]
-        colours = np.where(new[:, None], rgb(palette.LEVELS[-1]), rgb(palette.INPUT))
-        radii = np.linalg.norm(grid.steps[0]) * np.minimum(0.15 + grid.weights[kept], 0.45)
-        scenes.append({name: Spheres(grid.above(threshold), radii, colours)})
-    return scenes
+@dataclass(frozen=True)
+class Score:
+    accuracy: float
+    completeness: float
+    squared: bool
+    """Mean squared distances × 1000, as the papers give them; or else mean distances."""
+
+    @property
+    def chamfer(self) -> float:
+        return (self.accuracy + self.completeness) / (1 if self.squared else 2)
+
+    @property
+    def texts(self) -> list[str]:
+        figures = self.accuracy, self.completeness, self.chamfer
+        return [f"{each:.2f}" if self.squared else _number(each) for each in figures]
 
 
-def _by_part(spheres: Spheres, layer: Layer, look: Appearance, ghost: Colours) -> Spheres:
-    parts = layer.true_parts if look.colouring is Colouring.TRUE_PART else layer.predicted_parts
-    if parts is None:  # the labels are on their way
-        return Spheres.of(spheres.centres, spheres.radii, ghost)
-    chosen = parts != UNLABELLED
-    colours = palette.part_colours(parts)
-    if look.colouring is Colouring.WRONG_PART:
-        chosen = (parts != layer.true_parts) & (layer.true_parts != UNLABELLED)
-    if look.isolated_part is not None:
-        wrong = look.colouring is Colouring.WRONG_PART
-        chosen &= (parts == look.isolated_part) | wrong & (layer.true_parts == look.isolated_part)
-    return _singled_out(Spheres(spheres.centres, spheres.radii, colours), chosen, ghost)
+@dataclass(eq=False)
+class Layer:
+    """Points; with `triangles`, the mesh that they sample; with `vectors`, a field of them."""
+
+    points: Points
+    colour: str
+    radius: float
+    """In the source's units."""
+    about: str = ""
+    visible: bool = False
+    quantities: dict[str, Quantity] = field(default_factory=dict)
+    natural: str = ""
+    """The quantity that colours it until the user chooses one."""
+    normals: Points | None = None
+    """Where the points are dense enough to be drawn as a surface."""
+    triangles: Points | None = None
+    vectors: Points | None = None
+    is_stage: bool = False
+    """Whether it is a level of the decoder, or the result."""
+    is_complete: bool = False
+    """Whether it stands for the complete shape, rather than the missing points."""
+    origins: Points | None = None
+    """Where each point grows from."""
+    scores: dict[str, Score] = field(default_factory=dict)
+    """Against the "missing" points, and against the "complete" shape."""
+    uncovered: Scalars | None = None
+    """The completeness that it gives each missing point."""
+
+    def __getitem__(self, rows: Indices | NDArray[np.bool_]) -> "Layer":
+        return replace(
+            self,
+            points=self.points[rows],
+            quantities={n: replace(q, values=q.values[rows]) for n, q in self.quantities.items()},
+            normals=None if self.normals is None else self.normals[rows],
+            triangles=None,
+            scores={},
+        )
+
+    def values(self, name: str) -> NDArray[Any] | None:
+        return self.quantities[name].values if name in self.quantities else None
 
 
-def _by_error(
-    spheres: Spheres, name: str, outcome: Outcome, look: Appearance, ghost: Colours
-) -> Spheres:
-    own, missing = (
-        outcome.layers[each].distances for each in (name, completeness_layer(outcome, look))
-    )
-    if look.colouring is Colouring.ACCURACY and own:
-        distances = own.to_truth
-    elif look.colouring is Colouring.COMPLETENESS and name == REMOVED and missing:
-        distances = missing.from_truth
-    else:
-        return Spheres.of(spheres.centres, spheres.radii * _GHOST_SIZE, ghost)
-    return Spheres(spheres.centres, spheres.radii, palette.error_colours(distances))
+Layers = dict[str, Layer]
 
 
-def _grown(spheres: Spheres, level: str, completion: Completion, growth: float) -> Spheres:
-    """Part of the way from the parents' places; for the first level, from the hole."""
-    names = list(completion.levels)
-    depth = names.index(level)
-    share = float(np.clip(growth - depth, 0, 1))
-    eased = share * share * (3 - 2 * share)
-    if depth:
-        origins = completion.levels[names[depth - 1]][completion.parents[level]]
-    else:
-        region = completion.points if len(completion.points) else spheres.centres
-        origins = np.array(completion.hole or region.mean(axis=0))
-    centres = origins + eased * (spheres.centres - origins)
-    return Spheres(centres, spheres.radii * min(1, 4 * share), spheres.colours)
+def scale_layer(number: int) -> str:
+    return f"scale {number + 1}"
 
 
-def _singled_out(
-    spheres: Spheres,
-    chosen: NDArray[np.bool_],
-    ghost: Colours,
-    size: float = 1.0,
-    *,
-    others: bool = True,
-) -> Spheres:
-    factors = np.where(chosen, size, _GHOST_SIZE * others)
-    colours = np.where(chosen[:, None], spheres.colours, ghost)
-    return Spheres(spheres.centres, spheres.radii * factors, colours)
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

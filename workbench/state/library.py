@@ -2,18 +2,29 @@
 
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Protocol
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from psygnal import Signal
 
-from pfnet_core.datasets import SAMPLES, Dataset, Entry, Shape, open_dataset
+from pfnet_core.datasets import SAMPLES, Dataset, Entry, open_dataset
 from pfnet_core.errors import PFNetError
+from workbench.processes.child import report_progress
 from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
-from workbench.state import reading
+from workbench.state.document import ShapeName
 
 _FIRST_SAMPLE = "sample-dining-chair"
+
+
+class Settings(Protocol):
+    """What lasts from one start to the next, as Qt's `QSettings` keeps it."""
+
+    def value(self, key: str, default: Any = None, /, type: Any = None) -> Any: ...
+
+    def setValue(self, key: str, value: Any, /) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -35,20 +46,20 @@ class Filter:
         ]
 
 
-class Library(QObject):
-    opening = Signal()
+class Library:
     dataset_changed = Signal()
     listing_changed = Signal()
     index_changed = Signal()
-    shape_arrived = Signal(Shape)
+    chosen = Signal(ShapeName)
+    offered = Signal(ShapeName)
+    """One to show, if nothing else is."""
     converting = Signal(object)
     """The share that is done, or None once the conversion is over."""
     noted = Signal(list)
     """With what a folder of the user's own had to leave out."""
     failed = Signal(str)
 
-    def __init__(self, settings: QSettings) -> None:
-        super().__init__()
+    def __init__(self, settings: Settings) -> None:
         self.dataset: Dataset | None = None
         self.filter = Filter()
         self.listing: list[int] = []
@@ -65,18 +76,19 @@ class Library(QObject):
     def shows_samples(self) -> bool:
         return self.dataset is not None and self.dataset.source == SAMPLES
 
-    def open(self, path: str | None = None, find: Callable[[Dataset], int] | None = None) -> None:
+    def open(self, path: str | None = None, then: Callable[[], None] | None = None) -> None:
         """Open a data set: by default the last one, and at first the samples.
 
-        `find` says which of its shapes to show.
+        One of its shapes is chosen, unless `then` is there to be called instead.
         """
+        if path and not then:
+            then = self._choose_current
         path = path or str(self._settings.value("data/path", SAMPLES))
         if self._opener.busy:
             self.cancel_opening(fall_back=False)
-        self.opening.emit()
-        work = partial(reading.open_with_progress, path)
+        work = partial(_open_with_progress, path)
         self._opener.submit(
-            Job(work, partial(self._opened, find), self._not_opened, self._progressed)
+            Job(work, partial(self._opened, then), self._not_opened, self._progressed)
         )
 
     def cancel_opening(self, *, fall_back: bool = True) -> None:
@@ -91,12 +103,17 @@ class Library(QObject):
         self.listing_changed.emit()
 
     def choose(self, index: int) -> None:
-        if self.dataset is None:
-            return
         self.index = index
         self.index_changed.emit()
-        work = partial(reading.read_shape, self.dataset.file, index)
-        self.reader.submit(Job(work, self._arrived, self.failed.emit), key="shape")
+        self._choose_current()
+
+    def point_at(self, shape: ShapeName) -> None:
+        """Follow the open shape, and remember it for the next start."""
+        if self.dataset and self.dataset.source == shape.data:
+            self._settings.setValue(f"data/shape-{self.dataset.fingerprint}", shape.id)
+            with suppress(PFNetError):
+                self.index = shape.index_in(self.dataset)
+                self.index_changed.emit()
 
     def step(self, by: int) -> None:
         """Go forward or back in the listing, and around its ends."""
@@ -113,17 +130,16 @@ class Library(QObject):
         self._opener.stop()
         self.reader.stop()
 
-    def _opened(self, find: Callable[[Dataset], int] | None, dataset: Dataset) -> None:
+    def _choose_current(self) -> None:
+        if self.dataset:
+            self.chosen.emit(ShapeName.of(self.dataset, self.dataset.entries[self.index]))
+
+    def _opened(self, then: Callable[[], None] | None, dataset: Dataset) -> None:
         self.cancel_opening(fall_back=False)
         self._settings.setValue("data/path", dataset.source)
-        self._adopt(dataset)
+        self._adopt(dataset, then)
         if dataset.notes:
             self.noted.emit(dataset.notes)
-        if find:
-            try:
-                self.choose(find(dataset))
-            except PFNetError as error:
-                self.failed.emit(str(error))
 
     def _not_opened(self, reason: str) -> None:
         self.cancel_opening()
@@ -144,7 +160,7 @@ class Library(QObject):
             job = Job(partial(open_dataset, SAMPLES), adopt_if_still_empty, self.failed.emit)
             self.reader.submit(job, key=SAMPLES)
 
-    def _adopt(self, dataset: Dataset) -> None:
+    def _adopt(self, dataset: Dataset, then: Callable[[], None] | None = None) -> None:
         self.dataset, self.filter = dataset, Filter()
         self.dataset_changed.emit()
         self.set_filter()
@@ -154,9 +170,16 @@ class Library(QObject):
             entry = dataset.entries[index]
             return entry.id == last_id, entry.split == "test", entry.category == "Chair"
 
-        self.choose(max(self.listing, key=appeal))
+        self.index = max(self.listing, key=appeal)
+        self.index_changed.emit()
+        if then:
+            then()
+        self.offered.emit(ShapeName.of(dataset, dataset.entries[self.index]))
 
-    def _arrived(self, shape: Shape) -> None:
-        if self.dataset and shape.entry == self.dataset.entries[self.index]:
-            self._settings.setValue(f"data/shape-{self.dataset.fingerprint}", shape.entry.id)
-            self.shape_arrived.emit(shape)
+
+def _open_with_progress(path: str) -> Dataset:
+    def report(done: int, total: int) -> None:
+        if done % max(1, total // 200) == 0:
+            report_progress(done / total)
+
+    return open_dataset(path, report)

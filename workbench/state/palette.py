@@ -8,11 +8,12 @@ from pfnet_core.taxonomy import CATEGORIES, UNLABELLED
 from workbench.scene import Colours, rgb
 
 INPUT = "#74b3e3"
-REMOVED = "#128a66"
+MISSING = "#128a66"
 SELECTED = "#e0369a"
 RUNS = ("#4a9be0", "#e69f00", "#119c7c", "#cc79a7", "#d55e00", "#8c6bd6")
 LEVELS = ("#8a24a8", "#e0561b", "#ffcf3f")
 """Coarse to fine."""
+RESULT = LEVELS[-1]
 SCALES = ("#2f6bff", "#c9f2e2", "#9a1030")
 PARTS = ("#74b3e3", "#e69f00", "#119c7c", "#cc79a7", "#f0e442", "#d55e00")
 """By a part's place within its category."""
@@ -21,16 +22,9 @@ ERROR_STOPS = ("#3a3aa8", "#a040a8", "#e0606a", "#f9a03f", "#f4e53a")
 """Ever lighter, so that the order survives without hue."""
 LARGEST_ERROR = 0.1
 """The distance at the end of the scale, in shape radii. Fixed, so that shapes compare."""
-CONFIDENCE_STOPS = ("#62288c", "#c4589c", LEVELS[-1])
+INFLUENCE_STOPS = ("#44566e", "#1f9fd0", "#3df0a0")
+CONFIDENCE_STOPS = ("#62288c", "#c4589c", RESULT)
 """From 0 to 1, at which a point has the usual colour of new ones."""
-
-
-def error_colours(distances: NDArray[np.floating]) -> Colours:
-    return along(ERROR_STOPS, distances / LARGEST_ERROR)
-
-
-def confidence_colours(confidence: NDArray[np.floating]) -> Colours:
-    return along(CONFIDENCE_STOPS, confidence)
 
 
 def along(stops: tuple[str, ...], shares: NDArray[np.floating]) -> Colours:

@@ -1,4 +1,4 @@
-"""A scene file: everything on screen, as versioned JSON. Imports no widgets."""
+"""A scene file: everything on screen, as versioned JSON."""
 
 import hashlib
 import os
@@ -6,46 +6,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pfnet_core import Frame, PFNetError
-from pfnet_core.datasets import BUILT_IN, Dataset
+from pfnet_core import PFNetError
+from pfnet_core.datasets import BUILT_IN
 from pfnet_core.geometry import Position
 from pfnet_core.models.loading import find_weights
 from pfnet_core.models.registry import all_models
 from pfnet_core.storage.atomic import replacing
 from pfnet_core.storage.records import from_json, to_json
-from workbench.state.appearance import Look
-from workbench.state.compare.panes import MAX_PANES, MIN_PANES, Pane
-from workbench.state.cut import Cut
-from workbench.state.outcome import Count
-from workbench.state.scan.holding import fingerprint
-from workbench.state.scan.setup import Choices, ScanFile, Setup
+from workbench.state.document import ScanFile
+from workbench.state.drawing import MAX_PANES, MIN_PANES
+from workbench.state.evaluator import Scoring
+from workbench.state.jobs.holding import fingerprint
+from workbench.state.migration import upgraded
+from workbench.state.session import Work
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
-Showing = Literal["explore", "compare", "scan"]
-
-
-@dataclass(frozen=True)
-class ShapeName:
-    data: str
-    category: str
-    id: str
-
-    def index_in(self, dataset: Dataset) -> int:
-        for index, entry in enumerate(dataset.entries):
-            if (entry.category, entry.id) == (self.category, self.id):
-                return index
-        raise PFNetError(f"{dataset.name} has no {self.category} called {self.id}.")
-
-
-@dataclass(frozen=True)
-class SavedScan:
-    file: ScanFile
-    setup: Setup
-    choices: Choices
-    frame: Frame
+Showing = Literal["explore", "compare", "evaluate"]
 
 
 @dataclass(frozen=True)
@@ -56,53 +35,57 @@ class Orbit:
     pitch: float
     distance: float
     target: Position
+    orthographic: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class SavedScene:
     showing: Showing
     camera: Orbit
-    shape: ShapeName | None = None
-    cut: Cut = field(default_factory=Cut)
-    count: Count = None
-    seed: int = 0
-    model: str
-    panes: tuple[Pane, ...]
-    look: Look = field(default_factory=Look)
-    scan: SavedScan | None = None
+    work: Work
+    aside: Work | None = None
+    scoring: Scoring | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     """By model, the SHA-256 of its weights when the scene was saved."""
     last_seen_at: dict[str, str] = field(default_factory=dict)
     """In the file, paths are relative to it. Those that leave its folder are also here in full."""
 
     def __post_init__(self) -> None:
-        if (self.scan if self.showing == "scan" else self.shape) is None:
-            raise PFNetError("The scene has nothing to show yet.")
-        if not MIN_PANES <= len(self.panes) <= MAX_PANES:
+        panes = self.work.panes
+        if (panes or self.showing == "compare") and not MIN_PANES <= len(panes) <= MAX_PANES:
             raise PFNetError(f"A scene has {MIN_PANES} to {MAX_PANES} panes.")
 
     def with_paths(self, change: Callable[[str], str]) -> "SavedScene":
         def changed(name: str) -> str:
-            return name if name in BUILT_IN or name in all_models() else change(name)
+            return name if name in ("", *BUILT_IN, *all_models()) else change(name)
 
-        scan = self.scan and replace(
-            self.scan,
-            file=replace(self.scan.file, path=change(self.scan.file.path)),
-            choices=replace(self.scan.choices, model=changed(self.scan.choices.model)),
-        )
+        def moved(work: Work) -> Work:
+            source, truth, model = work.document.source, work.document.reference, work.choices.model
+            if isinstance(source, ScanFile):
+                source = replace(source, path=change(source.path))
+            else:
+                source = replace(source, data=changed(source.data), converted="")
+            truth = truth and replace(truth, path=change(truth.path))
+            return replace(
+                work,
+                document=replace(work.document, source=source, reference=truth),
+                choices=replace(work.choices, model=model and changed(model)),
+                panes=tuple(replace(pane, model=changed(pane.model)) for pane in work.panes),
+            )
+
         return replace(
             self,
-            shape=self.shape and replace(self.shape, data=changed(self.shape.data)),
-            model=changed(self.model),
-            panes=tuple(replace(pane, model=changed(pane.model)) for pane in self.panes),
-            scan=scan,
+            work=moved(self.work),
+            aside=self.aside and moved(self.aside),
+            scoring=self.scoring and replace(self.scoring, model=changed(self.scoring.model)),
             hashes={changed(model): digest for model, digest in self.hashes.items()},
         )
 
 
 def write_scene(scene: SavedScene, file: Path) -> None:
-    models = [scene.model, *(pane.model for pane in scene.panes)]
-    models += [scene.scan.choices.model] if scene.scan else []
+    works = [each for each in (scene.work, scene.aside) if each]
+    models = [each.choices.model_for(each.document) for each in works]
+    models += [pane.model for each in works for pane in each.panes if pane.model]
     folder, outside = file.resolve().parent, {}
 
     def relative(name: str) -> str:
@@ -123,11 +106,21 @@ def write_scene(scene: SavedScene, file: Path) -> None:
 def read_scene(file: Path) -> tuple[SavedScene, list[str]]:
     """The scene with its paths in full, and a sentence for each thing that has changed since."""
     text = file.read_text(encoding="utf-8-sig", errors="replace")
-    stored = from_json(SavedScene, text, file, FORMAT_VERSION, _from_version_1)
+    stored = from_json(SavedScene, text, file, FORMAT_VERSION, lambda old: upgraded(old, file))
 
     def found(name: str) -> str:
         beside = (file.resolve().parent / name).resolve()
         return str(beside) if beside.exists() else stored.last_seen_at.get(name, str(beside))
+
+    def checked(work: Work) -> Work:
+        document = work.document
+        if (scan := document.file) and fingerprint(scan.path) != scan.fingerprint:
+            document = replace(document, source=replace(scan, fingerprint=""), edits=())
+            changes.append(f"{scan.path} has changed, so it opens without the scene's edits.")
+        if (truth := document.reference) and not Path(truth.path).exists():
+            document = replace(document, reference=None)
+            changes.append(f"The reference {truth.path} is gone, so the scene opens without it.")
+        return replace(work, document=document)
 
     scene = stored.with_paths(found)
     changes = [
@@ -135,27 +128,11 @@ def read_scene(file: Path) -> tuple[SavedScene, list[str]]:
         for model, digest in scene.hashes.items()
         if _hash_of(model) != digest
     ]
-    if scan := scene.scan:
-        path = scan.file.path
-        if scene.showing != "scan" and not Path(path).exists():
-            scene = replace(scene, scan=None)
-            changes.append(f"The scan {path} is gone, so the scene opens without it.")
-        elif fingerprint(path) != scan.file.fingerprint:
-            scene = replace(scene, scan=replace(scan, setup=replace(scan.setup, edits=())))
-            changes.append(f"{path} has changed, so it opens without the scene's edits.")
-    return scene, changes
-
-
-def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Its scans stood as in their files unless turned, and had new points of one colour."""
-    defaults: dict[str, dict[str, Any]] = {
-        "setup": {"rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]},
-        "choices": {"model": "attention-pyramid", "shows_confidence": False},
-    }
-    with suppress(KeyError, TypeError):  # it has no scan, or damage that validation will name
-        for name, values in defaults.items():
-            fields["scan"][name] = values | fields["scan"][name]
-    return fields
+    aside = scene.aside
+    if aside and (scan := aside.document.file) and not Path(scan.path).exists():
+        aside = None
+        changes.append(f"The scan {scan.path} is gone, so the scene opens without it.")
+    return replace(scene, work=checked(scene.work), aside=aside and checked(aside)), changes
 
 
 def _hash_of(model: str) -> str | None:

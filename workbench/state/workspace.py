@@ -1,77 +1,83 @@
 """The pieces of state, joined up."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from PySide6.QtCore import QObject, QSettings, Signal, SignalInstance
+from psygnal import Signal, SignalInstance
 
-from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL
 from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
-from workbench.state.appearance import Appearance, Look
-from workbench.state.compare.comparison import Comparison
-from workbench.state.compare.evaluator import Evaluator
-from workbench.state.compare.viewpoints import ViewpointMap
-from workbench.state.explorer import Explorer, Named
-from workbench.state.library import Library
-from workbench.state.scan.session import ScanSession
+from workbench.state.comparison import Comparison, ViewpointMap
+from workbench.state.document import ShapeName
+from workbench.state.evaluator import Evaluator
+from workbench.state.library import Library, Settings
+from workbench.state.saved import Orbit, SavedScene, Showing
+from workbench.state.session import Session
 from workbench.state.train.runs import Runs
 
 _RECENT_FILES = 8
 
 
-class Workspace(QObject):
-    changed = Signal()
-    """The explorer's picture is out of date."""
+class Workspace:
     said = Signal(str)
     failed = Signal(str)
-    """Of what belongs to no one tab."""
     drawing = Signal(str)
     """How far a figure has come, or nothing once none is being drawn."""
-    explorer_wanted = Signal()
+    explore_wanted = Signal()
     recent_files_changed = Signal()
 
-    def __init__(self, settings: QSettings, model: str | None, device: str) -> None:
-        """Without `model`, each tab starts with its own default."""
-        super().__init__()
-        self.library = Library(settings)
-        self.explorer = Explorer(model or DEFAULT_MODEL, device)
-        self.look = Appearance()
-        self.comparison = Comparison(self.explorer, self.look)
-        self.viewpoints = ViewpointMap(self.explorer)
-        self.evaluator = Evaluator(self.library, self.explorer)
-        self.scan = ScanSession(device, model or SCAN_MODEL)
-        self.runs = Runs(settings)
-        self.awaited_look: tuple[Named, Look] | None = None
-        """A scene's, until its shape has an outcome with the layers that it styles."""
+    def __init__(self, settings: Settings, model: str | None, device: str) -> None:
+        """Without `model`, each document starts with the one that suits it."""
+        self.settings, self.library = settings, Library(settings)
+        self.session = session = Session(self.library.reader, model, device)
+        self.comparison, self.viewpoints = Comparison(session), ViewpointMap(session)
+        self.evaluator, self.runs = Evaluator(self.library, session), Runs(settings)
         self.chores = Worker("file writing")
         self.figures = Worker("figure drawing", Priority.BACKGROUND)
-        self._settings = settings
-        self.library.shape_arrived.connect(self.explorer.show_shape)
-        self.explorer.outcome_changed.connect(self._take_outcome)
-        self.explorer.fresh_cut_completed.connect(self._animate)
-        self.look.colouring_changed.connect(self._ask_for_parts)
-        self.look.changed.connect(self.changed)
-        self.scan.opened.connect(self.remember_file)
-        self.scan.said.connect(self.said)
-
-    @property
-    def animates_cuts(self) -> bool:
-        return bool(self._settings.value("view/animate", True, type=bool))
-
-    def set_animates_cuts(self, animates: bool) -> None:
-        self._settings.setValue("view/animate", animates)
+        self.library.chosen.connect(session.open_source)
+        self.library.offered.connect(self._open_unless_taken)
+        session.opened.connect(self._remember_document)
+        session.said.connect(self.said.emit)
+        for part in (session, self.library, self.viewpoints, self.evaluator, self.runs):
+            part.failed.connect(self.failed.emit)
 
     @property
     def recent_files(self) -> list[str]:
-        return cast(list[str], self._settings.value("files/recent", [], type=list))
+        return self.settings.value("files/recent", [], type=list)
 
     def remember_file(self, path: str) -> None:
         files = dict.fromkeys([str(Path(path).resolve()), *self.recent_files])
-        self._settings.setValue("files/recent", list(files)[:_RECENT_FILES])
+        self.settings.setValue("files/recent", list(files)[:_RECENT_FILES])
         self.recent_files_changed.emit()
+
+    def capture(self, showing: Showing, camera: Orbit) -> SavedScene | None:
+        if (work := self.session.work) is None:
+            return None
+        work = replace(work, panes=self.comparison.panes) if showing == "compare" else work
+        scoring = self.evaluator.scoring if showing == "evaluate" else None
+        return SavedScene(
+            showing=showing, camera=camera, work=work, aside=self.session.aside, scoring=scoring
+        )
+
+    def restore(self, scene: SavedScene) -> None:
+        """The tab and the camera are the window's to restore."""
+        show = partial(self.session.open, scene.work, scene.aside, keeps_camera=True)
+        sources = [each.document.source for each in (scene.work, scene.aside) if each]
+        shape = next((each for each in sources if isinstance(each, ShapeName)), None)
+
+        def with_its_data() -> None:
+            if shape is sources[0]:
+                show()
+            if scene.scoring:
+                self.evaluator.start(scene.scoring)
+
+        if shape is not sources[0]:
+            show()
+        if shape or self.library.dataset is None:
+            self.library.open(shape.data if shape else None, with_its_data)
 
     def write(
         self, target: Path, work: Callable[[], Any], then: Callable[[], None] | None = None
@@ -107,33 +113,18 @@ class Workspace(QObject):
         self.drawing.emit("")
 
     def shut_down(self) -> None:
-        self.look.finish_growing()
         self.evaluator.cancel()
-        self.chores.stop()
-        self.figures.stop()
-        for part in (self.library, self.explorer, self.scan, self.runs):
-            part.shut_down()
+        for worker in (self.chores, self.figures, self.session.worker):
+            worker.stop()
+        self.library.shut_down()
+        self.runs.shut_down()
 
-    def _take_outcome(self) -> None:
-        outcome, self.look.selected = self.explorer.outcome, None
-        if outcome is None:  # another shape or model, with other parts
-            self.look.isolated_part = None
+    def _open_unless_taken(self, shape: ShapeName) -> None:
+        if not (self.session.sample or self.session.doing):
+            self.session.open_source(shape)
+
+    def _remember_document(self) -> None:
+        if isinstance(source := self.session.document.source, ShapeName):
+            self.library.point_at(source)
         else:
-            self.look.declare_layers(outcome)
-            entry = outcome.request.shape.entry
-            if (
-                self.awaited_look
-                and self.awaited_look[0].id == entry.id
-                and not self.explorer.expecting
-            ):
-                self.look.restore(self.awaited_look[1], outcome)
-                self.awaited_look = None
-        self.look.finish_growing()
-
-    def _ask_for_parts(self) -> None:
-        self.explorer.want_parts(self.look.colouring.by_part)
-
-    def _animate(self) -> None:
-        if self.animates_cuts and not self.look.shows_grids:
-            # With every level hidden, the user would see no answer to the click.
-            (self.look.grow if self.look.stage else self.look.play)()
+            self.remember_file(source.path)

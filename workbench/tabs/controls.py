@@ -7,10 +7,12 @@ import qtawesome
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QPushButton,
     QSlider,
     QToolButton,
     QVBoxLayout,
@@ -62,6 +64,19 @@ def new_label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label
+
+
+def new_check(text: str, tip: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(tip)
+    return box
+
+
+def new_toggle(text: str, tip: str) -> QPushButton:
+    button = QPushButton(text)
+    button.setToolTip(tip)
+    button.setCheckable(True)
+    return button
 
 
 def new_slider(tip: str, low: int, high: int, value: int = 0) -> QSlider:

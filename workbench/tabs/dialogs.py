@@ -6,6 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
+WEIGHTS = (".safetensors", ".pth", ".pt")
+
 
 def ask_where_to_save(
     parent: QWidget, title: str, suggested: Path, suffixes: Sequence[str]
@@ -26,9 +28,14 @@ def ask_which(parent: QWidget, title: str, choices: Sequence[str]) -> str | None
     return choice if accepted else None
 
 
+def ask_for_file(parent: QWidget, title: str, folder: Path, suffixes: Sequence[str]) -> str:
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in suffixes)
+    kinds = f"Known kinds ({patterns});;All files (*)"
+    return QFileDialog.getOpenFileName(parent, title, str(folder), kinds)[0]
+
+
 def ask_for_weights(parent: QWidget) -> str:
-    kinds = "Weights (*.safetensors *.pth *.pt);;All files (*)"
-    return QFileDialog.getOpenFileName(parent, "Open weights", "", kinds)[0]
+    return ask_for_file(parent, "Open weights", Path(), WEIGHTS)
 
 
 def confirm_discarding(parent: QWidget, text: str) -> bool:

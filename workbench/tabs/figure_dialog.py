@@ -17,6 +17,7 @@ from workbench.figures.export import (
     Figure,
     Kind,
 )
+from workbench.state.document import ShapeName
 from workbench.state.library import Library
 
 _MAX_LINES = 16
@@ -25,11 +26,11 @@ _ANIMATED_SIZE = (800, 600)
 
 
 class FigureDialog(QDialog):
-    def __init__(self, parent: QWidget, library: Library, *, of_scan: bool) -> None:
+    def __init__(self, parent: QWidget, library: Library, *, of_file: bool) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a figure")
         self._library, self.kinds = library, QComboBox()
-        for kind in (Kind.PICTURE, Kind.TURNTABLE) if of_scan else Kind:
+        for kind in (kind for kind in Kind if not (of_file and kind is Kind.GRID)):
             self.kinds.addItem(kind.value, kind)
         self.sides = [QSpinBox(minimum=SMALLEST_SIDE, singleStep=100, suffix=" px") for _ in "wh"]
         self.lines = QSpinBox(minimum=1, maximum=_MAX_LINES, value=4)
@@ -54,12 +55,11 @@ class FigureDialog(QDialog):
 
     @property
     def figure(self) -> Figure:
-        listing, index = self._library.listing, self._library.index
-        following = [each for each in listing if each > index] + [
-            each for each in listing if each < index
-        ]
+        dataset, index = self._library.dataset, self._library.index
+        rows = sorted({index, *self._library.listing}, key=lambda each: (each < index, each))
+        rows = rows[: self.lines.value()]
+        shapes = tuple(ShapeName.of(dataset, dataset.entries[n]) for n in rows) if dataset else ()
         width, height = (side.value() for side in self.sides)
-        shapes = (index, *following)[: self.lines.value()]
         return Figure(self.kinds.currentData(), width, height, self.transparent.isChecked(), shapes)
 
     def _suit_the_kind(self) -> None:

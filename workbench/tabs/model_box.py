@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
-from workbench.state.names import short_name
+from workbench.state.document import short_name
 from workbench.tabs.controls import plain_tooltip
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QHideEvent, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
 
-from workbench.state.saved import Showing
 from workbench.tabs.controls import column
 from workbench.theme import Theme
 from workbench.viewer.viewport import Viewport
@@ -19,9 +18,6 @@ class Tab(QSplitter):
     hints: str
     """For the status bar."""
     view: Viewport
-    showing: Showing | None = None
-    """What a scene that is saved from it shows."""
-    shown = Signal(bool)
 
     def __init__(self) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
@@ -32,12 +28,6 @@ class Tab(QSplitter):
 
     def set_theme(self, theme: Theme) -> None:
         self.view.set_theme(theme)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.shown.emit(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.shown.emit(False)
 
     def lay_out(self, *panes: QWidget, widths: Sequence[int]) -> None:
         """The widest pane takes up any slack."""
@@ -59,7 +49,7 @@ def stacked(*widgets: QWidget, stretched: QWidget) -> QWidget:
 def side_panel(*panels: QWidget) -> QScrollArea:
     controls = QWidget()
     stack = column(controls, *panels, margin=12)
-    stack.setSpacing(16)
+    stack.setSpacing(12)
     stack.addStretch(1)
     scrolling = QScrollArea(widgetResizable=True)
     scrolling.setWidget(controls)

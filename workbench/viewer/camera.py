@@ -15,6 +15,7 @@ _HALF_FIELD = math.radians(15)
 _RADIANS_PER_PIXEL = 0.008
 _STEEPEST = math.radians(89)
 _DISTANCES = (0.2, 40.0)
+_CLEAR_OF_THE_SCENE, _FAR_AWAY = 6.0, 1e5
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,24 @@ class Camera:
     pitch: float = math.radians(24)
     distance: float = 5.0
     target: Position = (0.0, 0.0, 0.0)
+    orthographic: bool = False
+    """Then everything is as large as it would be at the target."""
 
     @property
     def focal_length(self) -> float:
         return min(self.width, self.height) / 2 / math.tan(_HALF_FIELD)
 
     @property
-    def intrinsics(self) -> Points:
-        """From view space to a pixel times its depth, and that depth."""
-        focal = self.focal_length
-        return np.array([[focal, 0, self.width / 2], [0, focal, self.height / 2], [0, 0, 1]])
+    def target_depth(self) -> float:
+        return max(self.distance, _CLEAR_OF_THE_SCENE) if self.orthographic else self.distance
+
+    @property
+    def pinhole(self) -> tuple[Points, Points]:
+        """An eye, and rows that turn an offset from it into a pixel times its depth, and that."""
+        depth = _FAR_AWAY if self.orthographic else self.distance
+        focal = self.focal_length * depth / self.distance
+        intrinsics = [[focal, 0, self.width / 2], [0, focal, self.height / 2], [0, 0, 1]]
+        return np.array(self.target) - depth * self.axes[2], np.array(intrinsics) @ self.axes
 
     @property
     def axes(self) -> Points:
@@ -50,7 +59,7 @@ class Camera:
 
     @property
     def eye(self) -> Points:
-        return np.array(self.target) - self.distance * self.axes[2]
+        return np.array(self.target) - self.target_depth * self.axes[2]
 
     def resized(self, width: float, height: float) -> "Camera":
         return replace(self, width=max(1, round(width)), height=max(1, round(height)))
@@ -76,17 +85,21 @@ class Camera:
     def to_view(self, points: ArrayLike) -> Points:
         return (np.asarray(points) - self.eye) @ self.axes.T
 
+    def scales(self, depths: ArrayLike) -> NDArray[np.floating]:
+        """Pixels to a unit of length, at each depth."""
+        at = np.full_like(depths, self.distance, float) if self.orthographic else depths
+        return self.focal_length / np.maximum(at, 1e-6)
+
     def project(self, points: ArrayLike) -> tuple[Points, NDArray[np.floating]]:
         """Pixels (..., 2) and depths (...). A pixel means nothing unless its depth is positive."""
         view = self.to_view(points)
-        pixels = view[..., :2] / np.maximum(view[..., 2:], 1e-6) * self.focal_length
+        pixels = view[..., :2] * self.scales(view[..., 2:])
         return pixels + np.array([self.width, self.height]) / 2, view[..., 2]
 
-    def unproject(self, pixel: Pixel, depth: float) -> Points:
-        x, y = pixel[0] - self.width / 2, pixel[1] - self.height / 2
-        return (
-            self.eye + np.array([x, y, self.focal_length]) @ self.axes * depth / self.focal_length
-        )
+    def unproject(self, pixels: ArrayLike, depths: ArrayLike) -> Points:
+        ahead = np.asarray(depths, float)[..., None]
+        across = (pixels - np.array([self.width, self.height]) / 2) / self.scales(ahead)
+        return self.eye + np.concatenate([across, ahead], axis=-1) @ self.axes
 
 
 def best_columns(count: int, width: float, height: float) -> int:

@@ -1,7 +1,7 @@
-"""Spheres as one triangle mesh in view space.
+"""Spheres and surfaces as one triangle mesh in view space.
 
-Only the half that faces the camera is built, with the light baked into its colours. For the
-same number of triangles that gives a far rounder outline than a whole sphere does.
+Only the half of a sphere that faces the camera is built, with the light baked into its colours.
+For the same number of triangles that gives a far rounder outline than a whole sphere does.
 """
 
 from functools import cache
@@ -13,13 +13,28 @@ from numpy.typing import NDArray
 from pfnet_core.geometry import Points
 from workbench.scene import Colours, Spheres
 from workbench.viewer.camera import Camera
-from workbench.viewer.shading import lighting, typical_radius
+from workbench.viewer.shading import lighting, tinted, typical_radius
 
 
 class Mesh(NamedTuple):
     vertices: Points
     triangles: NDArray[np.int32]
     colours: Colours
+
+    def plus(self, other: "Mesh") -> "Mesh":
+        other = other._replace(triangles=other.triangles + len(self.vertices))
+        return Mesh._make(map(np.concatenate, zip(self, other, strict=True)))
+
+
+def surface_mesh(surface: Spheres, camera: Camera, background: Colours) -> Mesh:
+    """Its triangles, each lit as a surfel is."""
+    assert surface.triangles is not None
+    corners = surface.triangles
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30
+    flat = Spheres.of(corners.reshape(-1, 3), 0, surface.colours[0], normals.repeat(3, axis=0))
+    triangles = np.arange(len(flat.radii), dtype=np.int32).reshape(-1, 3)
+    return Mesh(camera.to_view(flat.centres), triangles, tinted(flat, camera, background).colours)
 
 
 def dome_mesh(spheres: Spheres, camera: Camera, *, coarse: bool) -> Mesh:

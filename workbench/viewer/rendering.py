@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from workbench.viewer.domes import dome_mesh
-from workbench.viewer.shading import MAX_DOMES, Shot, hazed, in_sight
+from workbench.viewer.domes import dome_mesh, surface_mesh
+from workbench.viewer.shading import MAX_DOMES, Shot, in_sight, is_surfel, tinted
 
 if TYPE_CHECKING:
     from workbench.viewer.open3d_canvas import Open3DCanvas
@@ -25,13 +25,17 @@ def render_all(shots: Sequence[Shot]) -> list[NDArray[np.uint8]]:
 def render(shot: Shot) -> NDArray[np.uint8]:
     """RGB, by Open3D."""
     canvas = _canvas_of_size(shot.camera.width, shot.camera.height)
-    spheres = hazed(in_sight(shot.spheres, shot.camera), shot.camera, shot.background)
-    if not len(spheres.centres):
-        return np.rint(255 * shot.background).astype(np.uint8).reshape(1, 1, 3)
-    dense = (spheres.radii <= np.median(spheres.radii)) & (len(spheres.radii) > MAX_DOMES)
-    dense |= spheres.radii < np.sort(spheres.radii)[-MAX_DOMES:][0]
-    mesh = dome_mesh(spheres[~dense], shot.camera, coarse=bool(dense.any()))
-    return canvas.draw(mesh, spheres[dense], shot.camera, shot.background)
+    camera, background = shot.camera, shot.background
+    spheres = tinted(in_sight(shot.spheres, camera), camera, background)
+    if not (len(spheres.centres) or shot.meshes):
+        return np.rint(255 * background).astype(np.uint8).reshape(1, 1, 3)
+    dots = is_surfel(spheres)
+    if (~dots).sum() > MAX_DOMES:
+        dots |= spheres.radii <= np.sort(spheres.radii[~dots])[-MAX_DOMES - 1]
+    mesh = dome_mesh(spheres[~dots], camera, coarse=bool(dots.any()))
+    for surface in shot.meshes:
+        mesh = mesh.plus(surface_mesh(surface, camera, background))
+    return canvas.draw(mesh, spheres[dots], camera, background)
 
 
 def prefer_egl() -> None:

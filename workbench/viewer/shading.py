@@ -1,7 +1,7 @@
 """How a sphere is lit, and which are worth drawing: shared by both renderers."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ MAX_DOMES = 12_000
 
 _LIGHT = np.array([-0.35, -0.45, -0.82])
 """Towards the lamp, in view space: above the viewer's left shoulder."""
-_HAZE = 0.3
+_HAZE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,8 @@ class Shot:
     spheres: Spheres
     camera: Camera
     background: Colours
+    meshes: Sequence[Spheres] = ()
+    """Those that Open3D draws as their triangles, which a draft has among `spheres`."""
 
 
 def lighting(offsets: Points) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
@@ -45,32 +47,34 @@ def shading(facing: NDArray[np.floating]) -> tuple[NDArray[np.floating], NDArray
 
 def in_sight(spheres: Spheres, camera: Camera) -> Spheres:
     pixels, depths = camera.project(spheres.centres)
-    radii = (spheres.radii * camera.focal_length / np.maximum(depths, NEAREST_DEPTH))[:, None]
+    radii = (spheres.radii * camera.scales(depths))[:, None]
     inside = ((pixels + radii > 0) & (pixels - radii < (camera.width, camera.height))).all(axis=1)
     return spheres[inside & (depths - spheres.radii > NEAREST_DEPTH) & (spheres.radii > 0)]
 
 
-def hazed(spheres: Spheres, camera: Camera, background: Colours) -> Spheres:
-    depths = camera.to_view(spheres.centres)[:, 2]
-    return Spheres(
-        spheres.centres, spheres.radii, haze(spheres.colours, depths, camera, background)
-    )
+def tinted(spheres: Spheres, camera: Camera, background: Colours) -> Spheres:
+    """Light the surfels, from both sides, and fade what lies behind the camera's target."""
+    behind = spheres.centres @ camera.axes[2] - camera.target @ camera.axes[2]
+    haze = _HAZE * np.clip(behind, 0, 1)
+    facing = np.abs(spheres.normals @ (_LIGHT @ camera.axes))
+    light = np.where(is_surfel(spheres), 0.4 + 0.6 * facing, 1)
+    colours = spheres.colours.T * (light * (1 - haze)) + np.outer(background, haze)
+    return replace(spheres, colours=colours.T)
 
 
-def haze(
-    colours: Colours, depths: NDArray[np.floating], camera: Camera, background: Colours
-) -> Colours:
-    """Fade what lies behind the camera's target, which tells the far side from the near."""
-    share = _HAZE * np.clip(depths - camera.distance, 0, 1)
-    return (colours.T * (1 - share) + np.outer(background, share)).T
+def is_surfel(spheres: Spheres) -> NDArray[np.bool_]:
+    return np.einsum("nx,nx->n", spheres.normals, spheres.normals) > 0
 
 
 def typical_radius(spheres: Spheres, camera: Camera) -> float:
     """In pixels."""
-    radii = spheres.radii * camera.focal_length / camera.to_view(spheres.centres)[:, 2]
+    radii = spheres.radii * camera.scales(camera.to_view(spheres.centres)[:, 2])
     return float(np.median(radii)) if len(radii) else 1.0
 
 
-def relief(gaps: Iterable[NDArray[np.floating]]) -> NDArray[np.floating]:
-    """Darkens what lies behind its four neighbours by `gaps`, which gives flat dots a shape."""
-    return 0.45 + 0.55 * np.exp(-12 * sum(np.maximum(gap, 0) for gap in gaps))
+def relief(gaps: Iterable[NDArray[np.floating]], radius: float) -> NDArray[np.floating]:
+    """Eye-dome lighting (Boucheny, 2009): darkens what lies behind its neighbours by `gaps`.
+
+    Steps as small as a disc's `radius` are the discs' own, and no edge of the surface.
+    """
+    return 0.35 + 0.65 * np.exp(-10 * sum(np.maximum(gap - 2.5 * radius, 0) for gap in gaps))

@@ -18,9 +18,10 @@ from workbench.viewer.shading import (
     NEAREST_DEPTH,
     Shot,
     facing_the_lamp,
-    haze,
+    is_surfel,
     relief,
     shading,
+    tinted,
 )
 
 Floats = NDArray[np.floating]
@@ -46,28 +47,30 @@ class _Discs(NamedTuple):
 
 def draw_splats(spheres: Spheres, camera: Camera) -> NDArray[np.uint8]:
     """(height, width, 4) RGBA, transparent where there is no sphere."""
-    discs = _discs(spheres, camera)
-    return _lit(discs, spheres.colours[discs.rows], camera)
+    return _drawn(spheres, _discs(spheres, camera), camera)
 
 
 def draw_draft(shot: Shot, patience: float = 1) -> NDArray[np.uint8]:
     """RGBA that looks as Open3D's frame will. Where it would take long, it comes out smaller."""
-    spheres, camera = shot.spheres, shot.camera
+    spheres, camera = tinted(shot.spheres, shot.camera, shot.background), shot.camera
     discs = _discs(spheres, camera)
     excess = (np.pi * np.square(discs.radii).sum() / (patience * _MAX_STAMPED)) ** 0.5
     if excess > 1:
         camera = camera.resized(camera.width / excess, camera.height / excess)
         discs = _discs(spheres, camera)
-    colours = haze(spheres.colours.take(discs.rows, axis=0), discs.depths, camera, shot.background)
-    return (_lit if len(discs.rows) <= MAX_DOMES else _flat)(discs, colours, camera)
+    return _drawn(spheres, discs, camera)
+
+
+def _drawn(spheres: Spheres, discs: _Discs, camera: Camera) -> NDArray[np.uint8]:
+    flat = len(discs.rows) > MAX_DOMES or is_surfel(spheres)[discs.rows].any()
+    return (_flat if flat else _lit)(discs, spheres.colours.take(discs.rows, axis=0), camera)
 
 
 def _discs(spheres: Spheres, camera: Camera) -> _Discs:
-    to_pixels = camera.intrinsics @ camera.axes
-    x, y, depths = to_pixels @ spheres.centres.T - (to_pixels @ camera.eye)[:, None]
-    scale = 1 / np.maximum(depths, NEAREST_DEPTH)
-    x, y, fronts = x * scale, y * scale, depths - spheres.radii
-    radii = np.clip(spheres.radii * camera.focal_length * scale, 1, _LARGEST_RADIUS)
+    x, y, depths = camera.axes @ spheres.centres.T - (camera.axes @ camera.eye)[:, None]
+    scale, fronts = camera.scales(depths), depths - spheres.radii
+    x, y = x * scale + camera.width / 2, y * scale + camera.height / 2
+    radii = np.clip(spheres.radii * scale, 1, _LARGEST_RADIUS)
     inside = (x > -radii) & (x < camera.width + radii) & (y > -radii) & (y < camera.height + radii)
     rows = np.flatnonzero(inside & (fronts > NEAREST_DEPTH) & (spheres.radii > 0))
     rows = rows[np.argsort(-fronts[rows].astype(np.float32))]
@@ -85,7 +88,8 @@ def _lit(discs: _Discs, colours: Colours, camera: Camera) -> NDArray[np.uint8]:
 
 def _flat(discs: _Discs, colours: Colours, camera: Camera) -> NDArray[np.uint8]:
     """One tone each, darker where the disc lies behind those around it."""
-    numbers, reach = _stamped(discs, 1, camera), round(1.5 * float(np.median(discs.radii)))
+    numbers, radius = _stamped(discs, 1, camera), float(np.median(discs.radii))
+    reach = round(1.5 * radius)
     depths, gaps = np.append(EMPTY_DEPTH, discs.depths), []
     for right, down in ((reach, 0), (-reach, 0), (0, reach), (0, -reach)):
         x, y = (
@@ -93,7 +97,9 @@ def _flat(discs: _Discs, colours: Colours, camera: Camera) -> NDArray[np.uint8]:
             (discs.y + down).clip(0, camera.height - 1),
         )
         gaps.append(discs.depths - depths[numbers[y, x]])
-    return _painted(numbers, colours.T * relief(gaps))
+    return _painted(
+        numbers, colours.T * relief(gaps, radius / float(camera.scales(camera.distance)))
+    )
 
 
 def _stamped(discs: _Discs, tones: int, camera: Camera) -> Integers:

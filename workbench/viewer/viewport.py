@@ -152,15 +152,17 @@ class Viewport(QWidget):
             self.update()
             self._rest.start()
 
-    def _shots(self, density: float) -> list[Shot]:
+    def _shots(self, density: float, *, meshes: bool = False) -> list[Shot]:
         camera = self.camera.resized(self.camera.width * density, self.camera.height * density)
-        return [
-            Shot(Spheres.joined(list(scene.values())), camera, rgb(self.theme.view))
-            for scene in self.scenes
-        ]
+        shots = []
+        for scene in self.scenes:
+            surfaces = [each for each in scene.values() if meshes and each.triangles is not None]
+            spheres = Spheres.joined([each for each in scene.values() if each not in surfaces])
+            shots.append(Shot(spheres, camera, rgb(self.theme.view), surfaces))
+        return shots
 
     def _ask_for_frames(self) -> None:
-        shots = self._shots(self.devicePixelRatioF())
+        shots = self._shots(self.devicePixelRatioF(), meshes=not self.renderer.broken)
         if self.renderer.broken:
             self._show(self._changes, [draw_draft(shot, _PATIENCE_AT_REST) for shot in shots])
         elif any(self.scenes):

@@ -1,4 +1,4 @@
-"""Reading run folders and checking a form, in worker processes. Imports no Qt."""
+"""Reading run folders and checking a form, in worker processes."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 from platformdirs import user_data_path
-from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+from psygnal import Signal
 
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.storage.run_folder import RunFolder
@@ -17,19 +16,18 @@ from pfnet_core.training.progress import Status
 from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
 from workbench.state import palette
+from workbench.state.library import Settings
 from workbench.state.train.jobs import RunView, look_at
 
-_POLL_MS = 1000
 _DETACHED = getattr(subprocess, "DETACHED_PROCESS", 0)
 """On Windows, what a new session is elsewhere."""
 
 
-class Runs(QObject):
+class Runs:
     changed = Signal()
     failed = Signal(str)
 
-    def __init__(self, settings: QSettings) -> None:
-        super().__init__()
+    def __init__(self, settings: Settings) -> None:
         self.views: dict[Path, RunView] = {}
         self.current: Path | None = None
         self.overlaid: set[Path] = set()
@@ -37,13 +35,11 @@ class Runs(QObject):
         self.checker = Worker("form checking")
         self._settings = settings
         self._launched: dict[Path, subprocess.Popen[bytes]] = {}
-        self._timer = QTimer(self, interval=_POLL_MS)
-        self._timer.timeout.connect(self._poll)
 
     @property
     def paths(self) -> list[Path]:
         """The newest first."""
-        return list(map(Path, cast(list[str], self._settings.value("train/runs", [], type=list))))
+        return list(map(Path, self._settings.value("train/runs", [], type=list)))
 
     @property
     def view(self) -> RunView | None:
@@ -71,12 +67,6 @@ class Runs(QObject):
             return "failed"
         said_goodbye = view.messages.rstrip().rpartition("\n")[2].startswith("Stopped")
         return "stopped" if said_goodbye or not view.messages else "interrupted"
-
-    def watch(self, watching: bool) -> None:
-        self._timer.stop()
-        if watching:
-            self._timer.start()
-            self._poll()
 
     def choose(self, path: Path) -> None:
         self.current = path
@@ -116,10 +106,9 @@ class Runs(QObject):
                 process.terminate()
         except OSError as error:
             self.failed.emit(explain(error))
-        self._poll()
+        self.poll()
 
     def shut_down(self) -> None:
-        self._timer.stop()
         self.reader.stop()
         self.checker.stop()
 
@@ -145,9 +134,9 @@ class Runs(QObject):
         self._settings.setValue("train/runs", list(map(str, dict.fromkeys([path, *self.paths]))))
         self.views = {path: self.views.get(path) or RunView(RunFolder(path))} | self.views
         self.choose(path)
-        self._poll()
+        self.poll()
 
-    def _poll(self) -> None:
+    def poll(self) -> None:
         paths = self.paths
 
         def take_if_current(views: list[RunView]) -> None:

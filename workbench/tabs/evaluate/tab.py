@@ -4,24 +4,21 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QProgressBar, QSpinBox, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QSpinBox, QTabWidget, QWidget
 
 from pfnet_core.datasets import SPLITS
 from pfnet_core.evaluation.export import TABLE_SUFFIXES
-from pfnet_core.evaluation.protocols import PROTOCOLS, is_view
+from pfnet_core.evaluation.protocols import PROTOCOLS
 from pfnet_core.evaluation.scans import ScanScore
-from workbench.state.compare.jobs import ShapeScore
+from workbench.state.evaluator import Scoring, ShapeScore
 from workbench.state.workspace import Workspace
-from workbench.tabs.banner import Banner
-from workbench.tabs.colouring_panel import ColouringPanel
 from workbench.tabs.controls import column, new_action, new_button, new_choice, new_label, row
 from workbench.tabs.dialogs import ask_where_to_save
-from workbench.tabs.evaluate.replay import ReplayPanel
 from workbench.tabs.evaluate.tables import Cell, TableView
-from workbench.tabs.explore.shape_view import ShapeView
+from workbench.tabs.explore.layer_panel import Colourings
 from workbench.tabs.model_box import ModelBox
 from workbench.tabs.tab import Menus, Tab, stacked
-from workbench.theme import Theme
+from workbench.tabs.view import View
 from workbench.viewer.renderer import Renderer
 
 _PROTOCOLS_EXPLAINED = """paper: the paper's five crops
@@ -35,8 +32,7 @@ _ERROR_COLUMN = 2
 
 class EvaluateTab(Tab):
     hints = "Click a heading to sort the shapes, and a shape to open it as it was scored"
-    showing = "explore"
-    view: ShapeView
+    view: View
 
     def __init__(self, workspace: Workspace, renderer: Renderer) -> None:
         super().__init__()
@@ -59,7 +55,7 @@ class EvaluateTab(Tab):
         self._export = new_action(
             self, "Export the table…", "Ctrl+Shift+E", self._write, icon="export"
         )
-        self._bar, self.banner = QProgressBar(textVisible=False), Banner()
+        self._bar = QProgressBar(textVisible=False)
         self._title, self._notes = (
             new_label(role="title", wrap=True),
             new_label(role="faint", wrap=True),
@@ -83,53 +79,43 @@ class EvaluateTab(Tab):
             margin=12,
         )
 
-        self.view, self._colourings = ShapeView(workspace, renderer), ColouringPanel(workspace.look)
-        self.view.frame_shape()
+        self.view, self._colourings = View(workspace, renderer), Colourings(workspace.session)
+        self._frame = new_action(self, "Frame everything", "F", self.view.frame_all)
+        self.view.frame_all()
         below = QWidget()
         column(below, self._colourings, margin=12)
-        self.replay, self._pictures = ReplayPanel(self._evaluator, renderer), QStackedWidget()
-        self._pictures.addWidget(stacked(self.view, below, stretched=self.view))
-        self._pictures.addWidget(self.replay)
-        self.lay_out(
-            stacked(self.banner, results, stretched=results),
-            self._pictures,
-            widths=(990, 450),
-        )
-        self._evaluator.failed.connect(self.banner.say)
+        self.lay_out(results, stacked(self.view, below, stretched=self.view), widths=(990, 450))
         self._evaluator.progressed.connect(self._show_progress)
         self._evaluator.finished.connect(self._show_results)
-        workspace.explorer.model_changed.connect(self._offer_models)
-        self._offer_models()
         self._show_results()
 
     def menus(self) -> Menus:
         return {
             "&Evaluate": [[self.start, self.cancel, self._export]],
-            "&View": [self.view.menu_actions, self._colourings.menu_actions],
+            "&View": [[self._frame], self._colourings.menu_actions],
         }
 
-    def set_theme(self, theme: Theme) -> None:
-        super().set_theme(theme)
-        self.replay.view.set_theme(theme)
-
-    def _offer_models(self) -> None:
-        explorer = self._workspace.explorer
-        self.models.offer(explorer.known_models, explorer.model.source if explorer.model else "")
+    def showEvent(self, event: object) -> None:
+        self.models.offer(self._workspace.session.known_models, self._workspace.session.model)
 
     def _start(self) -> None:
-        self.banner.hide()
-        self._evaluator.start(
-            self.models.currentData(),
+        split, protocol = (
             SPLITS[::-1][self.splits.currentIndex()],
             PROTOCOLS[self.protocols.currentIndex()],
-            self.per_category.value() or None,
         )
+        limit = self.per_category.value() or None
+        self._evaluator.start(Scoring(self.models.currentData(), split, protocol, limit))
 
     def _show_progress(self) -> None:
         done = self._evaluator.share_done
         self.start.setEnabled(done is None)
         self.cancel.setEnabled(done is not None)
         self._bar.setValue(round(100 * (done or 0)))
+        if done == 0 and (scoring := self._evaluator.scoring):  # a scene may have started it
+            self.models.offer(self._workspace.session.known_models, scoring.model)
+            self.splits.setCurrentIndex(SPLITS[::-1].index(scoring.split))
+            self.protocols.setCurrentIndex(PROTOCOLS.index(scoring.protocol))
+            self.per_category.setValue(scoring.per_category or 0)
         if done is not None:
             self._title.setText(f"Scoring… {done:.0%}")
         elif evaluation := self._evaluator.evaluation:
@@ -148,12 +134,10 @@ class EvaluateTab(Tab):
         headings = list(rows[0]) if rows else []
         self.shapes.fill(headings, [list(cells.values()) for cells in rows])
         self.shapes.sortByColumn(_ERROR_COLUMN, Qt.SortOrder.DescendingOrder)
-        views = evaluation is not None and is_view(evaluation.setting.protocol)
-        self._pictures.setCurrentIndex(views)
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid():
-            self._evaluator.open_case(self._evaluator.shapes[self.shapes.rows.order[index.row()]])
+            self._evaluator.open_case(self._evaluator.shapes[self.shapes.place_of(index.row())])
 
     def _write(self) -> None:
         evaluation = self._evaluator.evaluation

@@ -1,1 +1,1 @@
-"""Browse shapes, cut a piece away, and watch a model grow it back."""
+"""The open document between its panels: Explore, and with several panes, Compare."""

@@ -2,20 +2,21 @@
 
 from collections import Counter
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from workbench.state.library import Library
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
 from workbench.tabs.explore.data_card import DataCard
 from workbench.tabs.explore.shape_grid import ShapeGrid
-from workbench.tabs.stepping import step_actions
 
 _SPLITS = {"": "All splits", "train": "Train", "val": "Validation", "test": "Test"}
 
 
 class Browser(QWidget):
+    search_wanted = Signal()
+
     def __init__(self, library: Library) -> None:
         super().__init__()
         self._library = library
@@ -27,7 +28,11 @@ class Browser(QWidget):
             self.splits.addItem(text, split)
         self.grid, self.card = ShapeGrid(library), DataCard(library)
 
-        steps = step_actions(self, library)
+        steps = [
+            new_action(self, "Previous shape", "P", lambda: library.step(-1), icon="chevron-left"),
+            new_action(self, "Next shape", "N", lambda: library.step(1), icon="chevron-right"),
+            new_action(self, "Random shape", "R", library.choose_at_random, icon="dice-5-outline"),
+        ]
         find = new_action(self, "Search", QKeySequence.StandardKey.Find, self._start_search)
         self.menu_actions = [*steps, find]
         column(
@@ -48,13 +53,8 @@ class Browser(QWidget):
         library.dataset_changed.connect(self._show_dataset)
         library.listing_changed.connect(self._show_count)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.grid.setFocus()
-        else:
-            super().keyPressEvent(event)
-
     def _start_search(self) -> None:
+        self.search_wanted.emit()
         self.search.setFocus()
         self.search.selectAll()
 

@@ -1,28 +1,13 @@
 """Getting and opening ShapeNet-Part."""
 
-from PySide6.QtWidgets import QFileDialog, QFrame, QMessageBox, QProgressBar, QPushButton
+from PySide6.QtWidgets import QFileDialog, QFrame, QProgressBar, QPushButton
 
 from pfnet_core.datasets import SAMPLES
 from workbench.state.library import Library
 from workbench.tabs.controls import column, new_action, new_button, new_label, row
+from workbench.tabs.help import Manual
 
 _ABOUT_SAMPLES = "These are generated samples. For real shapes, open ShapeNet-Part:"
-_HOW_TO_GET = """
-<h3>Getting ShapeNet-Part</h3>
-<p>ShapeNet is for non-commercial research and education and may not be passed on, so it does not
-come with this program.</p>
-<ol>
-<li>Register at <a href="https://shapenet.org">shapenet.org</a> and accept its terms.</li>
-<li>Download the part-annotation benchmark (Yi et al. 2016) as any one of:<br>
-<code>shapenetcore_partanno_segmentation_benchmark_v0.zip</code><br>
-<code>shapenetcore_partanno_segmentation_benchmark_v0_normal.zip</code><br>
-<code>shapenet_part_seg_hdf5_data.zip</code><br>
-They were published on shapenet.cs.stanford.edu. If that server does not answer, the same files are
-linked, by these names, from the pages of many part-segmentation projects.</li>
-<li>Open the zip as it is, or its unpacked folder, from the File menu.</li>
-</ol>
-<p>The first opening converts it, which takes about a minute. After that it opens at once.</p>
-"""
 
 
 class DataCard(QFrame):
@@ -38,7 +23,9 @@ class DataCard(QFrame):
             self, "Open the sample shapes", "Ctrl+Shift+P", lambda: library.open(SAMPLES)
         )
         self.menu_actions = [folder, archive, samples]
-        self.help_action = new_action(self, "How to get ShapeNet-Part", "F1", self._explain)
+        explain = new_action(
+            self, "How to get ShapeNet-Part", "", lambda: Manual(self, "data").show()
+        )
 
         self._text, self._progress = new_label(wrap=True), QProgressBar(textVisible=False)
         self._cancel = QPushButton("Cancel")
@@ -46,7 +33,7 @@ class DataCard(QFrame):
         self._offers = [
             new_button(folder, "Folder…"),
             new_button(archive, "Zip…"),
-            new_button(self.help_action, "Get it…"),
+            new_button(explain, "Get it…"),
         ]
         column(self, self._text, row(*self._offers, self._progress, self._cancel), margin=8)
         library.converting.connect(self._show)
@@ -68,6 +55,3 @@ class DataCard(QFrame):
     def _open_zip(self) -> None:
         if path := QFileDialog.getOpenFileName(self, "Open ShapeNet-Part", "", "Zip (*.zip)")[0]:
             self._library.open(path)
-
-    def _explain(self) -> None:
-        QMessageBox.about(self, "Getting ShapeNet-Part", _HOW_TO_GET)

@@ -1,115 +1,140 @@
-"""Each layer's toggle, key, colour, size and count, and what the colours mean."""
+"""Each layer's toggle, key, colour, size and count, and the quantity that colours them."""
 
-from collections.abc import Sequence
+import math
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QCheckBox, QColorDialog, QToolButton, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QWidget
 
-from pfnet_core import Cloud, write_cloud
-from pfnet_core.formats import WRITABLE
-from workbench.state.appearance import Appearance
-from workbench.state.outcome import INPUT, REMOVED, RESULT
-from workbench.state.workspace import Workspace
-from workbench.tabs.controls import column, new_action, new_label, new_slider, row
-from workbench.tabs.dialogs import ask_where_to_save, ask_which
+from workbench.state import layers
+from workbench.state.session import Session
+from workbench.tabs.controls import (
+    column,
+    new_action,
+    new_button,
+    new_check,
+    new_choice,
+    new_label,
+    new_slider,
+    row,
+)
 
-_RADIUS_UNIT = 0.001
-_ABOUT = {
-    INPUT: "The points that the crop leaves",
-    REMOVED: "The points that the crop took away",
-    RESULT: "The points that the model returns for the hole",
+_KEYS = {
+    "": "L",
+    layers.ACCURACY: "S",
+    layers.COMPLETENESS: "M",
+    layers.CONFIDENCE: "J",
+    **dict(zip(layers.BY_PART, "AEW", strict=True)),
 }
+_NAMES = {"": "each layer's own", layers.PLAIN: "plain colours"}
+_STEPS_A_DOUBLING = 8
+
+
+class Colourings(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.box = session, new_choice("What the colours stand for")
+        self.box.activated.connect(lambda: self._choose(self.box.currentData()))
+        self.menu_actions = [
+            new_action(
+                self, f"Colour by {_NAMES.get(name, name)}", key, partial(self._choose, name)
+            )
+            for name, key in _KEYS.items()
+        ]
+        line = row(new_label("Colour by"), self.box, spacing=8)
+        line.setStretch(1, 1)
+        column(self, line)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _choose(self, name: str) -> None:
+        self._session.show(colouring=name, shows_grids=False, isolated_part=None)
+
+    def _refresh(self) -> None:
+        held, chosen = self._session.layers.values(), self._session.look.colouring
+        names = [*_NAMES, *(name for layer in held for name in layer.quantities)]
+        names += [layers.COMPLETENESS] * (layers.ACCURACY in names) + [layers.PREDICTED_PART]
+        names += [layers.WRONG_PART] * (layers.TRUE_PART in names) + [chosen]
+        names = sorted(dict.fromkeys(names), key=[*_NAMES, *_KEYS, *names].index)
+        if names != [self.box.itemData(number) for number in range(self.box.count())]:
+            self.box.clear()
+            for name in names:
+                key = f"  ({_KEYS[name]})" if name in _KEYS else ""
+                self.box.addItem(_NAMES.get(name, name) + key, name)
+        self.box.setCurrentIndex(names.index(chosen))
 
 
 class LayerPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._workspace, look = workspace, workspace.look
+        self._session, self.colourings = session, Colourings(session)
         self.rows: dict[str, LayerRow] = {}
-        self._export = new_action(self, "Export a layer…", "Ctrl+Shift+E", self._export_layer)
-        table = QWidget()
-        self._table = column(table)
+        self.menu_actions = [
+            new_action(self, f"Show or hide layer {key}", key, partial(self._toggle, int(key) - 1))
+            for key in "123456789"
+        ]
+        self._table = column(self, new_label("LAYERS", "heading"), self.colourings)
         self._table.setSpacing(3)
-        column(self, new_label("LAYERS", "heading"), table)
-        look.layers_changed.connect(self._rebuild)
-        workspace.changed.connect(self._refresh)
-        self._rebuild()
+        session.changed.connect(self._refresh)
 
-    @property
-    def menu_groups(self) -> list[Sequence[QAction]]:
-        return [[each.action for each in self.rows.values()], [self._export]]
-
-    def _export_layer(self) -> None:
-        outcome = self._workspace.explorer.outcome
-        if not (outcome and (name := ask_which(self, "Export a layer", list(outcome.layers)))):
-            return
-        if target := ask_where_to_save(self, "Export a layer", Path(f"{name}.ply"), WRITABLE):
-            layer = outcome.layers[name]
-            parts = {"part": layer.predicted_parts, "true_part": layer.true_parts}
-            cloud = Cloud(
-                layer.points, {n: ids.astype("u1") for n, ids in parts.items() if ids is not None}
-            )
-            self._workspace.write(target, partial(write_cloud, target, cloud, overwrite=True))
-
-    def _rebuild(self) -> None:
-        for old in self.rows.values():
-            self._table.removeWidget(old)
-            old.deleteLater()
-        look = self._workspace.look
-        self.rows = {name: LayerRow(look, name, key) for key, name in enumerate(look.styles, 1)}
-        for new in self.rows.values():
-            self._table.addWidget(new)
-        self._refresh()
+    def _toggle(self, number: int) -> None:
+        for name in list(self.rows)[number : number + 1]:
+            self._session.toggle(name)
 
     def _refresh(self) -> None:
-        outcome = self._workspace.explorer.outcome
+        session = self._session
+        is_coming = session.working and not session.result and self.rows
+        if list(session.layers) != list(self.rows) and not is_coming:
+            for old in self.rows.values():
+                old.hide()
+                old.deleteLater()
+            self.rows = {
+                name: LayerRow(session, name, n) for n, name in enumerate(session.layers, 1)
+            }
+            for new in self.rows.values():
+                self._table.addWidget(new)
+        shown = session.look.shown(session.layers)
         for name, each in self.rows.items():
-            each.refresh(len(outcome.layers[name].points) if outcome else None)
+            each.refresh(shown=name in shown)
 
 
 class LayerRow(QWidget):
-    def __init__(self, look: Appearance, name: str, number: int) -> None:
+    def __init__(self, session: Session, name: str, number: int) -> None:
         super().__init__()
-        self._look, self._name = look, name
-        key = str(number) if number < 10 else ""
-        self.toggle = QCheckBox(name.capitalize())
-        self.toggle.setFixedWidth(self.fontMetrics().horizontalAdvance("Removed") + 30)
-        kind = "A level of the decoder" if name in look.levels else "What the encoder reads"
-        self.toggle.setToolTip(_ABOUT.get(name, kind))
-        self.toggle.clicked.connect(lambda shown: look.restyle(name, visible=shown))
-        self.action = new_action(self, self.toggle.text(), key, self.toggle.click, checkable=True)
-
-        self._swatch = QToolButton()
-        self._swatch.setToolTip(f"Colour of {name}")
-        self._swatch.setFixedSize(16, 16)
-        self._swatch.clicked.connect(self._choose_colour)
-        self._colour = ""
-        self.size_slider = new_slider(f"Point size of {name}", 3, 45)
-        self.size_slider.setValue(round(look.styles[name].radius / _RADIUS_UNIT))
-        self.size_slider.valueChanged.connect(
-            lambda size: look.restyle(name, radius=size * _RADIUS_UNIT)
+        self._session, self._name, self._colour = session, name, ""
+        self.toggle = new_check(name.capitalize(), session.layers[name].about)
+        self.toggle.setFixedWidth(self.fontMetrics().horizontalAdvance("Accepted") + 30)
+        self.toggle.clicked.connect(lambda: session.toggle(name))
+        self._swatch = new_button(
+            new_action(self, f"Colour of {name}", "", self._choose_colour), " "
         )
-        self.count = new_label(role="faint")
-        self.count.setFixedWidth(self.fontMetrics().horizontalAdvance("00,000"))
+        self._swatch.setFixedSize(16, 16)
+        self.size_slider = new_slider(f"Point size of {name}", -16, 16)
+        self.size_slider.valueChanged.connect(
+            lambda step: session.show(
+                session.look.restyled(name, size=2 ** (step / _STEPS_A_DOUBLING))
+            )
+        )
+        self.count, key = new_label(role="faint"), new_label(str(number) * (number < 10), "key")
+        key.setFixedWidth(key.fontMetrics().height() + 4)
+        self.count.setFixedWidth(self.fontMetrics().horizontalAdvance("000,000"))
         self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        widgets = (new_label(key, "key"), self._swatch, self.toggle, self.size_slider, self.count)
-        column(self, row(*widgets, spacing=7))
+        column(self, row(key, self._swatch, self.toggle, self.size_slider, self.count, spacing=7))
 
-    def refresh(self, count: int | None) -> None:
-        style = self._look.styles[self._name]
-        self.toggle.setChecked(style.visible)
-        self.action.setChecked(style.visible)
-        self.count.setText("" if count is None else f"{count:,}")
-        if style.colour != self._colour:  # a style sheet is slow to set
-            self._colour = style.colour
+    def refresh(self, *, shown: bool) -> None:
+        style, layer = self._session.look.style(self._name), self._session.layers.get(self._name)
+        self.toggle.setChecked(shown)
+        self.count.setText(f"{len(layer.points):,}" if layer else "")
+        with QSignalBlocker(self.size_slider):
+            self.size_slider.setValue(round(_STEPS_A_DOUBLING * math.log2(style.size)))
+        if layer and (colour := style.colour or layer.colour) != self._colour:
+            self._colour = colour  # a style sheet is slow to set
             self._swatch.setStyleSheet(
-                f"QToolButton {{ background: {style.colour}; border-radius: 8px }}"
+                f"QToolButton {{ background: {colour}; border-radius: 8px }}"
             )
 
     def _choose_colour(self) -> None:
         colour = QColorDialog.getColor(QColor(self._colour), self, f"Colour of {self._name}")
         if colour.isValid():
-            self._look.restyle(self._name, colour=colour.name())
+            self._session.show(self._session.look.restyled(self._name, colour=colour.name()))

@@ -1,103 +1,207 @@
-"""Which model completes, and how well and how fast it just did."""
+"""Which model completes and how, and how well it did. No text here moves a control."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLabel, QWidget
+from functools import partial
+from pathlib import Path
 
-from workbench.state.explorer import Explorer
-from workbench.state.outcome import RESULT
-from workbench.tabs.controls import column, new_action, new_button, new_label, row
-from workbench.tabs.count_box import CountBox
-from workbench.tabs.dialogs import ask_for_weights
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QSpinBox, QWidget
+
+from pfnet_core.formats import WRITABLE, result_name
+from pfnet_core.models.completion import MAX_GENERATED, USUAL_COUNT
+from pfnet_core.taxonomy import CATEGORIES
+from workbench.state.layers import INPUT
+from workbench.state.look import stages_of
+from workbench.state.result import Result
+from workbench.state.session import Session
+from workbench.tabs.controls import (
+    column,
+    new_action,
+    new_button,
+    new_check,
+    new_choice,
+    new_label,
+    new_slider,
+    row,
+)
+from workbench.tabs.dialogs import ask_for_weights, ask_where_to_save, ask_which
 from workbench.tabs.model_box import ModelBox
 
 _PATIENCE_MS = 300
-_MAX_POINTS = 16_384
-_ERRORS_EXPLAINED = (
-    "Mean squared distance to the nearest point, × 1000, in the shape's unit sphere.\n"
-    "Accuracy: from the level to the removed points.\n"
-    "Completeness: from the removed points to the level.\n"
-    "A level marked (whole) is measured against the complete shape.\n"
-    "For an empty result, completeness is from the removed points to the input."
+_SCORE_LINES, _REMARK_LINES = 6, 4
+_SCORES_EXPLAINED = (
+    "Accuracy: from the new points to the true ones.\n"
+    "Completeness: from the missing points to the new ones.\n"
+    "A line marked (all) is measured against the complete shape.\n"
+    "For a shape: mean squared distances × 1000 in its unit sphere, and their sum.\n"
+    "For a file: mean distances in its units, and their mean."
 )
 
 
 class ModelPanel(QWidget):
-    def __init__(self, explorer: Explorer) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._explorer = explorer
-        self.models = ModelBox()
-        self.models.chosen.connect(explorer.choose_model)
-        self.count = CountBox(most=_MAX_POINTS)
-        self.count.changed.connect(explorer.set_count)
-        weights = new_action(
-            self, "Open weights…", "Ctrl+M", self._open_file, icon="folder-outline"
+        self._session, self.models, self.timing = session, ModelBox(), new_label(role="faint")
+        self.models.chosen.connect(session.choose_model)
+        self.categories = new_choice("Decides the part labels", ["Any category"])
+        for category in CATEGORIES:
+            self.categories.addItem(category.name, category.name)
+        self.categories.activated.connect(
+            lambda: session.choose(category=self.categories.currentData())
         )
-        run = new_action(self, "Open a run folder…", "Ctrl+Shift+M", self._open_run)
-        self.menu_actions = [weights, run]
-        self.next_seed = new_action(
-            self, "Spread added points by another seed", "Shift+R", explorer.next_seed
+        self.count = QSpinBox(minimum=16, maximum=MAX_GENERATED, singleStep=128)
+        self.count.setToolTip(
+            f"How many points to generate. {USUAL_COUNT} is the model's own number."
         )
+        self.count.setKeyboardTracking(False)
+        self.match = new_check("Match density", "As many as give the input's density")
+        self.count.valueChanged.connect(self._choose_count)
+        self.match.clicked.connect(self._choose_count)
+        self.confidence = new_slider("New points below it are not drawn, accepted or saved", 0, 100)
+        self.confidence.valueChanged.connect(lambda step: session.choose(min_confidence=step / 100))
+        self._threshold, self.remark = new_label(), new_label(wrap=True)
+        self.remark.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.remark.setFixedHeight(_REMARK_LINES * self.fontMetrics().lineSpacing() + 2)
 
-        self.timing = new_label(role="faint")
-        self._table = table = QWidget(toolTip=_ERRORS_EXPLAINED)
-        self._grid = QGridLayout(table)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setVerticalSpacing(2)
-        self.cells: dict[tuple[int, int], QLabel] = {}
-        for place, heading in enumerate(("Hole error", "acc.", "comp.", "sum")):
-            self._cell(0, place, "faint").setText(heading)
-        note = new_label("Mean squared distance × 1000", "faint")
-        heading_row = row(new_label("MODEL", "heading"), None, self.timing)
-        choice = row(self.models, new_button(weights))
-        column(self, heading_row, choice, self.count, table, note)
-
+        act = partial(new_action, self)
+        weights = act("Open weights…", "Ctrl+M", self._open_weights, icon="folder-outline")
+        self.opening = [weights, act("Open a run folder…", "Ctrl+Shift+M", self._open_run)]
+        self.accept = act("Accept the new points", "Shift+A", session.accept, icon="check")
+        save = act("Save the points as…", "Ctrl+S", self._save, icon="content-save-outline")
+        self.saving = [save, act("Export a layer…", "Ctrl+Shift+E", self._export_layer)]
+        self.menu_actions = [
+            self.accept,
+            act("Complete with another seed", "Shift+R", self._reseed),
+        ]
+        column(
+            self,
+            row(new_label("COMPLETE", "heading"), None, self.timing),
+            row(self.models, new_button(weights)),
+            row(new_label("Points"), self.count, None, self.match, spacing=8),
+            row(new_label("Confidence ≥"), self.confidence, self._threshold, spacing=8),
+            self.remark,
+            row(self.categories, new_button(self.accept, "Accept"), new_button(save, "Save…")),
+        )
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._patience.timeout.connect(self._show_waiting)
-        explorer.cut_changed.connect(self._patience.start)
-        explorer.question_changed.connect(lambda: self.count.set_count(explorer.count))
-        explorer.model_changed.connect(self._show_model)
-        explorer.outcome_changed.connect(self._show_figures)
-        self._show_model()
-        self._show_figures()
+        self._patience.timeout.connect(lambda: self.timing.setText("working…"))
+        session.changed.connect(self._refresh)
 
-    def _cell(self, line: int, place: int, role: str = "") -> QLabel:
-        if (line, place) not in self.cells:
-            label = self.cells[line, place] = new_label(role=role)
-            label.setAlignment(Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft)
-            self._grid.addWidget(label, line, place)
-            self._grid.setColumnStretch(place, 1)
-        return self.cells[line, place]
+    def _refresh(self) -> None:
+        session = self._session
+        result, choices = session.result, session.choices
+        self.models.offer(session.known_models, session.model)
+        self.categories.setCurrentIndex(max(self.categories.findText(choices.category or ""), 0))
+        threshold = choices.min_confidence
+        threshold = (result.threshold if result else 0) if threshold is None else threshold
+        with QSignalBlocker(self.count), QSignalBlocker(self.confidence):
+            if not self.count.hasFocus():
+                self.count.setValue(
+                    choices.count if isinstance(choices.count, int) else USUAL_COUNT
+                )
+            self.confidence.setValue(round(100 * threshold))
+        self.match.setChecked(choices.count == "match")
+        self.count.setEnabled(choices.count != "match")
+        self._threshold.setText(f"{threshold:.2f}")
+        judged = result and result.completion and result.completion.confidence is not None
+        self.confidence.setEnabled(bool(judged))
+        self.accept.setEnabled(bool(result and result.accept))
+        self.remark.setText(_about(result) if result else "")
+        self.remark.setToolTip(self.remark.text())
+        if not session.working:
+            self._patience.stop()
+            self.timing.setText(
+                f"{1000 * result.seconds:.0f} ms on {result.device}" if result else ""
+            )
+        elif not self._patience.isActive():
+            self._patience.start()
 
-    def _show_model(self) -> None:
-        source = self._explorer.model.source if self._explorer.model else ""
-        self.models.offer(self._explorer.known_models, source)
+    def _choose_count(self) -> None:
+        own = self.count.value() == USUAL_COUNT and not self._session.document.file
+        number = None if own else self.count.value()
+        self._session.choose(count="match" if self.match.isChecked() else number)
 
-    def _show_waiting(self) -> None:
-        if self._explorer.busy and self._explorer.outcome:
-            self.timing.setText("working…")
-            self._table.setEnabled(False)
+    def _reseed(self) -> None:
+        self._session.choose(seed=self._session.choices.seed + 1)
 
-    def _show_figures(self) -> None:
-        self._table.setEnabled(True)
-        for (line, place), label in self.cells.items():
-            if line and (place or self._explorer.outcome):
-                label.clear()
-        if (outcome := self._explorer.outcome) is None:
-            self.timing.setText("loading…" if self._explorer.model else "none loaded")
-            return
-        self.timing.setText(f"{1000 * outcome.seconds:.0f} ms on {outcome.device}")
-        measured = {name: each.distances for name, each in outcome.layers.items() if each.distances}
-        for line, (name, distances) in enumerate(measured.items(), 1):
-            errors, whole = distances.errors, outcome.complete_levels and name != RESULT
-            empty = not len(outcome.layers[name].points)
-            self._cell(line, 0).setText(name.capitalize() + " (whole)" * whole + " (empty)" * empty)
-            for place, error in enumerate((errors.to_truth, errors.from_truth, errors.total), 1):
-                self._cell(line, place).setText(f"{error:.2f}")
-
-    def _open_file(self) -> None:
+    def _open_weights(self) -> None:
         if path := ask_for_weights(self):
-            self._explorer.choose_model(path)
+            self._session.choose_model(path)
 
     def _open_run(self) -> None:
         if path := QFileDialog.getExistingDirectory(self, "Open a run folder"):
-            self._explorer.choose_model(path)
+            self._session.choose_model(path)
+
+    def _export_layer(self) -> None:
+        names = [
+            name for name in self._session.layers if name not in ("guide", "errors", "normals")
+        ]
+        if names and (name := ask_which(self, "Export a layer", names)):
+            self._save(name)
+
+    def _save(self, layer: str | None = None) -> None:
+        document = self._session.document
+        source = Path(document.file.path if document.file else document.name)
+        suffix = Path(result_name(source)).suffix.lower() if document.file else ".ply"
+        suggested = source.parent / f"{source.stem}-{layer or 'completed'}{suffix}"
+        if self._session.sample and (
+            target := ask_where_to_save(self, "Save points", suggested, WRITABLE)
+        ):
+            self._session.save(target, layer)
+
+
+class ScorePanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(toolTip=_SCORES_EXPLAINED)
+        self._session, self._unit, grid = session, new_label(role="faint"), QGridLayout()
+        grid.setVerticalSpacing(1)
+        self.cells = [
+            [new_label(role="" if n else "faint") for _ in range(4)]
+            for n in range(_SCORE_LINES + 1)
+        ]
+        for line, labels in enumerate(self.cells):
+            for place, label in enumerate(labels):
+                label.setAlignment(
+                    Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
+                )
+                grid.addWidget(label, line, place)
+        column(self, row(new_label("ERRORS", "heading"), None, self._unit), grid)
+        session.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        result, lines = self._session.result, []
+        if result is None and self._session.working:  # the next is on its way
+            return
+        layers = result.layers if result else {}
+        for name in stages_of(layers):
+            against = "complete" if layers[name].is_complete else "missing"
+            if score := layers[name].scores.get(against):
+                lines.append(
+                    [name.capitalize() + " (all)" * layers[name].is_complete, *score.texts]
+                )
+        for title, layer in (("Before", layers.get(INPUT)), ("After", result and result.answer)):
+            if layer and not layer.is_complete and (score := layer.scores.get("complete")):
+                lines.append([f"{title} (all)", *score.texts])
+        unit = "in the file's units" if self._session.document.file else "squared × 1000"
+        self._unit.setText(unit if lines else "need a truth, or a test")
+        lines = [["", "acc.", "comp.", "CD"], *lines[-_SCORE_LINES:]] if lines else []
+        for number, labels in enumerate(self.cells):
+            for label, text in zip(labels, [*lines, *[[""] * 4] * 7][number], strict=True):
+                label.setText(text)
+
+
+def _about(result: Result) -> str:
+    document, completion = result.request.document, result.completion
+    if result.remark or not completion:
+        return result.remark or "No completion is asked for. Mark a hole, or press H."
+    noun = "new point" if result.proposed == 1 else "new points"
+    some = f"{result.count:,} of " * (result.count != result.proposed)
+    lines = [f"{some}{result.proposed:,} {noun}."]
+    if result.segments:
+        guess = completion.predicted_category or f"none of the {len(CATEGORIES)}"
+        lines.append(f"Predicted category: {guess}.")
+    if completion.estimate and completion.estimate.unsure:
+        lines.append("Unsure where the hole is: click a ring.")
+    elif completion.estimate and document.sensor:
+        lines.append("It fills one hole: try any-scan.")
+    if document.file and document.is_spoiled:
+        lines.append("A test, which is never saved. Ctrl+0 ends it.")
+    return "\n".join(lines)

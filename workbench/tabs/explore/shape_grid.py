@@ -9,10 +9,11 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QIcon, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QListView
 
+from workbench.figures.thumbnails import draw_thumbnail
 from workbench.processes.worker import Job
+from workbench.state.document import ShapeName
 from workbench.state.library import Library
 from workbench.tabs.controls import plain_tooltip
-from workbench.tabs.explore.thumbnails import draw_thumbnail
 from workbench.viewer.images import to_image
 
 Index = QModelIndex | QPersistentModelIndex
@@ -40,6 +41,8 @@ class ShapeGrid(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(2 * _CELL.width() + 12)
         self.selectionModel().selectionChanged.connect(self._choose_selected)
+        # A click on the one that is marked brings it back, when a file has taken its place.
+        self.clicked.connect(lambda index: library.choose(self._shapes.listing[index.row()]))
         library.listing_changed.connect(self._relist)
         library.index_changed.connect(self._follow_library)
 
@@ -97,7 +100,7 @@ class _Shapes(QAbstractListModel):
                 key, pixmap = f"{dataset.fingerprint}/{number}", QPixmap()
                 if not QPixmapCache.find(key, pixmap):
                     pixmap = self._blank
-                    self._request(key, partial(draw_thumbnail, dataset.file, number))
+                    self._request(key, partial(draw_thumbnail, ShapeName.of(dataset, entry)))
                 icon = QIcon(pixmap)
                 icon.addPixmap(pixmap, QIcon.Mode.Selected)  # or Qt would tint it
                 return icon

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from pfnet_core.training.progress import smoothed
 from workbench.figures.curves import Line, write_curves
-from workbench.state.names import short_name
+from workbench.state.document import short_name
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import (
     column,
@@ -44,7 +44,9 @@ class Curves(QWidget):
         self.smoothing = new_slider("Average each loss over more steps", 0, 30, 6)
         self.smoothing.setFixedWidth(90)
         self.logarithmic = QCheckBox("Log scale")
-        log = new_action(self, "Switch the log scale on or off", "L", self.logarithmic.click)
+        log = new_action(
+            self, "Switch the log scale on or off", "Ctrl+Shift+L", self.logarithmic.click
+        )
         self.export = new_action(
             self, "Export the curves…", "Ctrl+Shift+E", self._export, icon="export"
         )
@@ -60,8 +62,8 @@ class Curves(QWidget):
         )
         bar.setContentsMargins(8, 6, 8, 0)
         column(self, bar, self._canvas)
+        self._runs.changed.connect(self._refresh)
         for signal in (
-            self._runs.changed,
             self.groups.activated,
             self.smoothing.valueChanged,
             self.logarithmic.toggled,

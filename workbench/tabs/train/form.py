@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QComboBox, QFormLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPlainTextEdit, QWidget
 
 from pfnet_core.datasets import SAMPLES
 from pfnet_core.errors import PFNetError, explain
@@ -25,6 +25,8 @@ from workbench.tabs.tab import side_panel, stacked
 from workbench.tabs.train.fields import Field, FieldList
 
 _LABELS = {"out": "Run folder", "init": "Start from"}
+_MAIN = ("model", "data", "out", "init", "minutes")
+"""The other fields are folded away."""
 _TYPING_MS = 300
 
 
@@ -43,7 +45,10 @@ class TrainForm(QWidget):
         form = self._form = QFormLayout(table, verticalSpacing=4)
         form.setContentsMargins(0, 0, 0, 0)
         self._schemas = Options.schemas()
-        for name, schema in self._schemas.items():
+        self.more = QCheckBox(f"{len(self._schemas) - len(_MAIN)} more options")
+        self.more.toggled.connect(self._unfold)
+        for name in dict.fromkeys([*_MAIN, *self._schemas]):
+            schema = self._schemas[name]
             field = self.fields[name] = (
                 FieldList(name, schema, "data set")
                 if name == "data"
@@ -51,6 +56,8 @@ class TrainForm(QWidget):
             )
             form.addRow(new_label(_label(name)), field)
             field.edited.connect(partial(self._edited, name))
+        form.insertRow(len(_MAIN), self.more)
+        self._unfold(False)
 
         self.start = new_action(self, "Start training", "Ctrl+Return", self._start, icon="play")
         self.copy = new_action(
@@ -88,6 +95,10 @@ class TrainForm(QWidget):
         self._show(PRESETS[name](options))
         self.presets.setCurrentText(name)
         self._about.setText(PRESETS[name].__doc__ or "")
+
+    def _unfold(self, unfolded: bool) -> None:
+        for name, field in self.fields.items():
+            self._form.setRowVisible(field, unfolded or name in _MAIN)
 
     def _show(self, options: Options) -> None:
         refused = find_model(options.model).refused_options

@@ -15,7 +15,7 @@ from workbench.viewer.renderer import Renderer
 from workbench.viewer.viewport import Viewport
 
 _RADIUS, _LONE_RADIUS = 0.02, 0.08
-_COLOURS = (palette.INPUT, palette.REMOVED, palette.LEVELS[-1])
+_COLOURS = (palette.INPUT, palette.MISSING, palette.RESULT)
 
 
 class PreviewPanel(QWidget):

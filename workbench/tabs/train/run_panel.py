@@ -147,10 +147,10 @@ class RunPanel(QWidget):
 
     def _use(self, *, best: bool) -> None:
         if view := self._runs.view:
-            self._workspace.explorer.choose_model(
+            self._workspace.session.choose_model(
                 str(view.folder.best_weights if best else view.folder.latest_weights)
             )
-            self._workspace.explorer_wanted.emit()
+            self._workspace.explore_wanted.emit()
 
     def _export(self) -> None:
         if run := self._runs.current:

@@ -1,0 +1,1 @@
+"""What the session has done in other processes. Importing it loads no torch."""

@@ -1,0 +1,229 @@
+"""From a request to its result. A network runs once for each change that it could notice."""
+
+import time
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from pfnet_core import Completion, Frame, NotAnObjectError, PFNetError, Pose, load_model
+from pfnet_core.errors import explain
+from pfnet_core.geometry import as_position
+from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.models.completion import MAX_GENERATED, Count, Stage
+from pfnet_core.models.joining import joined
+from pfnet_core.pipeline.complete import complete, default_confidence, scaled_up
+from pfnet_core.scans.edits import Accept
+from pfnet_core.scans.filling import SAMPLE_SIZE
+from pfnet_core.scans.measuring import hole_radius
+from pfnet_core.taxonomy import known_category
+from workbench.state import palette
+from workbench.state.document import Choices, Document, ShapeName
+from workbench.state.jobs import holding, layering
+from workbench.state.jobs.spoiling import Spoiled, spoil
+from workbench.state.layers import Layer, Scalars
+from workbench.state.result import ModelChoice, Request, Result
+
+if TYPE_CHECKING:
+    from pfnet_core.models.model import Model
+
+_NEW_DRAWN = (20_000, 2 * SAMPLE_SIZE)
+"""New points are thinned for drawing as the measured ones are, within these limits."""
+
+
+class Proposal(NamedTuple):
+    spoiled: Spoiled
+    completions: list[Completion]
+    """One for each hole that the model was told of, with all that it would add, however unsure."""
+    seconds: float = 0.0
+    remark: str = ""
+
+
+def solve(request: Request) -> Result | str:
+    """Or why the model's weights are refused."""
+    try:
+        model = ready_model(request.model)
+    except (PFNetError, OSError) as error:
+        return explain(error)
+    document, choices = request.document, request.choices
+    spoiled, completions, seconds, remark = proposal_for(request)
+    pose = document.pose or found_pose(document, request.model)
+    result = Result(
+        request,
+        spoiled.layers(),
+        pose or (completions[0].pose if completions else Pose()),
+        remark=remark,
+        seconds=seconds,
+        device=str(model.device),
+        parameters=model.network.parameter_count,
+        heeds_hint=not (document.is_crop and model.wants_complete_frame),
+        segments=model.segments,
+    )
+    if completions:
+        result = _chosen(result, joined(completions), choices, spoiled)
+        layering.add_generated(result, spoiled, regenerates=model.network.regenerates_whole)
+        if model.segments or request.wants_parts:
+            other = replace(request.model, source=DEFAULT_MODEL, opening=0)
+            labeller = model if model.segments else ready_model(other)
+            layering.add_parts(result, spoiled, labeller)
+            result = replace(result, labelled_by=labeller.name)
+    result.layers.update(spoiled.normals())
+    if document.file:
+        result.layers["guide"] = layering.guide(result, spoiled.partial.frame)
+    return result
+
+
+def solve_each(requests: list[Request]) -> dict[str, Result | str]:
+    """One model's failure leaves the others their results."""
+    results: dict[str, Result | str] = {}
+    for request in requests:
+        try:
+            results[request.model.source] = solve(request)
+        except PFNetError as error:
+            results[request.model.source] = explain(error)
+    return results
+
+
+def proposal_for(request: Request) -> Proposal:
+    document, choices = request.document, request.choices
+    count = choices.count if document.is_crop else None
+    return _proposal(document, request.model, choices.category, count, choices.seed)
+
+
+def found_pose(document: Document, choice: ModelChoice) -> Pose | None:
+    """For the measured points alone, so that no hint, cut or accepted point turns the view."""
+    cleaning = tuple(edit for edit in document.edits if not isinstance(edit, Accept))
+    return _found_pose(Document(document.source, cleaning), choice)
+
+
+def influence(request: Request, seed: int | None) -> Layer | None:
+    """`seed` is a point of the first level."""
+    from pfnet_core.models import inspection
+
+    if seed is None:
+        return None
+    spoiled, completions, *_ = proposal_for(request)
+    hole, row = divmod(seed, len(next(iter(completions[0].levels.values()))))
+    if not (found := inspection.influence(ready_model(request.model), completions[hole], row)):
+        return None
+    high, stops = float(found.weights.max()), palette.INFLUENCE_STOPS
+    weights = Scalars(found.weights, found.name, found.meaning, 0, high, stops)
+    radius = 1.3 * max(
+        holding.BEAD_RADIUS * spoiled.partial.frame.radius, spoiled.partial.layer.radius
+    )
+    return Layer(found.points, palette.INPUT, radius, quantities={"": weights})
+
+
+def stages(choice: ModelChoice) -> list[Stage]:
+    from pfnet_core.models import inspection
+
+    return inspection.stages(ready_model(choice))
+
+
+def warm_up(choice: ModelChoice) -> None:
+    ready_model(choice)
+
+
+@lru_cache(maxsize=8)
+def ready_model(choice: ModelChoice) -> "Model":
+    share_the_cores()
+    model = load_model(choice.source, choice.device)
+    # The first call compiles the kernels, which should not count as a completion's time.
+    model.complete(np.random.default_rng(0).random((64, 3)), hole=(0, 0, 0), pose=Pose())
+    return model
+
+
+@lru_cache(maxsize=1)
+def share_the_cores() -> None:
+    """Threads gain little on one small cloud, and would fight the renderer for the cores."""
+    import torch
+
+    torch.set_num_threads(max(1, torch.get_num_threads() // 2))
+
+
+@lru_cache(maxsize=8)
+def _found_pose(plain: Document, choice: ModelChoice) -> Pose | None:
+    completions = _proposal(plain, choice, None, None, 0).completions
+    return completions[0].pose if completions else None
+
+
+@lru_cache(maxsize=8)
+def _proposal(
+    document: Document, choice: ModelChoice, category: str | None, count: Count, seed: int
+) -> Proposal:
+    source, hint, pose, model = document.source, document.hint, document.pose, ready_model(choice)
+    is_plain = hint in ("auto", "find") and not (
+        document.is_spoiled or any(isinstance(edit, Accept) for edit in document.edits)
+    )
+    if pose is None and not is_plain:
+        pose = found_pose(document, choice)
+    spoiled = spoil(document, pose or Pose())
+    if hint is None:
+        return Proposal(spoiled, [])
+    scan, started = spoiled.partial, time.perf_counter()
+    told = spoiled.holes if hint == "auto" and not document.sensor else []
+    holes: list[Any] = [hint] if isinstance(hint, tuple) else [*told] or [None]
+    if isinstance(source, ShapeName) and document.is_crop:  # as it is scored
+        frame = Frame() if model.wants_complete_frame else None
+        category = category or known_category(source.category)
+        options: dict[str, Any] = {"count": count, "frame": frame, "category": category}
+        found = [
+            model.complete(scan.cloud.points, h, pose=pose, seed=seed, **options) for h in holes
+        ]
+        return Proposal(spoiled, found, time.perf_counter() - started)
+    # The sample may have missed the few points that show it to be finished.
+    finished = not document.is_spoiled and holding.is_finished(source, document.edits)
+    marks = np.full(len(scan.cloud), finished, np.uint8)
+    cloud = replace(scan.cloud, fields=scan.cloud.fields | {"generated": marks, "part": marks})
+    options = {"model": model, "category": category, "count": None, "min_confidence": 0}
+    try:
+        found = [complete(cloud, hole, pose=pose, seed=seed, **options) for hole in holes]
+    except NotAnObjectError as error:
+        return Proposal(spoiled, [], remark=str(error))
+    reason = "has been completed before" if finished else "looks complete"
+    remark = f"Nothing was added, as this scan {reason}. To fill a place all the same, mark it."
+    return Proposal(
+        spoiled,
+        [scaled_up(each, scan.factor) for each in found],
+        time.perf_counter() - started,
+        "" if len(found[0].points) else remark,
+    )
+
+
+def _chosen(result: Result, proposal: Completion, choices: Choices, spoiled: Spoiled) -> Result:
+    from pfnet_core.models.region import select
+
+    document, threshold = result.request.document, choices.min_confidence
+    if threshold is None:
+        threshold = default_confidence(proposal)
+    kept = select(proposal, None, threshold)
+    wanted = None if document.is_crop else choices.count
+    count, accept, radius = _count(kept, wanted), None, None
+    if not document.is_spoiled:
+        mark = document.hint if isinstance(document.hint, tuple) else None
+        radius = hole_radius(spoiled.partial.cloud.points, mark, kept.points)
+    if count and not document.is_spoiled:
+        confidence = None if kept.confidence is None else tuple(kept.confidence.tolist())
+        points = tuple(map(as_position, kept.points))
+        accept = Accept(points, count, confidence, whole=kept.hole is None)
+    if count and wanted:
+        drawn = min(count, int(np.clip(count / spoiled.partial.factor, *_NEW_DRAWN)))
+        kept = select(proposal, drawn, threshold)
+    return replace(
+        result,
+        completion=kept,
+        accept=accept,
+        count=count,
+        proposed=_count(proposal, wanted),
+        threshold=threshold,
+        hole_radius=radius,
+    )
+
+
+def _count(completion: Completion, count: Count) -> int:
+    if not len(completion.points):
+        return 0
+    if count == "match":
+        return min(completion.matching_count, MAX_GENERATED)
+    return count or len(completion.points)

@@ -1,1 +1,0 @@
-"""A user's own scan, and what they do to it."""

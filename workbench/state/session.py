@@ -1,0 +1,452 @@
+"""The open document with its history, and the result that follows from it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from psygnal import Signal
+
+from pfnet_core import Frame, Pose
+from pfnet_core.formats import about_left_behind
+from pfnet_core.geometry import Points, Position, Transform, as_position
+from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.models.loading import ready_models
+from pfnet_core.scans.edits import Edit, Select
+from workbench.processes.worker import Job, Worker
+from workbench.state.document import (
+    VIEWPOINT_DISTANCE,
+    Choices,
+    Cut,
+    Document,
+    ScanFile,
+    ShapeName,
+    Source,
+    rotation_of,
+)
+from workbench.state.drawing import Pane
+from workbench.state.history import History
+from workbench.state.jobs import completing, saving, spoiling
+from workbench.state.layers import ACCEPTED, INPUT, RESULT, Layer, Layers
+from workbench.state.look import Look, stages_of
+from workbench.state.result import ModelChoice, Request, Result, Sample
+
+_SAME_SIZE = (0.7, 1.4)
+"""While edits keep the radius within these factors, the picture holds still."""
+_MIN_TESTED, _MAX_TESTED, _USUAL_TESTED = 16, 0.5, 0.05
+
+
+@dataclass(frozen=True)
+class Work:
+    """A document with all that was chosen for it."""
+
+    document: Document
+    choices: Choices = field(default_factory=Choices)
+    look: Look = field(default_factory=Look)
+    panes: tuple[Pane, ...] = ()
+    """By default, those that suit the document."""
+    frame: Frame | None = None
+    """What the view shows as the unit sphere. By default, the document's points."""
+
+
+class Session:
+    changed = Signal()
+    asked = Signal()
+    """Whatever a model's answer depends on may have changed."""
+    opened = Signal()
+    reframed = Signal()
+    grown = Signal(int)
+    """The stages after so many are new, and may be animated."""
+    cut_completed = Signal()
+    """A new shape's or a one-off cut's result has come, as opposed to a drag's."""
+    columns_needed = Signal(str, str)
+    """With the file and the question."""
+    said = Signal(str)
+    failed = Signal(str)
+    retried = Signal()
+    """The user has chosen another model or source, which may mend what last failed."""
+
+    def __init__(self, reader: Worker, model: str | None, device: str) -> None:
+        self.device, self.worker = device, Worker("model")
+        self.known_models = ready_models()
+        """The bundled ones, and every other that has loaded."""
+        self.history = History(Document(ScanFile("")))
+        self.choices, self.look, self.frame = Choices(model), Look(), Frame()
+        self.panes: tuple[Pane, ...] = ()
+        self.sample: Sample | None = None
+        """None until a document is open."""
+        self.result: Result | None = None
+        """Of this sample, though during a drag it may lag behind the document."""
+        self.aside: Work | None = None
+        """The last file while a shape is open, and the last shape while a file is."""
+        self.selection: Select | None = None
+        self.influence: Layer | None = None
+        """What decided the selected point."""
+        self.doing = ""
+        """The slow thing under way, during which the document cannot be changed."""
+        self.saved_edits: tuple[Edit, ...] = ()
+        self._reader, self._first_model = reader, model
+        self._good_model: str | None = None
+        self._openings: Counter[str] = Counter()
+        self._request: Request | None = None
+        self._pending: Request | None = None
+        self._once_answered: list[Callable[[], object]] = []
+        self._slow_work: object = None
+        self._found, self._hole_radius = Pose(), 0.0
+
+    @property
+    def document(self) -> Document:
+        return self.history.current
+
+    @property
+    def work(self) -> Work | None:
+        work = Work(self.document, self.choices, self.look, self.panes, self.frame)
+        return work if self.sample else None
+
+    @property
+    def model(self) -> str:
+        return self.choices.model_for(self.document)
+
+    @property
+    def layers(self) -> Layers:
+        shown = self.result or self.sample
+        return shown.layers if shown else {}
+
+    @property
+    def transform(self) -> Transform:
+        """Into the view: by the user's pose, or else by the one last found."""
+        return Transform(self.frame, self.document.pose or self._found)
+
+    @property
+    def working(self) -> bool:
+        """Whether `result` is out of date."""
+        return self._pending is not None
+
+    @property
+    def file_edits(self) -> tuple[Edit, ...]:
+        """Those of the open file, or of the one set aside."""
+        scan = self._work_like(ScanFile(""))
+        return scan.document.edits if scan else ()
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return self.file_edits != self.saved_edits
+
+    def request_for(self, model: str) -> Request:
+        choice = ModelChoice(model, self.device, self._openings[model])
+        return Request(self.document, replace(self.choices, model=None), choice, self.look.by_part)
+
+    def warm_up(self) -> None:
+        """Load the first shape's model while the data set opens."""
+        choice = self.request_for(self._first_model or DEFAULT_MODEL).model
+        self.worker.submit(
+            Job(partial(completing.warm_up, choice), *[lambda _: None] * 2), "warming"
+        )
+
+    def open_source(self, source: Source) -> None:
+        """Another file keeps the model. Another shape keeps the cuts too, so that they compare."""
+        if isinstance(source, ShapeName) and source == self.document.source and not self.doing:
+            return
+        like = self._work_like(source)
+        if like and isinstance(old := like.document.source, ShapeName) and old.view:
+            like = None
+        choices = like.choices if like else Choices(self._first_model)
+        look = replace(like.look, selected=None, isolated_part=None) if like else Look()
+        if isinstance(source, ScanFile):
+            document, choices = Document(source), Choices(choices.model, count="match")
+            look = Look()
+        else:
+            before = like.document if like else Document(source, cuts=(Cut(),))
+            document = before.carried_to(source)
+        if self.sample or isinstance(source, ScanFile):
+            self.retried.emit()
+        self.open(Work(document, choices, look, like.panes if like else ()))
+
+    def open(self, work: Work, aside: Work | None = None, *, keeps_camera: bool = False) -> None:
+        """If it is refused, the document before stays open."""
+
+        def take(sample: Sample) -> None:
+            document, is_back = sample.document, work is self.aside
+            if self.sample and bool(document.file) != bool(self.document.file):
+                self.aside = self.work
+            self.aside = aside or self.aside
+            if not is_back and (scan := work if document.file else aside):
+                self.saved_edits = scan.document.edits
+            # Its edits can be undone one by one, wherever it comes from.
+            steps = range(len(document.edits) + 1)
+            self.history = History(*(replace(document, edits=document.edits[:n]) for n in steps))
+            self.choices, self.look, self.panes = work.choices, work.look, work.panes
+            self.frame, self._found, self._hole_radius = work.frame or sample.frame, Pose(), 0.0
+            self._adopt(sample)
+            self.opened.emit()
+            if sample.doubts and not is_back:
+                self.failed.emit(sample.doubts)
+            if not keeps_camera:
+                self.reframed.emit()
+                self._once_answered = [
+                    (self.cut_completed if document.is_crop else self.reframed).emit
+                ]
+            self._ask()
+
+        if not self.doing.startswith("Saving"):
+            self._load(f"Opening {work.document.name}", work.document, take)
+
+    def swap(self) -> None:
+        if self.aside:
+            self.open(self.aside)
+
+    def change(self, *, final: bool = True, **fields: Any) -> None:
+        """Of the document. A gesture passes `final` only at its end."""
+        document = replace(self.document, **fields)
+
+        def step() -> None:
+            self.history.current = document
+            if final:
+                self.history.commit()
+
+        self._go_to(document, step)
+
+    def cut(self, *cuts: Cut, **fields: Any) -> None:
+        """In place of the cuts so far."""
+        if not self.doing:
+            self._once_answered = [self.cut_completed.emit]
+            self.change(cuts=cuts, hint=self.document.unmarked, **fields)
+
+    def cut_at(self, position: Position, *, on_surface: bool, another: bool = False) -> None:
+        cuts = self.document.cuts
+        cut = Cut(position, on_surface, cuts[-1].share if cuts else Cut.share)
+        if another:
+            self.cut(*cuts, replace(cut, share=min(cut.share, 0.1)))
+        else:
+            self.cut(cut, sensor=self.document.sensor if on_surface else None)
+
+    def can_remove(self, part: int) -> bool:
+        return self.sample is not None and spoiling.can_remove(part, self.sample.parts)
+
+    def remove_part(self, part: int) -> None:
+        if self.can_remove(part):
+            self.cut(replace(next(iter(self.document.cuts), Cut()), part=part), sensor=None)
+
+    def test_at(self, position: Position) -> None:
+        """Cut away as large a piece as the real hole, since a model's error depends on that."""
+        assert self.sample is not None
+        gaps, share = np.linalg.norm(self.sample.points - position, axis=1), _USUAL_TESTED
+        if self._hole_radius:
+            share = max(int((gaps <= self._hole_radius).sum()), _MIN_TESTED) / len(gaps)
+        self.change(cuts=(Cut(position, True, min(share, _MAX_TESTED)),), sensor=None, hint="auto")
+
+    def viewpoint(self, direction: Points) -> Position:
+        """Just outside the object, in a direction of the view."""
+        place = direction / np.linalg.norm(direction) * VIEWPOINT_DISTANCE
+        return as_position(self.transform.restore(place))
+
+    def set_pose(self, pose: Pose | None, *, final: bool = True) -> None:
+        """None goes back to the one that the model finds."""
+        self.change(rotation=pose and rotation_of(pose), final=final)
+        if final:
+            self.reframed.emit()
+
+    def edit(self, edit: Edit, **fields: Any) -> None:
+        self.change(edits=(*self.document.edits, edit), **fields)
+
+    def accept(self) -> None:
+        if self.working:
+            self._once_answered.append(self.accept)
+        elif self.result and self.result.accept:
+            self.edit(self.result.accept, hint=None)
+
+    def undo(self) -> None:
+        self._go_to(self.history.before, self.history.undo)
+
+    def redo(self) -> None:
+        self._go_to(self.history.after, self.history.redo)
+
+    def choose(self, **fields: Any) -> None:
+        self.choices = replace(self.choices, **fields)
+        self._forget_the_point()
+        self._ask()
+
+    def choose_model(self, source: str) -> None:
+        self._openings[source] += source not in ready_models()  # its file may have been replaced
+        self.look, self._request = self.look.at_stage(None, self.layers), None
+        self._first_model = self._first_model if self.sample else source
+        self.retried.emit()
+        self.choose(model=source)
+
+    def show(self, look: Look | None = None, **fields: Any) -> None:
+        self.look = replace(look or self.look, **fields)
+        if "selected" in fields:
+            self._inspect()
+        if self.look.by_part and not (self.result and self.result.labelled_by):
+            self._ask()
+        self.asked.emit()
+        self.changed.emit()
+
+    def toggle(self, layer: str) -> None:
+        self.show(self.look.restyled(layer, visible=layer not in self.look.shown(self.layers)))
+
+    def go_to_stage(self, stage: int | None, start: int | None = None) -> None:
+        """Show so many stages, and grow those after `start`: by default, the new ones."""
+        start = self.look.stage_in(self.layers) if start is None else start
+        last = len(stages_of(self.layers))
+        self.show(self.look.at_stage(stage and int(np.clip(stage, 0, last)), self.layers))
+        self.grown.emit(start)
+
+    def select(self, selection: Select | None) -> None:
+        holds_points = selection and self.sample and selection.contains(self.sample.points).any()
+        self.selection = selection if holds_points else None
+        self.changed.emit()
+
+    def save(self, target: Path, layer: str | None = None) -> None:
+        """What is on screen, so with the completion that awaits acceptance; or one layer."""
+        if self.sample is None or self.doing:
+            return
+        document, doing = self.document, f"Saving {target.name}"
+        file = document.file
+        over_source = file is not None and _is_same(target, Path(file.path))
+        if over_source and layer:
+            self.failed.emit(f"One layer cannot replace the open scan {target}.")
+            return
+        if self.working:  # it counts as under way, so that nothing drops it unasked
+            self.doing = doing
+            self._once_answered.append(partial(self.save, target, layer))
+            self.changed.emit()
+            return
+
+        def done(left_behind: list[str]) -> None:
+            self.said.emit(f"Wrote {target}.{about_left_behind(left_behind)}")
+            if file and not layer:
+                self.saved_edits = document.edits
+            if file and over_source:  # the edits are now in the file
+                # One that is written as it came keeps its columns.
+                untouched = not (document.edits or (self.result and self.result.accept))
+                source = ScanFile(file.path, file.columns if untouched else None)
+                rotation = rotation_of(self.transform.pose)
+                again = Document(source, (), document.reference, rotation, hint=None)
+                self.open(Work(again, self.choices, self.look, self.panes))
+
+        request = self.request_for(self.model)
+        if self.result is None:  # whatever has failed to complete is not tried again
+            request = replace(request, document=replace(document, hint=None))
+        work = partial(saving.save, request, target, layer)
+        if layer and not (file and not document.is_spoiled and layer in (INPUT, ACCEPTED, RESULT)):
+            work = partial(saving.write_layer, self.layers[layer], target)
+        self._slowly(doing, self.worker, work, done)
+
+    def _work_like(self, source: Source) -> Work | None:
+        works = (each for each in (self.work, self.aside) if each)
+        return next((each for each in works if type(each.document.source) is type(source)), None)
+
+    def _go_to(self, document: Document, step: Callable[[], None]) -> None:
+        """`step` makes it the history's, but only once its edits have worked."""
+
+        def take(sample: Sample) -> None:
+            step()
+            self._adopt(sample)
+            self._forget_the_point()
+            if not _SAME_SIZE[0] < sample.frame.radius / self.frame.radius < _SAME_SIZE[1]:
+                self.frame = sample.frame
+                self.reframed.emit()
+            self._ask()
+
+        if self.sample is None or self.doing:
+            return
+        if document.basis != self.sample.document.basis:
+            self._load("Editing", document, take)
+            return
+        if document != self.document:
+            self._forget_the_point()
+        step()
+        self._ask()
+
+    def _load(self, doing: str, document: Document, then: Callable[[Sample], None]) -> None:
+        def take(loaded: Sample | Exception) -> None:
+            if isinstance(loaded, Sample):
+                then(loaded)
+            elif document.reference:
+                self.failed.emit(str(loaded))
+            elif document.file:
+                self.columns_needed.emit(document.file.path, str(loaded))
+
+        # A plain shape needs no torch, and so shows while the model's process is still starting.
+        is_plain = isinstance(document.source, ShapeName) and not document.source.view
+        worker = self._reader if is_plain and not any(document.basis[1:]) else self.worker
+        self._slowly(doing, worker, partial(spoiling.load, document), take)
+
+    def _slowly(
+        self, doing: str, worker: Worker, work: Callable[[], Any], then: Callable[[Any], None]
+    ) -> None:
+        def end(report: Callable[[Any], None], value: Any) -> None:
+            if work is self._slow_work:
+                self.doing = ""
+                report(value)
+                self.changed.emit()
+
+        self.doing, self._slow_work = doing, work
+        worker.submit(Job(work, partial(end, then), partial(end, self.failed.emit)), "document")
+        self.changed.emit()
+
+    def _adopt(self, sample: Sample) -> None:
+        self.sample, self._once_answered = sample, []
+        self.result = self.selection = self.influence = self._request = None
+
+    def _forget_the_point(self) -> None:
+        self.look, self.influence = replace(self.look, selected=None), None
+
+    def _ask(self) -> None:
+        request = self.request_for(self.model)
+        if self.sample and request != self._request:
+            self._request = self._pending = request
+            done, failed = partial(self._take, request), partial(self._fail, request)
+            self.worker.submit(Job(partial(completing.solve, request), done, failed))
+        self.asked.emit()
+        self.changed.emit()
+
+    def _take(self, request: Request, result: Result | str) -> None:
+        if isinstance(result, str):
+            self._fail(request, result)
+            if request.model.source == self.choices.model:
+                self.choose(model=None if self._good_model == self.model else self._good_model)
+            return
+        if request.document.basis != self.document.basis or request.model.source != self.model:
+            return
+        self.result, self._good_model = result, self.choices.model
+        self._hole_radius = result.hole_radius or self._hole_radius
+        if request.document.rotation is None:
+            self._found = result.pose
+        if self.model not in self.known_models:
+            self.known_models.append(self.model)
+        if request is self._pending:
+            waiting, self._pending, self._once_answered = self._once_answered, None, []
+            self.doing = "" if self.doing.startswith("Saving") and waiting else self.doing
+            self._inspect()
+            for each in waiting:
+                each()
+        self.changed.emit()
+
+    def _fail(self, request: Request, reason: str) -> None:
+        if request is self._pending:
+            if self.doing.startswith("Saving") and self._once_answered:
+                self.doing = ""
+            self.result, self._pending, self._once_answered = None, None, []
+            self.failed.emit(reason)
+            self.changed.emit()
+
+    def _inspect(self) -> None:
+        selected, result, self.influence = self.look.selected, self.result, None
+
+        def take(influence: Layer | None) -> None:
+            if (selected, result) == (self.look.selected, self.result):
+                self.influence = influence
+                self.changed.emit()
+
+        if result and (seed := result.seed_of(selected)) is not None:
+            work = partial(completing.influence, result.request, seed)
+            self.worker.submit(Job(work, take, self.failed.emit), "influence")
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return one.exists() and other.exists() and one.samefile(other)

@@ -1,1 +1,0 @@
-"""The tab that sets models side by side."""

@@ -1,1 +1,0 @@
-"""The tab for a user's own scan."""
