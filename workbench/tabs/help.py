@@ -13,7 +13,17 @@ from workbench.tabs.controls import column, new_label, row
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the docs inside the package; a checkout has them beside.
 _DOCS = _PACKAGE / "docs" if (_PACKAGE / "docs").is_dir() else _PACKAGE.parent / "docs"
-_PAGES = ("user-guide", "scans", "formats", "comparing", "training", "data", "models", "results", "library")
+_PAGES = (
+    "user-guide",
+    "scans",
+    "formats",
+    "comparing",
+    "training",
+    "data",
+    "models",
+    "results",
+    "library",
+)
 _PICTURE_WIDTH = 760
 _STEPS = (
     "Blue is what the model is given, and the warm colours are what it adds. "
