@@ -175,7 +175,7 @@ def with_colour_bytes(fields: Fields) -> tuple[Fields, list[str]]:
     """With colours first and in 8 bits, as most formats expect; and what that leaves behind."""
     colours, left = colour_bytes(fields), []
     if colours and (white := white_of(fields)) > 255:
-        lows = [(fields[name] % 256, colours[name]) for name in COLOUR]
+        lows = [(fields[name] % 256.0, colours[name]) for name in COLOUR]
         if not all(((low == 0) | (low == high)).all() for low, high in lows):
             left.append("the colours' lower 8 bits")
     if colours and "alpha" in fields and fields["alpha"].dtype.kind in "iuf":

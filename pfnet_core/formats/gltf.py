@@ -85,7 +85,8 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     for name, rows in (("points", ~mesh.generated), (_GENERATED, mesh.generated)):
         if (rows := rows & mesh.loose).any():
             pieces[name] = trimesh.PointCloud(points[rows], _rgb(taken(fields, rows)))
-            left += field_labels(n for n in fields if n not in (*COLOUR, _GENERATED))
+            held = (*COLOUR, _GENERATED)
+            left += field_labels(n for n in fields if n not in held and fields[n][rows].any())
     for name, piece in pieces.items():
         place = trimesh.transformations.translation_matrix(origin)
         scene.add_geometry(piece, name, name, transform=place)

@@ -416,3 +416,11 @@ def test_a_scored_view_opens_as_it_was_scored(workspace, samples, tmp_path):
     assert_array_equal(layers["input"].points, view.partial)
     near = layers["result"].values("accuracy") < 0.03
     assert near.mean() == pytest.approx(evaluator.shapes[0].score.precision, abs=0.01)
+
+
+def test_a_doubt_about_the_file_is_shown(workspace, tmp_path, chair):
+    unnamed = np.random.default_rng(0).integers(0, 256, (len(chair.partial), 4))
+    np.savetxt(file := tmp_path / "a.xyz", np.column_stack([FOUND.undo(chair.partial), unnamed]))
+    workspace.session.open_source(ScanFile(str(file)))
+    workspace.settle()
+    assert "columns 4 to 7" in workspace.session.sample.summary

@@ -154,5 +154,6 @@ def _summary(document: Document, scan: holding.Scan) -> str:
         f"{len(scan.cloud):,} drawn": scan.factor > 1,
         f"{whole.source.dropped:,} not finite": whole.source.dropped,
         f"radius {scan.frame.radius:.4g}": True,
+        **dict.fromkeys(whole.source.notes, True),
     }
     return " · ".join(text for text, holds in facts.items() if holds)
