@@ -20,7 +20,7 @@ from pfnet_core.models.region import spread_indices
 
 Values = NDArray[np.floating]
 
-_SETTLED_POINTS, _FIT_NEIGHBOURS = 4096, 32
+_MAX_SETTLED, _MIN_FIT_NEIGHBOURS, _FIT_NEIGHBOURS_A_LOOK = 4096, 16, 4
 _SPACING_NEIGHBOUR, _MIN_GAP, _MAX_GAP = 6, 0.01, 0.12
 _CELL, _FAR = 0.02, 0.3
 _MIN_POINTS = 16
@@ -191,8 +191,9 @@ class Fusion:
     def _settled(self) -> Points:
         """An even choice of the looks' points, each moved onto the plane that they lie around."""
         haze = self._guesses.points.reshape(-1, 3).astype(float)
-        points = haze[spread_indices(haze, _SETTLED_POINTS)]
-        around = haze[scipy.spatial.KDTree(haze).query(points, _FIT_NEIGHBOURS)[1]]
+        points = haze[spread_indices(haze, min(len(haze) // 2, _MAX_SETTLED))]
+        neighbours = max(_FIT_NEIGHBOURS_A_LOOK * len(self._looks), _MIN_FIT_NEIGHBOURS)
+        around = haze[scipy.spatial.KDTree(haze).query(points, neighbours)[1]]
         middle = around.mean(axis=1)
         around -= middle[:, None]
         normals = np.linalg.eigh(around.mT @ around)[1][..., 0]
@@ -201,6 +202,8 @@ class Fusion:
     @cached_property
     def _mirrors(self) -> list[Mirror]:
         """Found with the points on which the looks agree, and which the sensor would not see."""
+        if self._hinted:  # they add little to one hole, and would take most of a drag's time
+            return []
         guess = self._settled
         to_looks, on_surface, _ = self._opinions(guess)
         likely = (to_looks < 0.07) & (self._exposure(guess, on_surface) < 0.5)

@@ -17,6 +17,7 @@ _ROUGH_TOLERANCES = 0.25, 0.18, 0.12, 0.1, 0.08
 _FINE_TOLERANCES = torch.linspace(0.08, 0.03, 24, device="cpu").tolist()
 """Many, since a plane slides only slowly along a flat top."""
 _ROUGH_POINTS, _FINE_PROBES = 512, 1024
+_FEW_PROBES, _THOROUGH_STEPS = 256, 3
 _GUESS_TRUST = 0.4
 _USELESS, _PERFECT = 0.45, 0.85
 """The overlap of a plane that is no symmetry, and of a true one, given sampling and noise."""
@@ -35,7 +36,8 @@ def find_mirrors(scan: Points, guess: Points) -> list[Mirror]:
     trust = torch.where(torch.arange(len(whole)) < len(scan), 1, _GUESS_TRUST)
     planes, probes = _rough_planes(whole), measured[:_FINE_PROBES]
     for tolerance in _FINE_TOLERANCES:
-        planes = refit_planes(planes, probes, whole, tolerance, trust)
+        some = probes if tolerance in _FINE_TOLERANCES[-_THOROUGH_STEPS:] else probes[:_FEW_PROBES]
+        planes = refit_planes(planes, some, whole, tolerance, trust)
     qualities = (_overlap(planes, probes, whole, 0.04) - _USELESS) / (_PERFECT - _USELESS)
     return [
         Mirror(image.double().numpy(), min(quality, 1.0))

@@ -23,7 +23,7 @@ _POOL = 2048
 """Each look takes its own even sample of so many evenly spread points."""
 _MAX_HOLE_DISTANCE = 5
 """In radii of the scan."""
-_LOOKS, _HINTED_LOOKS = 8, 4
+_LOOKS, _HINTED_LOOKS = 8, 2
 _TURNS = np.array(
     [
         about_y(quarters * np.pi / 2) @ np.diag([1, 1, side])
