@@ -24,6 +24,9 @@ from pfnet_core.models.settling import settled
 from pfnet_core.ops.gridding import grid_positions
 from pfnet_core.taxonomy import CATEGORIES, find_category
 
+_SPARSE, _DENSIFIED = 400, 768
+"""The networks never trained on repeats, and do far better with points between neighbours."""
+
 
 class HoleModel(Model):
     """Without `hole` it asks its locator, and without `pose` it takes the points as they stand."""
@@ -52,28 +55,34 @@ class HoleModel(Model):
             position = estimate.position
         frame = frame or Frame.around_hole(partial, np.array(position))
         transform, rng = Transform(frame, pose or Pose()), np.random.default_rng(seed)
+        dense, measured = partial, np.arange(len(partial))
+        if len(partial) < _SPARSE and not self.wants_complete_frame:
+            measured = np.argsort(np.linalg.norm(partial - frame.centre, axis=1))  # in any order
+            dense, sources = resample(partial[measured], _DENSIFIED, rng)
+            measured = measured[sources]
         given = prepare_input(
-            partial, position or frame.centre, transform, self.network.input_size, rng
+            dense, position or frame.centre, transform, self.network.input_size, rng
         )
+        seen = partial[measured[given.rows]]
         prediction = self._predict(given)
 
         framed = {name: first_of(level) for name, level in prediction.levels.items()}
         *_, last = framed
-        framed[last] = self._finished(framed[last], given.cloud[: len(partial)])
+        framed[last] = self._finished(framed[last], given.cloud[: len(dense)])
         levels = {name: transform.restore(level) for name, level in framed.items()}
         rows: Indices = np.arange(len(levels[last]))
         if prediction.new is not None:
             rows, count = np.flatnonzero(first_of(prediction.new)), count or USUAL_COUNT
         elif self.network.regenerates_whole:
             rows = farthest_from(partial, levels[last], count)
-        matching = matching_count(levels[last][rows], partial[given.rows], len(partial))
+        matching = matching_count(levels[last][rows], seen, len(partial))
         wanted = matching if count == "match" else count or len(rows)
         region, sources = resample(levels[last][rows], wanted, rng)
         result = Completion(
             points=region,
             levels=levels,
             parents={name: above.cpu().numpy() for name, above in prediction.parents.items()},
-            seen=partial[given.rows],
+            seen=seen,
             scales=tuple(transform.restore(first_of(scale)) for scale in prediction.scales),
             frame=frame,
             pose=transform.pose,

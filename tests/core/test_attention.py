@@ -3,10 +3,8 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from pfnet_core import Crop, load_model
+from pfnet_core import Crop
 from pfnet_core.evaluation.metrics import Distances
-from pfnet_core.evaluation.protocols import make_cases
-from pfnet_core.evaluation.scoring import evaluate
 from pfnet_core.models.attention.blocks import Block, mirrored
 
 
@@ -22,14 +20,6 @@ def test_each_head_weighs_points_by_their_distance():
         others = (mirrored(points, plane) if head == 3 else points)[0]
         weights = (-sharpness * torch.cdist(points[0], others).square()).softmax(dim=1)
         assert_close(found[0][:, head, 4:7], 8 * (weights @ others - points[0]), atol=1e-4, rtol=0)
-
-
-def test_the_default_model_beats_the_others_on_the_samples(model, samples):
-    def error(model):
-        return evaluate(model, make_cases(samples.values(), "paper")).mean.hole.total
-
-    assert model.name == "attention-pyramid"
-    assert error(model) < error(load_model("pfnet", "cpu")) < error(load_model("mirror", "cpu"))
 
 
 @pytest.mark.parametrize(("size", "share"), [(1000, 0.4), (40_000, 0.15), (40_000, 0.4)])

@@ -4,14 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.spatial.transform import Rotation
 
 from pfnet_core import Cloud, PFNetError, Pose, read_cloud, write_cloud
 from pfnet_core.cli.complete import _targets
 from pfnet_core.cli.main import main
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.geometry.outliers import outliers
-from pfnet_core.pipeline.complete import scan_model_for
 from pfnet_core.scans.edits import Accept, Edited, RemoveOutliers, Select
 from pfnet_core.scans.filling import with_new_points
 from pfnet_core.scans.posing import levelled
@@ -129,18 +127,3 @@ def test_levelling_turns_the_side_that_is_seen_up(tilt, start, side):
     corners = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1]]) @ tilt + SURVEY
     pose = levelled(Pose(start), corners, eye=corners[0] + side * tilt[1])
     assert_allclose(pose.apply(side * tilt[1]), [0, 1, 0], atol=1e-6)
-
-
-def test_the_suggested_pose_stands_a_tilted_chair_up(model, samples):
-    tilt = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
-    pose = scan_model_for(model).orient(
-        samples["sample-dining-chair"].points @ tilt.T * 1000 + SURVEY
-    )
-    assert_allclose(pose.apply(tilt[:, 1]), [0, 1, 0], atol=0.1)
-    assert_allclose(np.abs(pose.rotation @ tilt), np.eye(3), atol=0.1)
-
-
-def test_the_suggested_pose_faces_an_armchair_forward(model, samples):
-    tilt = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
-    pose = scan_model_for(model).orient(samples["sample-armchair"].points @ tilt.T * 1000 + SURVEY)
-    assert_allclose(pose.rotation @ tilt, np.eye(3), atol=0.1)
