@@ -55,6 +55,7 @@ def main() -> int:
 
 def _render(options: argparse.Namespace) -> int:
     from workbench.figures.export import Figure, Kind, write_figure
+    from workbench.figures.plate import write_plate
     from workbench.state.saved import read_scene
 
     try:
@@ -62,12 +63,11 @@ def _render(options: argparse.Namespace) -> int:
         for change in changes:
             print(change, file=sys.stderr)
         width, height = options.size
-        write_figure(
-            scene,
-            Figure(Kind.PICTURE, width, height, options.transparent),
-            options.render,
-            options.device,
-        )
+        figure = Figure(Kind.PICTURE, width, height, options.transparent)
+        if scene.plate and scene.plate.rows:
+            write_plate(scene.plate, figure, options.render, options.device)
+        else:
+            write_figure(scene, figure, options.render, options.device)
     except (PFNetError, OSError) as error:
         sys.exit(f"pfnet-workbench: {explain(error)}")
     return 0

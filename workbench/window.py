@@ -81,7 +81,8 @@ class MainWindow(QMainWindow):
 
     def show_tab(self, name: TabName) -> Tab:
         self.showing, tab = name, self._tab(_KINDS.get(name, ExploreTab))
-        self.explore.set_comparing(name == "compare")
+        compares = name == "evaluate" and self.workspace.evaluator.compares
+        self.explore.set_comparing(name == "compare" or compares)
         self._pages.setCurrentWidget(tab)
         self.tab_bar.setCurrentIndex(_NAMES.index(name))
         self._hints.setText(tab.hints)

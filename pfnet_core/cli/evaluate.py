@@ -17,7 +17,7 @@ from pfnet_core.evaluation.leaderboard import tables_of, title_of
 from pfnet_core.evaluation.matching import References
 from pfnet_core.evaluation.methods import FolderMethod, Method, ModelMethod, folder_names
 from pfnet_core.evaluation.overlap import trained_on
-from pfnet_core.evaluation.protocols import AnyProtocol, is_pair
+from pfnet_core.evaluation.protocols import Protocol, is_pair
 from pfnet_core.evaluation.results import save_inputs
 from pfnet_core.evaluation.scoreboard import cars_of, pcn_beside, score_methods
 from pfnet_core.evaluation.suite import Suite
@@ -37,7 +37,7 @@ class Evaluate:
     stored and corners, and otherwise attention-pyramid."""
     results: tyro.conf.UseAppendAction[tuple[Path, ...]] = ()
     """A folder of clouds that were made elsewhere, as CATEGORY/ID.pcd in any format."""
-    protocol: AnyProtocol | None = None
+    protocol: Protocol | None = None
     """The paper's five crops; any crop, with a rough hole; any viewpoint, with a rough hole or
     none; a depth view, upright or in any pose; the data's own partial clouds; or ShapeNet-55's
     cuts. By default the benchmark's own, or else paper."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from pfnet_core.datasets import Benchmark, Dataset
-from pfnet_core.evaluation.protocols import AnyProtocol, PairProtocol
+from pfnet_core.evaluation.protocols import PairProtocol, Protocol
 
 PUBLISHED_SOURCE = "the README of PoinTr's repository (Yu et al.)"
 
@@ -53,7 +53,7 @@ _OWN: dict[Benchmark | None, Convention] = {
 }
 
 
-def own_protocol(dataset: Dataset) -> AnyProtocol:
+def own_protocol(dataset: Dataset) -> Protocol:
     """The one that the field reports on this data set."""
     if dataset.has_partials:
         return "stored"

@@ -5,16 +5,13 @@ import io
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
 from itertools import zip_longest
 from pathlib import Path
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.evaluation.leaderboard import flat_table, tables_of, title_of, to_dict
-from pfnet_core.evaluation.protocols import Protocol
-from pfnet_core.evaluation.report import Report, ViewReport
 from pfnet_core.evaluation.scoreboard import Scoreboard
-from pfnet_core.evaluation.table import NONE, Table, tabulate
+from pfnet_core.evaluation.table import NONE, Table
 from pfnet_core.formats.text import as_plain_cell
 from pfnet_core.storage.atomic import replacing
 
@@ -29,44 +26,6 @@ _LATEX_WORDS = {
     "[": "{[}",
     "*": "{*}",
 } | {sign: f"\\{sign}" for sign in "&%$#_{}"}
-
-
-@dataclass(frozen=True)
-class Setting:
-    model: str
-    data: str
-    split: str
-    protocol: Protocol
-    raw: bool = False
-    """Whether the user asked for no settling."""
-    per_category: int | None = None
-    """How many shapes of each category were scored at most, if not all."""
-
-    def __str__(self) -> str:
-        model = f"{self.model}, raw," if self.raw else self.model
-        some = f" (the first {self.per_category} of each category)" if self.per_category else ""
-        return f"{model} on {self.data}, {self.split} split{some}, protocol {self.protocol}"
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    setting: Setting
-    report: Report | ViewReport
-    beside_published: bool
-
-    @property
-    def table(self) -> Table:
-        return tabulate(self.report, beside_published=self.beside_published)
-
-    def write(self, path: Path) -> None:
-        with replacing(path) as temporary:
-            temporary.write_text(self.as_text(path.suffix), encoding="utf-8", newline="")
-
-    def as_text(self, suffix: str) -> str:
-        """In the format that a file's name ends in."""
-        if suffix.lower() == ".json":
-            return json.dumps(asdict(self.setting) | self.report.to_dict(), indent=2) + "\n"
-        return tables_as_text(str(self.setting), [self.table], suffix)
 
 
 def write_board(board: Scoreboard, path: Path) -> None:

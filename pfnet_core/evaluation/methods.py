@@ -16,6 +16,8 @@ from pfnet_core.evaluation.scoring import answer, score_case, score_hole
 from pfnet_core.evaluation.suite import Key, Question, Suite
 from pfnet_core.evaluation.views import View, answer_view, score_view
 from pfnet_core.geometry import Points
+from pfnet_core.models.registry import all_models
+from pfnet_core.storage.run_folder import RunFolder
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
@@ -87,6 +89,14 @@ class FolderMethod(Method):
         if isinstance(question, Pair):
             return self.files.read(key).points
         return super().output(key, question)
+
+
+def holds_results(source: str) -> bool:
+    """Whether it names a folder that is no training run."""
+    if source in all_models() or not (folder := Path(source)).is_dir():
+        return False
+    run = RunFolder(folder)
+    return not (run.plan_file.exists() and run.is_among([each.name for each in folder.iterdir()]))
 
 
 def folder_names(folders: Sequence[Path], taken: Sequence[str]) -> list[str]:

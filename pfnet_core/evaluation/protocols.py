@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 
 HoleProtocol = Literal["paper", "click", "rough", "blind"]
 ViewProtocol = Literal["view", "view-any-pose"]
-Protocol = Literal[HoleProtocol, ViewProtocol]
 PairProtocol = Literal["stored", "corners", "corners-simple", "corners-moderate", "corners-hard"]
-AnyProtocol = Literal[Protocol, PairProtocol]
+Protocol = Literal[HoleProtocol, ViewProtocol, PairProtocol]
 HOLE_PROTOCOLS: tuple[HoleProtocol, ...] = get_args(HoleProtocol)
 VIEW_PROTOCOLS: tuple[ViewProtocol, ...] = get_args(ViewProtocol)
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
@@ -47,11 +46,11 @@ class Case:
         return np.concatenate([self.partial, self.missing])
 
 
-def is_pair(protocol: AnyProtocol) -> "TypeIs[PairProtocol]":
+def is_pair(protocol: Protocol) -> "TypeIs[PairProtocol]":
     return protocol in get_args(PairProtocol)
 
 
-def is_view(protocol: AnyProtocol) -> "TypeIs[ViewProtocol]":
+def is_view(protocol: Protocol) -> "TypeIs[ViewProtocol]":
     return protocol in VIEW_PROTOCOLS
 
 

@@ -1,6 +1,5 @@
 """PF-Net's errors under the `paper` protocol, from Huang et al., CVPR 2020."""
 
-from pfnet_core.datasets import SHAPENET, Dataset
 from pfnet_core.evaluation.metrics import Errors
 
 HOLE = {
@@ -20,8 +19,3 @@ HOLE = {
 }
 MEAN_HOLE = Errors(2.426, 2.117)
 TEST_SHAPES = 2874
-
-
-def applies(dataset: Dataset, protocol: str, split: str, per_category: int | None) -> bool:
-    """Whether a score was measured as these were."""
-    return (dataset.name, protocol, split, per_category) == (SHAPENET, "paper", "test", None)

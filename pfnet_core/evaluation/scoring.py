@@ -18,7 +18,7 @@ from pfnet_core.evaluation.metrics import (
     nearest_rows,
     part_ious,
 )
-from pfnet_core.evaluation.protocols import Case, Protocol, ViewProtocol, is_view, make_cases
+from pfnet_core.evaluation.protocols import Case, ViewProtocol
 from pfnet_core.evaluation.report import PartScore, Report, Score, ViewReport
 from pfnet_core.evaluation.scans import NEAR
 from pfnet_core.evaluation.views import make_view, score_view
@@ -28,15 +28,6 @@ from pfnet_core.taxonomy import UNLABELLED, find_category, known_category
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
-
-
-def evaluate_under(
-    protocol: Protocol, model: "Model", shapes: Iterable[Shape], *, give_category: bool = True
-) -> Report | ViewReport:
-    """`shapes` are a split in a data set's order. No view comes with its category."""
-    if is_view(protocol):
-        return evaluate_views(model, shapes, protocol)
-    return evaluate(model, make_cases(shapes, protocol), give_category=give_category)
 
 
 def evaluate_views(model: "Model", shapes: Iterable[Shape], protocol: ViewProtocol) -> ViewReport:

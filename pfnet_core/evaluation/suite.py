@@ -9,7 +9,7 @@ from pfnet_core.datasets.synsets import SYNSETS
 from pfnet_core.errors import PFNetError
 from pfnet_core.evaluation.conventions import Convention, convention_of, own_protocol
 from pfnet_core.evaluation.pairs import INPUT_SIZE, Pair, corner_pair, corner_views, thinned
-from pfnet_core.evaluation.protocols import AnyProtocol, Case, is_pair, is_view, make_case
+from pfnet_core.evaluation.protocols import Case, Protocol, is_pair, is_view, make_case
 from pfnet_core.evaluation.views import View, make_view
 from pfnet_core.geometry import Pose
 
@@ -34,7 +34,7 @@ class Key:
 class Setting:
     data: str
     split: Subset
-    protocol: AnyProtocol
+    protocol: Protocol
     per_category: int | None = None
     """How many shapes of each category were scored at most, if not all."""
     raw: bool = False
@@ -51,7 +51,7 @@ class Suite:
     def __init__(
         self,
         dataset: Dataset,
-        protocol: AnyProtocol | None = None,
+        protocol: Protocol | None = None,
         split: Subset = "test",
         per_category: int | None = None,
     ) -> None:

@@ -12,9 +12,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
 from pfnet_core import NotAnObjectError, Pose
-from pfnet_core.evaluation.export import Evaluation, Setting
-from pfnet_core.evaluation.report import ViewReport
+from pfnet_core.datasets import Entry
+from pfnet_core.evaluation.export import board_as_text
 from pfnet_core.evaluation.scans import ScanScore, calibration, chamfer_l1, gaps, score_scan
+from pfnet_core.evaluation.scoreboard import Scoreboard
+from pfnet_core.evaluation.suite import Key, Setting
 from pfnet_core.evaluation.views import make_view, score_view
 from tests.strategies import clouds, offsets, rotations, units
 
@@ -103,13 +105,14 @@ def test_a_refused_view_counts_as_nothing_added(samples, monkeypatch):
 
 def test_the_mean_is_over_all_categories_and_calibration_over_all_points():
     chair, knife = ScanScore(4, 1, 1, 1, 1, 0, 10, 10), ScanScore(2, 3, 0, 0, 0, 100, 70, 30)
-    report = ViewReport({"Chair": [chair] * 3, "Knife": [knife]})
+    names = "Chair", "Chair", "Chair", "Knife"
+    keys = [Key(index, Entry("", name, "test")) for index, name in enumerate(names)]
     assert calibration([replace(chair, banded=0)]) is None
-    evaluation = Evaluation(Setting("m", "d", "test", "view"), report, False)
-    mean = json.loads(evaluation.as_text(".json"))["mean"]
+    board = Scoreboard(Setting("d", "test", "view"), keys, {"m": [chair, chair, chair, knife]})
+    mean = json.loads(board_as_text(board, ".json"))["mean"]
     assert (mean["chamfer"], mean["percent_worse"], mean["calibration"]) == (2, 50, 60)
-    *_, row = csv.DictReader(evaluation.as_text(".csv").splitlines())
+    *_, row = csv.DictReader(board_as_text(board, ".csv").splitlines())
     assert (row["shapes"], row["CD-L1 input"], row["calibration"]) == ("4", "3.00", "60.0")
     assert "% up" not in row
-    assert "| mean | 4 | 3.00 | 2.00 |" in evaluation.as_text(".md")
-    assert "mean & 4 & 3.00 & 2.00 &" in evaluation.as_text(".tex")
+    assert "| mean | 4 | 3.00 | 2.00 |" in board_as_text(board, ".md")
+    assert "mean & 4 & 3.00 & 2.00 &" in board_as_text(board, ".tex")

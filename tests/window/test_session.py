@@ -406,16 +406,16 @@ def test_a_scored_view_opens_as_it_was_scored(workspace, samples, tmp_path):
     workspace.library.open(str(tmp_path / "own"))
     workspace.settle()
     evaluator = workspace.evaluator
-    evaluator.start(Scoring("any-scan", "test", "view-any-pose"))
+    evaluator.start(Scoring(("any-scan",), "test", "view-any-pose"))
     workspace.settle()
-    evaluator.open_case(*evaluator.shapes)
+    evaluator.open_case(0)
     view, layers = (
         make_view(workspace.library.dataset[0], "view-any-pose"),
         workspace.settle().layers,
     )
     assert_array_equal(layers["input"].points, view.partial)
     near = layers["result"].values("accuracy") < 0.03
-    assert near.mean() == pytest.approx(evaluator.shapes[0].score.precision, abs=0.01)
+    assert near.mean() == pytest.approx(evaluator.board.scores["any-scan"][0].precision, abs=0.01)
 
 
 def test_a_doubt_about_the_file_is_shown(workspace, tmp_path, chair):

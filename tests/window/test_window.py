@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from pfnet_core import Cloud, read_cloud, write_cloud
 from pfnet_core.cli.main import main
+from pfnet_core.evaluation.export import board_as_text
 from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.registry import find_model
 from tests.window.stubs import BACK, FOUND, LEG, SEAT
@@ -375,7 +376,7 @@ def test_it_scores_as_the_command_does_and_a_scene_keeps_the_worst_case(launch, 
     user.tab.start.trigger()
     user.tab.cancel.trigger()
     user.settle()
-    assert (evaluator.share_done, evaluator.evaluation) == (None, None)
+    assert (evaluator.share_done, evaluator.board) == (None, None)
     user.press("ctrl+Return")
     main(
         [
@@ -391,21 +392,22 @@ def test_it_scores_as_the_command_does_and_a_scene_keeps_the_worst_case(launch, 
         ]
     )
     table = capsys.readouterr().out
-    assert evaluator.evaluation.as_text(".md") == table
+    assert board_as_text(evaluator.board, ".md") == table
 
-    user.click(user.tab.tables.tabBar(), user.tab.tables.tabBar().tabRect(1).center())
+    user.click(user.tab.tables.tabBar(), user.tab.tables.tabBar().tabRect(3).center())
     user.click(user.tab.shapes.viewport(), QPoint(30, 8))
-    worst = max(evaluator.shapes, key=lambda shape: shape.score.hole.total)
+    errors = evaluator.board.figures["pfnet"]["hole"]
+    worst = evaluator.board.keys[errors.argmax()]
     user.window.files.save_scene(tmp_path / "scene.json")
     user.settle()
     user.window.close()
 
     again = launch(tmp_path / "scene.json")
-    assert again.workspace.evaluator.evaluation.as_text(".md") == table
+    assert board_as_text(again.workspace.evaluator.board, ".md") == table
     assert again.tab.protocols.currentText() == "click protocol"
     assert again.session.document.source.id == worst.entry.id
     score = again.session.result.answer.scores["missing"]
-    assert score.chamfer == pytest.approx(worst.score.hole.total, rel=1e-3)
+    assert score.chamfer == pytest.approx(errors.max(), rel=1e-3)
 
 
 def test_every_tab_fits_the_screen_and_a_key_has_one_meaning(launch):

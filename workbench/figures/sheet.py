@@ -14,7 +14,7 @@ from workbench.state.palette import along
 from workbench.theme import LIGHT
 from workbench.viewer.camera import Camera, best_columns
 
-_FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+_FONTS = Path(matplotlib.get_data_path(), "fonts/ttf")
 _LINE = 1.35
 
 
@@ -38,17 +38,15 @@ class Sheet:
         columns = self.columns or best_columns(count, width, height)
         lines = math.ceil(count / columns)
         size = max(6, min(width / 55, width / columns / 24, height / lines / 16))
-        legend_height = round(size * (4 if self.legend.stops else 2.5))
-        cell = (width // columns, (height - legend_height) // lines)
+        legend = draw_legend(self.legend, width, size)
+        cell = (width // columns, (height - legend.height) // lines)
         picture = Image.new("RGBA", (width, height), (255, 255, 255, 0 if transparent else 255))
         for number, panel in enumerate(self.panels):
             line, column = divmod(number, columns)
             picture.alpha_composite(
                 self._panel(panel, *cell, size), (column * cell[0], line * cell[1])
             )
-        picture.alpha_composite(
-            self._legend(width, legend_height, size), (0, height - legend_height)
-        )
+        picture.alpha_composite(legend, (0, height - legend.height))
         return picture
 
     def _panel(self, panel: Panel, width: int, height: int, size: float) -> Image.Image:
@@ -58,34 +56,36 @@ class Sheet:
         picture = Image.new("RGBA", (max(width, 1), max(height, 1)))
         picture.paste(paint_spheres(Spheres.joined(list(panel.scene.values())), camera), (0, top))
         pen = ImageDraw.Draw(picture)
-        pen.text((width / 2, size / 2), panel.title, LIGHT.text, _font(1.2 * size), "ma")
+        pen.text((width / 2, size / 2), panel.title, LIGHT.text, font(1.2 * size), "ma")
         for number, text in enumerate(panel.caption.splitlines()):
             place = (width / 2, height - bottom + _LINE * size * number)
-            pen.text(place, text, LIGHT.faint, _font(size), "ma")
-        return picture
-
-    def _legend(self, width: int, height: int, size: float) -> Image.Image:
-        picture, font = Image.new("RGBA", (width, height)), _font(size)
-        pen = ImageDraw.Draw(picture)
-        if self.legend.stops:
-            bar = np.rint(255 * along(self.legend.stops, np.linspace(0, 1, 256))).astype(np.uint8)
-            left, span = round(width / 2 - 7 * size), round(14 * size)
-            strip = Image.fromarray(bar[None]).resize((span, round(0.8 * size)))
-            picture.paste(strip, (left, round(2.5 * size)))
-            words = ", ".join(filter(None, (self.legend.title, self.legend.detail)))
-            low, high = self.legend.ends
-            pen.text((width / 2, 0.8 * size), words, LIGHT.text, font, "ma")
-            pen.text((left - size / 2, 2.9 * size), low, LIGHT.faint, font, "rm")
-            pen.text((left + span + size / 2, 2.9 * size), high, LIGHT.faint, font, "lm")
-            return picture
-        spans = [font.getlength(name) + 2.6 * size for name in self.legend.swatches]
-        x = (width - sum(spans) + 1.4 * size) / 2
-        for (name, colour), step in zip(self.legend.swatches.items(), spans, strict=True):
-            pen.circle((x + 0.4 * size, height / 2), 0.4 * size, colour)
-            pen.text((x + 1.2 * size, height / 2), name, LIGHT.text, font, "lm")
-            x += step
+            pen.text(place, text, LIGHT.faint, font(size), "ma")
         return picture
 
 
-def _font(size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(_FONT, size)
+def draw_legend(legend: Legend, width: int, size: float) -> Image.Image:
+    height = round(size * (4 if legend.stops else 2.5))
+    picture, letters = Image.new("RGBA", (width, height)), font(size)
+    pen = ImageDraw.Draw(picture)
+    if legend.stops:
+        bar = np.rint(255 * along(legend.stops, np.linspace(0, 1, 256))).astype(np.uint8)
+        left, span = round(width / 2 - 7 * size), round(14 * size)
+        strip = Image.fromarray(bar[None]).resize((span, round(0.8 * size)))
+        picture.paste(strip, (left, round(2.5 * size)))
+        words = ", ".join(filter(None, (legend.title, legend.detail)))
+        low, high = legend.ends
+        pen.text((width / 2, 0.8 * size), words, LIGHT.text, letters, "ma")
+        pen.text((left - size / 2, 2.9 * size), low, LIGHT.faint, letters, "rm")
+        pen.text((left + span + size / 2, 2.9 * size), high, LIGHT.faint, letters, "lm")
+        return picture
+    spans = [letters.getlength(name) + 2.6 * size for name in legend.swatches]
+    x = (width - sum(spans) + 1.4 * size) / 2
+    for (name, colour), step in zip(legend.swatches.items(), spans, strict=True):
+        pen.circle((x + 0.4 * size, height / 2), 0.4 * size, colour)
+        pen.text((x + 1.2 * size, height / 2), name, LIGHT.text, letters, "lm")
+        x += step
+    return picture
+
+
+def font(size: float, *, bold: bool = False) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(_FONTS / f"DejaVuSans{'-Bold' * bold}.ttf", size)

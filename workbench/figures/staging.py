@@ -29,7 +29,8 @@ class Stage:
     def __init__(self, scene: SavedScene, device: str) -> None:
         self._work, self._device = scene.work, device
         self._camera = Camera(**asdict(scene.camera))
-        self._panes = scene.work.panes if scene.showing == "compare" else ()
+        compares = scene.showing == "compare" or (scene.scoring and scene.scoring.panes)
+        self._panes = scene.work.panes if compares else ()
 
     def picture(self) -> Sheet:
         """What the window showed."""
@@ -84,7 +85,7 @@ class Stage:
         own, results = work.choices.model_for(work.document), {}
         for model in [pane.model for pane in panes if pane.model] or [own]:
             choice = ModelChoice(model, self._device)
-            result = completing.solve(
+            result = completing.solve_pane(
                 Request(sample.document, work.choices, choice, work.look.by_part)
             )
             if isinstance(result, str):

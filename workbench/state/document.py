@@ -9,7 +9,7 @@ from pydantic import Field
 
 from pfnet_core import PFNetError, Pose
 from pfnet_core.datasets import Dataset, Entry
-from pfnet_core.evaluation.protocols import ViewProtocol
+from pfnet_core.evaluation.protocols import PairProtocol, ViewProtocol
 from pfnet_core.geometry import Position, as_position
 from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL
 from pfnet_core.models.completion import Count
@@ -30,18 +30,29 @@ class ShapeName:
     data: str
     category: str
     id: str
-    view: ViewProtocol | None = None
-    """In place of that, the depth view that this protocol scores."""
+    view: ViewProtocol | PairProtocol | None = None
+    """In place of that, the input that this protocol scores."""
     converted: str = ""
     """The data set's file in the cache, which saves looking through its folder."""
+    variant: str = ""
+    """Which of the protocol's inputs, where it has several. By default, the first."""
+    split: str = ""
+    """Two splits may each have a shape of one name."""
+    upright: bool = True
+    """False for a user's pairs, which may lie in any pose."""
 
     @classmethod
     def of(cls, dataset: Dataset, entry: Entry) -> "ShapeName":
-        return cls(dataset.source, entry.category, entry.id, converted=str(dataset.file))
+        upright = bool(dataset.benchmark or not dataset.has_partials)
+        names = dataset.source, entry.category, entry.id
+        return cls(*names, converted=str(dataset.file), split=entry.split, upright=upright)
 
     def index_in(self, dataset: Dataset) -> int:
         for index, entry in enumerate(dataset.entries):
-            if (entry.category, entry.id) == (self.category, self.id):
+            if (entry.category, entry.id) == (self.category, self.id) and self.split in (
+                "",
+                entry.split,
+            ):
                 return index
         raise PFNetError(f"{dataset.name} has no {self.category} called {self.id}.")
 
@@ -94,6 +105,12 @@ class Document:
     """Where the model is told to fill. "auto" is the centre of each cut, and without cuts the same
     as "find", which tells it nothing. None, as after accepting, asks for no completion."""
 
+    @classmethod
+    def of_input(cls, shape: ShapeName) -> "Document":
+        """A protocol's input, with the pose that a model is told under it."""
+        is_told = shape.upright if shape.view == "stored" else shape.view != "view-any-pose"
+        return cls(shape, rotation=UPRIGHT if is_told else None)
+
     @property
     def file(self) -> ScanFile | None:
         return self.source if isinstance(self.source, ScanFile) else None
@@ -129,6 +146,8 @@ class Document:
 
     def carried_to(self, shape: ShapeName) -> "Document":
         """Another shape, spoiled alike."""
+        if shape.view:
+            return Document.of_input(shape)
         return Document(shape, (), None, UPRIGHT, self.cuts, self.sensor, self.unmarked)
 
 

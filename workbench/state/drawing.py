@@ -100,7 +100,7 @@ class Painter:
             caption = "" if whole or MISSING in layers else "None is known: open a reference."
         else:
             caption = _scores(layers[INPUT])
-        if pane.model and result:
+        if pane.model and result and result.parameters is not None:
             size = f"{result.parameters / 1e6:.1f} M" if result.parameters else "no"
             caption += f"\n{size} parameters"
         picture = replace(self, look=look).picture(layers)

@@ -1,4 +1,4 @@
-"""Scoring a model on the open data set, in a process of its own."""
+"""Scoring methods on the open data set, in a process of its own, and the figure made of that."""
 
 import time
 from collections.abc import Iterator
@@ -9,20 +9,29 @@ from pathlib import Path
 from psygnal import Signal
 
 from pfnet_core import load_model
-from pfnet_core.datasets import CLOUD_SIZE, Dataset, Entry, Shape, Split
-from pfnet_core.evaluation import published
-from pfnet_core.evaluation.export import Evaluation, Setting
-from pfnet_core.evaluation.protocols import Case, Protocol, is_view, make_cases
-from pfnet_core.evaluation.report import Score
-from pfnet_core.evaluation.scans import ScanScore
-from pfnet_core.evaluation.scoring import evaluate_under
+from pfnet_core.datasets import CLOUD_SIZE, Dataset, Subset, open_dataset
+from pfnet_core.evaluation.matching import References
+from pfnet_core.evaluation.methods import (
+    FolderMethod,
+    Method,
+    ModelMethod,
+    folder_names,
+    holds_results,
+)
+from pfnet_core.evaluation.protocols import Case, Protocol, is_pair, is_view
+from pfnet_core.evaluation.scoreboard import Scoreboard, cars_of, pcn_beside, score_methods
+from pfnet_core.evaluation.suite import Key, Suite
 from pfnet_core.geometry import as_position
 from workbench.processes.child import report_progress
 from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
-from workbench.state.document import UPRIGHT, Choices, Cut, Document, ShapeName
+from workbench.state.document import UPRIGHT, Choices, Cut, Document, ShapeName, short_name
+from workbench.state.drawing import MAX_PANES, Pane
+from workbench.state.jobs import plating, questions
 from workbench.state.jobs.completing import share_the_cores
+from workbench.state.layers import INPUT, TRUTH
 from workbench.state.library import Library
+from workbench.state.plate import MAX_ROWS, Pick, Plate, Row, ranked
 from workbench.state.session import Session, Work
 
 _SECONDS_BETWEEN_REPORTS = 0.3
@@ -32,42 +41,55 @@ _SECONDS_BETWEEN_REPORTS = 0.3
 class Scoring:
     """What to evaluate."""
 
-    model: str
-    split: Split
+    methods: tuple[str, ...]
+    """Models, and folders of results."""
+    split: Subset
     protocol: Protocol
     per_category: int | None = None
 
-
-@dataclass(frozen=True)
-class ShapeScore:
-    entry: Entry
-    score: Score | ScanScore
-    document: Document
-    choices: Choices
-    """With `document`, the very question that was scored."""
+    @property
+    def panes(self) -> tuple[Pane, ...]:
+        """For a scored input. One model needs none."""
+        if len(self.methods) == 1 and not holds_results(self.methods[0]):
+            return ()
+        panes = [*map(Pane, self.methods), Pane(level=TRUTH)]
+        return (*[Pane(level=INPUT)] * (len(panes) < MAX_PANES), *panes[:MAX_PANES])
 
 
 class Evaluator:
     progressed = Signal()
     finished = Signal()
+    plate_changed = Signal()
     failed = Signal(str)
 
     def __init__(self, library: Library, session: Session) -> None:
         self.scoring: Scoring | None = None
         """What was last started."""
-        self.evaluation: Evaluation | None = None
-        self.shapes: list[ShapeScore] = []
+        self.board: Scoreboard | None = None
+        """Its outcome, once there is one."""
         self.share_done: float | None = None
         """None unless it is at work."""
+        self.plate: Plate | None = None
+        self._cells: dict[ShapeName, list[plating.Cell]] = {}
         self._library, self._session = library, session
         self._worker = Worker("evaluation", Priority.BACKGROUND)
-        self._scored_file: Path | None = None
+        self._dataset: Dataset | None = None
+        self._count: int | None = None
         library.dataset_changed.connect(self._drop_if_outdated)
 
-    def start(self, scoring: Scoring) -> None:
+    @property
+    def compares(self) -> bool:
+        """Whether the open document is one that several methods were scored on."""
+        panes = self._session.panes
+        return bool(self.scoring and panes and panes == self.scoring.panes)
+
+    def start(self, scoring: Scoring, plate: Plate | None = None) -> None:
+        """The figure stays if the methods and the protocol do."""
         if dataset := self._library.dataset:
-            self.cancel()
-            self.scoring, self._scored_file = scoring, dataset.file
+            plate = plate or self.plate
+            suits = plate and (plate.methods, plate.protocol) == (scoring.methods, scoring.protocol)
+            self.scoring, self._dataset, self.plate = scoring, dataset, plate if suits else None
+            self._finish((None, None))
             work = partial(evaluate, scoring, dataset, self._session.device)
             self._worker.submit(Job(work, self._finish, self._fail, self._progress))
             self._progress(0.0)
@@ -76,22 +98,81 @@ class Evaluator:
         self._worker.stop()
         self._progress(None)
 
-    def open_case(self, shape: ShapeScore) -> None:
-        look = replace(self._session.look, selected=None)
-        self._session.open(Work(shape.document, shape.choices, look))
+    def shape_at(self, place: int) -> ShapeName:
+        """The input at a place in the board's keys."""
+        assert self.board
+        assert self._dataset
+        key, protocol = self.board.keys[place], self.board.setting.protocol
+        name = ShapeName.of(self._dataset, key.entry)
+        if is_view(protocol) or is_pair(protocol):
+            return replace(name, view=protocol, variant=key.view)
+        return name
+
+    def open_case(self, place: int) -> None:
+        assert self.scoring
+        scoring, session = self.scoring, self._session
+        model = next((each for each in scoring.methods if not holds_results(each)), None)
+        shape = self.shape_at(place)
+        choices = Choices(model, count="match" if shape.view else self._count)
+
+        def show(document: Document) -> None:
+            look = replace(session.look, selected=None)
+            session.open(Work(document, choices, look, scoring.panes or session.panes))
+
+        work = partial(_document_of, shape, scoring.protocol)
+        session.worker.submit(Job(work, show, self.failed.emit), "case")
+
+    def set_plate(self, plate: Plate) -> None:
+        self.plate = plate
+        self.plate_changed.emit()
+
+    def add_row(self, choice: Pick | int) -> None:
+        """A place in the board's keys, or the next that fits a description."""
+        assert self.board
+        assert self.plate
+        rows, places = (
+            self.plate.rows,
+            [choice] if isinstance(choice, int) else ranked(self.board, choice),
+        )
+        taken = {replace(row.shape, converted="") for row in rows}
+        shapes = (s for s in map(self.shape_at, places) if replace(s, converted="") not in taken)
+        if len(rows) < MAX_ROWS and (shape := next(shapes, None)):
+            self.set_plate(self.plate.with_row(len(rows), Row(shape, shape.category)))
+
+    def cells_of(self, row: Row) -> list[plating.Cell]:
+        """None at first: `plate_changed` says when they have come."""
+        cells, plate, session = self._cells, self.plate, self._session
+
+        def take(found: list[plating.Cell]) -> None:
+            cells[row.shape] = found
+            self.plate_changed.emit()
+
+        if plate and row.shape not in cells:
+            cells[row.shape] = []
+            work = partial(
+                plating.cells_of, row.shape, plate.protocol, plate.methods, session.device
+            )
+            session.worker.submit(Job(work, take, self.failed.emit), row.shape)
+        return cells.get(row.shape, [])
 
     def _drop_if_outdated(self) -> None:
-        if self._library.dataset and self._library.dataset.file != self._scored_file:
-            self.scoring = None
-            self._finish((None, []))
+        dataset = self._library.dataset
+        if dataset and self._dataset and dataset.file != self._dataset.file:
+            self.scoring = self.plate = self._dataset = None
+            self._finish((None, None))
 
     def _progress(self, share: float | None) -> None:
         self.share_done = share
         self.progressed.emit()
 
-    def _finish(self, result: tuple[Evaluation | None, list[ShapeScore]]) -> None:
+    def _finish(self, result: tuple[Scoreboard | None, int | None]) -> None:
+        self.board, self._count = result
+        self._cells = {}
+        if self.board and self.scoring and self._dataset and not self.plate:
+            titles = "Input", *map(short_name, self.board.scores), "Ground truth"
+            titles = titles if self._dataset.has_truth else titles[:-1]
+            self.plate = Plate(self.scoring.protocol, self.scoring.methods, titles)
         self.cancel()
-        self.evaluation, self.shapes = result
         self.finished.emit()
 
     def _fail(self, reason: str) -> None:
@@ -99,43 +180,43 @@ class Evaluator:
         self.failed.emit(reason)
 
 
-def evaluate(
-    scoring: Scoring, dataset: Dataset, device: str
-) -> tuple[Evaluation, list[ShapeScore]]:
-    """What `pfnet evaluate` does, with each shape's question kept beside its score."""
+def evaluate(scoring: Scoring, dataset: Dataset, device: str) -> tuple[Scoreboard, int | None]:
+    """What `pfnet evaluate` does; and how many points a crop asks for, if not a model's own."""
     share_the_cores()
-    model, split, protocol = load_model(scoring.model, device), scoring.split, scoring.protocol
-    shapes = dataset.read(dataset.indices(split, scoring.per_category))
-    report = evaluate_under(protocol, model, _with_progress(shapes))
-    names = [ShapeName.of(dataset, shape.entry) for shape in shapes]
-    if is_view(protocol):
-        rotation = UPRIGHT if protocol == "view" else None
-        documents = [Document(replace(name, view=protocol), rotation=rotation) for name in names]
-    else:
-        documents = list(map(_document_of, names, make_cases(shapes, protocol)))
-    choices = Choices(scoring.model, count="match" if is_view(protocol) else model.scored_count)
-    scores: list[Score | ScanScore] = [each for some in report.shapes.values() for each in some]
-    scored = [
-        ShapeScore(shape.entry, score, document, choices)
-        for shape, score, document in zip(shapes, scores, documents, strict=True)
-    ]
-    setting = Setting(
-        scoring.model, dataset.name, split, protocol, per_category=scoring.per_category
+    suite = Suite(dataset, scoring.protocol, scoring.split, scoring.per_category)
+    folders = list(filter(holds_results, scoring.methods))
+    names = folder_names(list(map(Path, folders)), scoring.methods)
+    methods: dict[str, Method] = {
+        folder: FolderMethod(name, Path(folder), suite)
+        for folder, name in zip(folders, names, strict=True)
+    }
+    models = {each: load_model(each, device) for each in scoring.methods if each not in methods}
+    methods |= {source: ModelMethod(source, model) for source, model in models.items()}
+    pcn = None if dataset.has_truth else pcn_beside(dataset)
+    board = score_methods(
+        suite,
+        [methods[source] for source in scoring.methods],
+        references=References(cars_of(open_dataset(pcn))) if pcn else None,
+        track=_with_progress,
     )
-    comparable = published.applies(dataset, protocol, split, scoring.per_category)
-    return Evaluation(setting, report, comparable), scored
+    counts = (model.scored_count for model in models.values())
+    return board, next(filter(None, counts), None)
 
 
-def _with_progress(shapes: list[Shape]) -> Iterator[Shape]:
+def _with_progress(keys: list[Key]) -> Iterator[Key]:
     due = 0.0
-    for done, shape in enumerate(shapes):
+    for done, key in enumerate(keys):
         if time.monotonic() >= due:
-            report_progress(done / len(shapes))
+            report_progress(done / len(keys))
             due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
-        yield shape
+        yield key
 
 
-def _document_of(name: ShapeName, case: Case) -> Document:
+def _document_of(name: ShapeName, protocol: Protocol) -> Document:
+    """The very question that was scored."""
+    case = questions.asked(name, protocol).question
+    if not isinstance(case, Case):
+        return Document.of_input(name)
     on_surface = bool((case.missing == case.crop.position).all(axis=1).any())
     cut = Cut(case.crop.position, on_surface, case.crop.count / CLOUD_SIZE)
     document = Document(name, rotation=UPRIGHT, cuts=(cut,), hint="find")

@@ -11,6 +11,9 @@ from psygnal import Signal
 
 from pfnet_core.datasets import SAMPLES, Dataset, Entry, open_dataset
 from pfnet_core.errors import PFNetError
+from pfnet_core.evaluation.conventions import own_protocol
+from pfnet_core.evaluation.pairs import corner_views
+from pfnet_core.evaluation.protocols import is_pair
 from workbench.processes.child import report_progress
 from workbench.processes.priority import Priority
 from workbench.processes.worker import Job, Worker
@@ -65,6 +68,8 @@ class Library:
         self.listing: list[int] = []
         """The indices that pass the filter."""
         self.index = 0
+        self.variant: str | None = None
+        """Which of a benchmark's inputs to open, if a shape has it. None is the complete shape."""
         self.reader = Worker("data", Priority.WINDOW)  # ahead of the model, for the first picture
         # Its own process, so that browsing goes on during a conversion.
         self._opener = Worker("data conversion", Priority.WINDOW)
@@ -75,6 +80,28 @@ class Library:
     @property
     def shows_samples(self) -> bool:
         return self.dataset is not None and self.dataset.source == SAMPLES
+
+    def variants(self, index: int) -> list[str]:
+        """The names of a shape's inputs under its data set's own protocol, if that has any."""
+        if self.dataset is None or not is_pair(protocol := own_protocol(self.dataset)):
+            return []
+        return self.dataset.views(index) if protocol == "stored" else corner_views(protocol)
+
+    def name_of(self, index: int) -> ShapeName:
+        assert self.dataset is not None
+        name, protocol = (
+            ShapeName.of(self.dataset, self.dataset.entries[index]),
+            own_protocol(self.dataset),
+        )
+        if self.variant is None or not is_pair(protocol):
+            return name
+        variants = self.variants(index)
+        variant = self.variant if self.variant in variants else variants[0]
+        return replace(name, view=protocol, variant=variant)
+
+    def choose_variant(self, variant: str | None) -> None:
+        self.variant = variant
+        self._choose_current()
 
     def open(self, path: str | None = None, then: Callable[[], None] | None = None) -> None:
         """Open a data set: by default the last one, and at first the samples.
@@ -113,6 +140,7 @@ class Library:
             self._settings.setValue(f"data/shape-{self.dataset.fingerprint}", shape.id)
             with suppress(PFNetError):
                 self.index = shape.index_in(self.dataset)
+                self.variant = shape.variant if shape.view else None
                 self.index_changed.emit()
 
     def step(self, by: int) -> None:
@@ -132,7 +160,7 @@ class Library:
 
     def _choose_current(self) -> None:
         if self.dataset:
-            self.chosen.emit(ShapeName.of(self.dataset, self.dataset.entries[self.index]))
+            self.chosen.emit(self.name_of(self.index))
 
     def _opened(self, then: Callable[[], None] | None, dataset: Dataset) -> None:
         self.cancel_opening(fall_back=False)
@@ -162,6 +190,7 @@ class Library:
 
     def _adopt(self, dataset: Dataset, then: Callable[[], None] | None = None) -> None:
         self.dataset, self.filter = dataset, Filter()
+        self.variant = ""
         self.dataset_changed.emit()
         self.set_filter()
         last_id = self._settings.value(f"data/shape-{dataset.fingerprint}", _FIRST_SAMPLE)
@@ -174,7 +203,7 @@ class Library:
         self.index_changed.emit()
         if then:
             then()
-        self.offered.emit(ShapeName.of(dataset, dataset.entries[self.index]))
+        self.offered.emit(self.name_of(self.index))
 
 
 def _open_with_progress(path: str) -> Dataset:

@@ -61,7 +61,8 @@ class Result:
     hole_radius: float | None = None
     seconds: float = 0.0
     device: str = ""
-    parameters: int = 0
+    parameters: int | None = 0
+    """None for a folder of results."""
     heeds_hint: bool = True
     segments: bool = False
     labelled_by: str | None = None

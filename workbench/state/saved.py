@@ -20,6 +20,7 @@ from workbench.state.drawing import MAX_PANES, MIN_PANES
 from workbench.state.evaluator import Scoring
 from workbench.state.jobs.holding import fingerprint
 from workbench.state.migration import upgraded
+from workbench.state.plate import Plate
 from workbench.state.session import Work
 
 FORMAT_VERSION = 3
@@ -45,6 +46,7 @@ class SavedScene:
     work: Work
     aside: Work | None = None
     scoring: Scoring | None = None
+    plate: Plate | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     """By model, the SHA-256 of its weights when the scene was saved."""
     last_seen_at: dict[str, str] = field(default_factory=dict)
@@ -77,7 +79,9 @@ class SavedScene:
             self,
             work=moved(self.work),
             aside=self.aside and moved(self.aside),
-            scoring=self.scoring and replace(self.scoring, model=changed(self.scoring.model)),
+            scoring=self.scoring
+            and replace(self.scoring, methods=tuple(map(changed, self.scoring.methods))),
+            plate=self.plate and self.plate.with_paths(changed),
             hashes={changed(model): digest for model, digest in self.hashes.items()},
         )
 

@@ -73,6 +73,8 @@ class Session:
         self.device, self.worker = device, Worker("model")
         self.known_models = ready_models()
         """The bundled ones, and every other that has loaded."""
+        self.known_results: list[str] = []
+        """Folders of other methods' results, which stand in for models."""
         self.history = History(Document(ScanFile("")))
         self.choices, self.look, self.frame = Choices(model), Look(), Frame()
         self.panes: tuple[Pane, ...] = ()
@@ -151,8 +153,9 @@ class Session:
         if isinstance(source, ShapeName) and source == self.document.source and not self.doing:
             return
         like = self._work_like(source)
-        if like and isinstance(old := like.document.source, ShapeName) and old.view:
-            like = None
+        old = like and like.document.source
+        if isinstance(old, ShapeName) and isinstance(source, ShapeName):
+            like = like if bool(old.view) == bool(source.view) else None
         choices = like.choices if like else Choices(self._first_model)
         look = replace(like.look, selected=None, isolated_part=None) if like else Look()
         if isinstance(source, ScanFile):
@@ -161,6 +164,7 @@ class Session:
         else:
             before = like.document if like else Document(source, cuts=(Cut(),))
             document = before.carried_to(source)
+            choices = replace(choices, count="match") if source.view and not like else choices
         if self.sample or isinstance(source, ScanFile):
             self.retried.emit()
         self.open(Work(document, choices, look, like.panes if like else ()))
@@ -275,6 +279,11 @@ class Session:
         self._first_model = self._first_model if self.sample else source
         self.retried.emit()
         self.choose(model=source)
+
+    def add_results(self, folder: str) -> None:
+        self._openings[folder] += 1  # it may have gained files
+        self.known_results = list(dict.fromkeys([*self.known_results, folder]))
+        self.asked.emit()
 
     def show(self, look: Look | None = None, **fields: Any) -> None:
         self.look = replace(look or self.look, **fields)

@@ -58,8 +58,14 @@ class Workspace:
             return None
         work = replace(work, panes=self.comparison.panes) if showing == "compare" else work
         scoring = self.evaluator.scoring if showing == "evaluate" else None
+        plate = self.evaluator.plate
         return SavedScene(
-            showing=showing, camera=camera, work=work, aside=self.session.aside, scoring=scoring
+            showing=showing,
+            camera=camera,
+            work=work,
+            aside=self.session.aside,
+            scoring=scoring,
+            plate=plate if scoring and plate and plate.rows else None,
         )
 
     def restore(self, scene: SavedScene) -> None:
@@ -72,7 +78,7 @@ class Workspace:
             if shape is sources[0]:
                 show()
             if scene.scoring:
-                self.evaluator.start(scene.scoring)
+                self.evaluator.start(scene.scoring, scene.plate)
 
         if shape is not sources[0]:
             show()

@@ -38,6 +38,10 @@ def ask_for_weights(parent: QWidget) -> str:
     return ask_for_file(parent, "Open weights", Path(), WEIGHTS)
 
 
+def ask_for_results(parent: QWidget) -> str:
+    return QFileDialog.getExistingDirectory(parent, "Open a folder of another method's results")
+
+
 def confirm_discarding(parent: QWidget, text: str) -> bool:
     buttons = QMessageBox.StandardButton
     box = QMessageBox(

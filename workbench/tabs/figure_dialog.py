@@ -17,7 +17,6 @@ from workbench.figures.export import (
     Figure,
     Kind,
 )
-from workbench.state.document import ShapeName
 from workbench.state.library import Library
 
 _MAX_LINES = 16
@@ -58,7 +57,7 @@ class FigureDialog(QDialog):
         dataset, index = self._library.dataset, self._library.index
         rows = sorted({index, *self._library.listing}, key=lambda each: (each < index, each))
         rows = rows[: self.lines.value()]
-        shapes = tuple(ShapeName.of(dataset, dataset.entries[n]) for n in rows) if dataset else ()
+        shapes = tuple(map(self._library.name_of, rows)) if dataset else ()
         width, height = (side.value() for side in self.sides)
         return Figure(self.kinds.currentData(), width, height, self.transparent.isChecked(), shapes)
 

@@ -188,7 +188,7 @@ class View(Viewport):
             picture = painter.pane(pane, (result or session.sample).layers, result)
             if pane.model and isinstance(reason, str):
                 picture = replace(picture, caption=reason)
-            elif pane.model and result:
+            elif pane.model and result and result.seconds:
                 caption = f"{picture.caption} · {1000 * result.seconds:.0f} ms"
                 picture = replace(picture, caption=caption)
             self.pictures.append(picture)

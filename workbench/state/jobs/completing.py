@@ -9,8 +9,9 @@ import numpy as np
 
 from pfnet_core import Completion, Frame, NotAnObjectError, PFNetError, Pose, load_model
 from pfnet_core.errors import explain
+from pfnet_core.evaluation.methods import holds_results
 from pfnet_core.geometry import as_position
-from pfnet_core.models import DEFAULT_MODEL
+from pfnet_core.models import DEFAULT_MODEL, MIN_POINTS
 from pfnet_core.models.completion import MAX_GENERATED, Count, Stage
 from pfnet_core.models.joining import joined
 from pfnet_core.pipeline.complete import complete, default_confidence, scaled_up
@@ -21,6 +22,7 @@ from pfnet_core.taxonomy import known_category
 from workbench.state import palette
 from workbench.state.document import Choices, Document, ShapeName
 from workbench.state.jobs import holding, layering
+from workbench.state.jobs.results import look_up
 from workbench.state.jobs.spoiling import Spoiled, spoil
 from workbench.state.layers import Layer, Scalars
 from workbench.state.result import ModelChoice, Request, Result
@@ -74,12 +76,17 @@ def solve(request: Request) -> Result | str:
     return result
 
 
+def solve_pane(request: Request) -> Result | str:
+    """A pane may also show a folder of results."""
+    return look_up(request) if holds_results(request.model.source) else solve(request)
+
+
 def solve_each(requests: list[Request]) -> dict[str, Result | str]:
     """One model's failure leaves the others their results."""
     results: dict[str, Result | str] = {}
     for request in requests:
         try:
-            results[request.model.source] = solve(request)
+            results[request.model.source] = solve_pane(request)
         except PFNetError as error:
             results[request.model.source] = explain(error)
     return results
@@ -161,6 +168,8 @@ def _proposal(
     spoiled = spoil(document, pose or Pose())
     if hint is None:
         return Proposal(spoiled, [])
+    if isinstance(source, ShapeName) and len(spoiled.partial.cloud) < MIN_POINTS:  # as in KITTI
+        return Proposal(spoiled, [], remark=f"A model needs at least {MIN_POINTS} points.")
     scan, started = spoiled.partial, time.perf_counter()
     told = spoiled.holes if hint == "auto" and not document.sensor else []
     holes: list[Any] = [hint] if isinstance(hint, tuple) else [*told] or [None]

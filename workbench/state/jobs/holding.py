@@ -10,8 +10,7 @@ import scipy
 from numpy.typing import NDArray
 
 from pfnet_core import Cloud, Frame, PFNetError, read_cloud
-from pfnet_core.datasets import Dataset, Shape, open_dataset
-from pfnet_core.evaluation.views import make_view
+from pfnet_core.datasets import Shape
 from pfnet_core.geometry import Indices, Points, as_position
 from pfnet_core.geometry.fields import COLOUR
 from pfnet_core.geometry.outliers import outliers
@@ -22,6 +21,7 @@ from pfnet_core.scans.measuring import spacing_and_normals
 from pfnet_core.taxonomy import UNLABELLED
 from workbench.state import palette
 from workbench.state.document import ScanFile, ShapeName, Source
+from workbench.state.jobs.questions import asked, dataset_of
 from workbench.state.layers import TRUE_PART, Layer, Parts, Quantity, Scalars
 
 BEAD_RADIUS = 0.013
@@ -74,7 +74,7 @@ def let_go() -> None:
 
 @lru_cache(maxsize=2)
 def shape_of(name: ShapeName) -> Shape:
-    dataset = _dataset(name.data, name.converted)
+    dataset = dataset_of(name.data, name.converted)
     return dataset[name.index_in(dataset)]
 
 
@@ -85,7 +85,8 @@ def edited(source: Source, edits: tuple[Edit, ...]) -> Edited:
     if isinstance(source, ScanFile):
         return Edited.of(_read(source))
     if source.view:
-        return Edited.of(Cloud(make_view(shape_of(source), source.view).partial))
+        found = asked(source, source.view)
+        return Edited.of(Cloud(found.frame.normalise(found.question.partial)))
     return Edited.of(Cloud(shape_of(source).drawn().points))
 
 
@@ -109,13 +110,16 @@ def sample(source: Source, edits: tuple[Edit, ...]) -> Scan:
 
 
 @lru_cache(maxsize=2)
-def truth_of(source: Source) -> Layer:
-    """A reference file's points, or all of a shape's."""
+def truth_of(source: Source) -> Layer | None:
+    """A reference file's points, or all of a shape's, if its data set has them."""
     if isinstance(source, ScanFile):
         cloud = read_cloud(source.path, source.columns)
         cloud = cloud if len(cloud) <= SAMPLE_SIZE else cloud[sample_rows(len(cloud))]
     elif source.view:
-        cloud = Cloud(make_view(shape_of(source), source.view).complete)
+        found = asked(source, source.view)
+        if (truth := found.question.complete) is None:
+            return None
+        cloud = Cloud(found.frame.normalise(truth[sample_rows(len(truth))]))
     else:
         return replace(sample(source, ()).layer, colour=palette.MISSING)
     return replace(_layer_of(cloud, palette.MISSING, frame_of(cloud.points)), natural="")
@@ -164,8 +168,3 @@ def _read(file: ScanFile) -> Cloud:
     if fingerprint(file.path) != file.fingerprint:
         raise PFNetError(f"{file.path} has changed since it was opened: open it again.")
     return read_cloud(file.path, file.columns)
-
-
-@lru_cache(maxsize=1)
-def _dataset(data: str, converted: str) -> Dataset:
-    return Dataset(Path(converted)) if converted else open_dataset(data)

@@ -70,6 +70,14 @@ def add_generated(result: Result, spoiled: Spoiled, *, regenerates: bool) -> Non
         _measure(result, spoiled)
 
 
+def add_given(result: Result, spoiled: Spoiled, points: Points, *, is_complete: bool) -> None:
+    """Points that were made elsewhere: the whole output, or the new ones."""
+    result.layers[RESULT] = layer = _result_layer(points, spoiled)
+    layer.visible, layer.is_complete = True, is_complete
+    if len(points) and (spoiled.missing or spoiled.truth):
+        _measure(result, spoiled)
+
+
 def add_parts(result: Result, spoiled: Spoiled, labeller: "Model") -> None:
     """A layer that the model did not label takes the parts of the nearest points that it did."""
     completion = result.completion

@@ -146,7 +146,7 @@ def _summary(document: Document, scan: holding.Scan) -> str:
     if isinstance(source, ShapeName):
         split = f"{_SPLITS[holding.shape_of(source).entry.split]} split"
         origin = "generated, not ShapeNet" if source.data == SAMPLES else split
-        return " · ".join(filter(None, (source.id, origin, source.view)))
+        return " · ".join(filter(None, (source.id, origin, source.view, source.variant)))
     earlier = int(whole.source.generated[whole.rows].sum()) % len(whole.rows)
     facts = {
         f"{len(whole.rows) - earlier:,} points" + " of a mesh" * whole.source.from_mesh: True,

@@ -1,4 +1,4 @@
-"""A model's scores by category and by shape, beside the shape that is chosen among them."""
+"""Methods' scores by category and by shape, beside the shape that is chosen among them."""
 
 from functools import partial
 from pathlib import Path
@@ -6,17 +6,19 @@ from pathlib import Path
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QProgressBar, QSpinBox, QTabWidget, QWidget
 
-from pfnet_core.datasets import SPLITS
-from pfnet_core.evaluation.export import TABLE_SUFFIXES
+from pfnet_core.evaluation.conventions import own_protocol
+from pfnet_core.evaluation.export import TABLE_SUFFIXES, write_board
+from pfnet_core.evaluation.leaderboard import tables_of, title_of
 from pfnet_core.evaluation.protocols import PROTOCOLS
-from pfnet_core.evaluation.scans import ScanScore
-from workbench.state.evaluator import Scoring, ShapeScore
+from workbench.state.evaluator import Scoring
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_choice, new_label, row
-from workbench.tabs.dialogs import ask_where_to_save
-from workbench.tabs.evaluate.tables import Cell, TableView
+from workbench.tabs.dialogs import ask_for_results, ask_where_to_save
+from workbench.tabs.evaluate.methods import MethodList
+from workbench.tabs.evaluate.plate import PlatePanel
+from workbench.tabs.evaluate.shapes import shape_table
+from workbench.tabs.evaluate.tables import TableView
 from workbench.tabs.explore.layer_panel import Colourings
-from workbench.tabs.model_box import ModelBox
 from workbench.tabs.tab import Menus, Tab, stacked
 from workbench.tabs.view import View
 from workbench.viewer.renderer import Renderer
@@ -26,7 +28,10 @@ click: any crop, with a rough hole
 rough: any viewpoint, with the hole off by 0.1
 blind: any viewpoint, with no hole given
 view: one depth view of the upright shape
-view-any-pose: that view, turned at random"""
+view-any-pose: that view, turned at random
+stored: the data set's own partial clouds
+corners: ShapeNet-55's cuts, in three difficulties"""
+_SPLITS = {"test": "test split", "val": "val split", "train": "train split", "all": "all splits"}
 _ERROR_COLUMN = 2
 
 
@@ -37,14 +42,13 @@ class EvaluateTab(Tab):
     def __init__(self, workspace: Workspace, renderer: Renderer) -> None:
         super().__init__()
         self._workspace, self._evaluator = workspace, workspace.evaluator
-        self.models = ModelBox()
-        self.models.setMinimumContentsLength(14)
-        self.protocols = new_choice(
-            _PROTOCOLS_EXPLAINED, (f"{each} protocol" for each in PROTOCOLS)
-        )
-        self.splits = new_choice(
-            "Choose on val, and report on test", (f"{each} split" for each in SPLITS[::-1])
-        )
+        self.methods = MethodList()
+        self.protocols = new_choice(_PROTOCOLS_EXPLAINED)
+        for protocol in PROTOCOLS:
+            self.protocols.addItem(f"{protocol} protocol", protocol)
+        self.splits = new_choice("Choose on val, and report on test")
+        for split, text in _SPLITS.items():
+            self.splits.addItem(text, split)
         self.per_category = QSpinBox(maximum=9999, suffix=" a category")
         self.per_category.setSpecialValueText("all shapes")
         self.per_category.setToolTip("Score only the first so many shapes of each category")
@@ -60,19 +64,34 @@ class EvaluateTab(Tab):
             new_label(role="title", wrap=True),
             new_label(role="faint", wrap=True),
         )
-        self.categories, self.shapes, self.tables = TableView(), TableView(), QTabWidget()
+        self._add_results = new_action(
+            self,
+            "Add a folder of results…",
+            "Ctrl+Shift+K",
+            self._ask_for_results,
+            icon="folder-plus-outline",
+        )
+        self._add_row = new_action(
+            self, "Add the shape to the figure", "Ctrl+Shift+A", self._add_to_figure
+        )
+        self.shapes, self.plate, self.tables = TableView(), PlatePanel(workspace), QTabWidget()
+        self.summaries = {name: TableView() for name in ("Methods", "Differences", "Categories")}
         self.shapes.setSortingEnabled(True)
         self.shapes.selectionModel().currentRowChanged.connect(self._open)
-        self.tables.addTab(self.categories, "Categories")
-        self.tables.addTab(self.shapes, "Shapes")
+        listing = QWidget()
+        column(listing, self.shapes, row(None, new_button(self._add_row, "Add to the figure")))
+        for name, page in {**self.summaries, "Shapes": listing, "Figure": self.plate}.items():
+            self.tables.addTab(page, name)
+        self.tables.currentChanged.connect(self._suit_the_page)
         buttons = map(
             new_button, (self.start, self.cancel, self._export), ("Evaluate", "Cancel", "Export…")
         )
         results = QWidget()
         column(
             results,
-            row(self.models, self.protocols, self.splits, *buttons),
-            row(self.per_category, self._bar),
+            row(self.methods, new_button(self._add_results, "Results…")),
+            row(self.protocols, self.splits, self.per_category, *buttons),
+            self._bar,
             self._title,
             self.tables,
             self._notes,
@@ -84,96 +103,107 @@ class EvaluateTab(Tab):
         self.view.frame_all()
         below = QWidget()
         column(below, self._colourings, margin=12)
-        self.lay_out(results, stacked(self.view, below, stretched=self.view), widths=(990, 450))
+        self.lay_out(results, stacked(self.view, below, stretched=self.view), widths=(830, 610))
         self._evaluator.progressed.connect(self._show_progress)
         self._evaluator.finished.connect(self._show_results)
+        workspace.library.dataset_changed.connect(self._suit_the_data)
+        workspace.session.opened.connect(self._suit_the_document)
+        self._suit_the_data()
         self._show_results()
 
     def menus(self) -> Menus:
         return {
-            "&Evaluate": [[self.start, self.cancel, self._export]],
+            "&Evaluate": [
+                [self.start, self.cancel, self._export],
+                [self._add_results],
+                [self._add_row, self.plate.export],
+            ],
             "&View": [[self._frame], self._colourings.menu_actions],
         }
 
     def showEvent(self, event: object) -> None:
-        self.models.offer(self._workspace.session.known_models, self._workspace.session.model)
+        self._offer(*self.methods.ticked or [self._workspace.session.model])
+
+    def _offer(self, *ticked: str) -> None:
+        session = self._workspace.session
+        self.methods.offer([*session.known_models, *session.known_results], ticked)
+
+    def _ask_for_results(self) -> None:
+        if folder := ask_for_results(self):
+            self._workspace.session.add_results(folder)
+            self._offer(*dict.fromkeys([*self.methods.ticked, folder]))
+
+    def _suit_the_data(self) -> None:
+        if dataset := self._workspace.library.dataset:
+            self.protocols.setCurrentIndex(self.protocols.findData(own_protocol(dataset)))
+
+    def _suit_the_document(self) -> None:
+        if self.isVisible():
+            self._workspace.comparison.set_active(self._evaluator.compares)
+
+    def _suit_the_page(self) -> None:
+        self._notes.setVisible(self.tables.currentWidget() is not self.plate)
 
     def _start(self) -> None:
-        split, protocol = (
-            SPLITS[::-1][self.splits.currentIndex()],
-            PROTOCOLS[self.protocols.currentIndex()],
-        )
+        if not self.methods.ticked:
+            self._workspace.failed.emit("Tick a model or a folder of results to score.")
+            return
+        split, protocol = self.splits.currentData(), self.protocols.currentData()
         limit = self.per_category.value() or None
-        self._evaluator.start(Scoring(self.models.currentData(), split, protocol, limit))
+        self._evaluator.start(Scoring(tuple(self.methods.ticked), split, protocol, limit))
 
     def _show_progress(self) -> None:
         done = self._evaluator.share_done
         self.start.setEnabled(done is None)
         self.cancel.setEnabled(done is not None)
         self._bar.setValue(round(100 * (done or 0)))
+        self._bar.setVisible(done is not None)
         if done == 0 and (scoring := self._evaluator.scoring):  # a scene may have started it
-            self.models.offer(self._workspace.session.known_models, scoring.model)
-            self.splits.setCurrentIndex(SPLITS[::-1].index(scoring.split))
-            self.protocols.setCurrentIndex(PROTOCOLS.index(scoring.protocol))
+            self._offer(*scoring.methods)
+            self.splits.setCurrentIndex(self.splits.findData(scoring.split))
+            self.protocols.setCurrentIndex(self.protocols.findData(scoring.protocol))
             self.per_category.setValue(scoring.per_category or 0)
+            self._suit_the_document()
         if done is not None:
             self._title.setText(f"Scoring… {done:.0%}")
-        elif evaluation := self._evaluator.evaluation:
-            self._title.setText(str(evaluation.setting))
+        elif board := self._evaluator.board:
+            self._title.setText(title_of(board))
         else:
-            self._title.setText("Score a model on the data set that is open in Explore")
+            self._title.setText("Score methods on the data set that is open in Explore")
 
     def _show_results(self) -> None:
-        evaluation = self._evaluator.evaluation
-        table = evaluation.table if evaluation else None
-        self._export.setEnabled(evaluation is not None)
+        board = self._evaluator.board
+        tables = tables_of(board) if board else []
+        self._export.setEnabled(board is not None)
+        self._add_row.setEnabled(False)
+        self.tables.setTabEnabled(self.tables.indexOf(self.plate), board is not None)
         self._show_progress()
-        self._notes.setText(" ".join(table.notes) if table else "")
-        self.categories.fill(*((table.headings, table.rows) if table else ((), ())))
-        rows = list(map(_cells, self._evaluator.shapes))
-        headings = list(rows[0]) if rows else []
-        self.shapes.fill(headings, [list(cells.values()) for cells in rows])
+        self._notes.setText(" ".join(note for table in tables for note in table.notes))
+        # One method has only the last of them.
+        padded = [*[None] * (len(self.summaries) - len(tables)), *tables]
+        for number, (view, table) in enumerate(zip(self.summaries.values(), padded, strict=True)):
+            view.rows.bold = table.bold if table else frozenset()
+            view.fill(*((table.headings, table.rows) if table else ((), ())))
+            self.tables.setTabVisible(number, table is not None or number == len(padded) - 1)
+        self.tables.setCurrentIndex(len(self.summaries) - max(len(tables), 1))
+        self.shapes.fill(*shape_table(board) if board else ((), ()))
         self.shapes.sortByColumn(_ERROR_COLUMN, Qt.SortOrder.DescendingOrder)
 
     def _open(self, index: QModelIndex) -> None:
+        self._add_row.setEnabled(index.isValid())
         if index.isValid():
-            self._evaluator.open_case(self._evaluator.shapes[self.shapes.place_of(index.row())])
+            self._evaluator.open_case(self.shapes.place_of(index.row()))
+
+    def _add_to_figure(self) -> None:
+        if (index := self.shapes.currentIndex()).isValid():
+            self.plate.add(self.shapes.place_of(index.row()))
+            self.tables.setCurrentWidget(self.plate)
 
     def _write(self) -> None:
-        evaluation = self._evaluator.evaluation
-        if evaluation and (
+        board = self._evaluator.board
+        if board and (
             target := ask_where_to_save(
                 self, "Export the table", Path("scores.csv"), TABLE_SUFFIXES
             )
         ):
-            self._workspace.write(target, partial(evaluation.write, target))
-
-
-def _cells(shape: ShapeScore) -> dict[str, Cell]:
-    """By heading."""
-    score = shape.score
-    names: dict[str, Cell] = {"category": shape.entry.category, "shape": shape.entry.id}
-    if isinstance(score, ScanScore):
-        names |= {
-            "CD-L1": score.chamfer,
-            "CD-L1 input": score.input_chamfer,
-            "change": score.chamfer - score.input_chamfer,
-            "precision": score.precision,
-            "recall": score.recall,
-            "F-score": score.f_score,
-        }
-        found = {"up found": score.percent_upright, "named": score.category_accuracy}
-        return names | {
-            key: "yes" if hit else "no" for key, hit in found.items() if hit is not None
-        }
-    return names | {
-        "sum": score.hole.total,
-        "accuracy": score.hole.to_truth,
-        "completeness": score.hole.from_truth,
-        "F@.02": score.f_score_02,
-        "F@.03": score.f_score_03,
-        "DCD": score.density_aware,
-        "mIoU in": score.parts.input_miou if score.parts else None,
-        "% in air": score.percent_in_air,
-        "% lone": score.percent_lone,
-    }
+            self._workspace.write(target, partial(write_board, board, target))

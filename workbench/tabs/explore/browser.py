@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from workbench.state.library import Library
-from workbench.tabs.controls import column, new_action, new_button, new_label, row
+from workbench.tabs.controls import column, new_action, new_button, new_choice, new_label, row
 from workbench.tabs.explore.data_card import DataCard
 from workbench.tabs.explore.shape_grid import ShapeGrid
 
@@ -26,6 +26,8 @@ class Browser(QWidget):
         self.splits = QComboBox()
         for split, text in _SPLITS.items():
             self.splits.addItem(text, split)
+        self.inputs = new_choice("A benchmark's own input, or the complete shape to cut yourself")
+        self.inputs.hide()
         self.grid, self.card = ShapeGrid(library), DataCard(library)
 
         steps = [
@@ -40,6 +42,7 @@ class Browser(QWidget):
             self.title,
             self.search,
             row(self.categories, self.splits),
+            self.inputs,
             row(self.count, None, *map(new_button, steps)),
             self.grid,
             self.card,
@@ -50,6 +53,8 @@ class Browser(QWidget):
         self.search.returnPressed.connect(self._open_first_match)
         self.categories.activated.connect(self._narrow)
         self.splits.activated.connect(self._narrow)
+        self.inputs.activated.connect(lambda: library.choose_variant(self.inputs.currentData()))
+        library.index_changed.connect(self._show_inputs)
         library.dataset_changed.connect(self._show_dataset)
         library.listing_changed.connect(self._show_count)
 
@@ -80,6 +85,18 @@ class Browser(QWidget):
         self.splits.setCurrentIndex(0)
         self.splits.setVisible(not self._library.shows_samples)
         self.search.clear()
+
+    def _show_inputs(self) -> None:
+        library = self._library
+        self.inputs.clear()
+        for variant in library.variants(library.index):
+            self.inputs.addItem(f"Partial input {variant}", variant)
+        if library.dataset and library.dataset.has_truth:
+            self.inputs.addItem("Complete shape", None)
+        self.inputs.setVisible(self.inputs.count() > 1)
+        last = self.inputs.count() - 1
+        chosen = last if library.variant is None else self.inputs.findData(library.variant)
+        self.inputs.setCurrentIndex(max(chosen, 0))
 
     def _show_count(self) -> None:
         count = len(self._library.listing)

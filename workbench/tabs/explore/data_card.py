@@ -49,7 +49,7 @@ class DataCard(QFrame):
             widget.setVisible(converting != (widget in self._offers))
 
     def _open_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Open ShapeNet-Part, or your own shapes"):
+        if path := QFileDialog.getExistingDirectory(self, "Open a benchmark, or your own shapes"):
             self._library.open(path)
 
     def _open_zip(self) -> None:

@@ -8,6 +8,7 @@ from workbench.state.drawing import MAX_PANES, MIN_PANES, Pane
 from workbench.state.layers import INPUT, TRUTH
 from workbench.state.workspace import Workspace
 from workbench.tabs.controls import column, new_action, new_button, new_choice, new_label, row
+from workbench.tabs.dialogs import ask_for_results
 from workbench.tabs.model_box import ModelBox
 
 
@@ -26,8 +27,14 @@ class PanePanel(QWidget):
         self._levels = act(
             "The first model's levels side by side", "Shift+V", comparison.show_levels
         )
-        self.menu_actions = [self._add, self._remove, self._levels]
-        buttons = new_button(self._levels, "Levels"), *map(new_button, self.menu_actions[:2])
+        results = act(
+            "Add a folder of results…",
+            "Ctrl+Shift+K",
+            self._add_results,
+            icon="folder-plus-outline",
+        )
+        self.menu_actions = [self._add, self._remove, results, self._levels]
+        buttons = new_button(self._levels, "Levels"), *map(new_button, self.menu_actions[:3])
         heading = row(new_label("PANES", "heading"), None, *buttons)
         column(self, heading, *(row(*boxes) for boxes in self.rows))
         comparison.changed.connect(self._refresh)
@@ -35,7 +42,8 @@ class PanePanel(QWidget):
 
     def _offered(self) -> dict[str, Pane]:
         bare = {name: Pane(level=name) for name in (INPUT, TRUTH)}
-        return bare | {model: Pane(model) for model in self._session.known_models}
+        sources = (*self._session.known_models, *self._session.known_results)
+        return bare | {source: Pane(source) for source in sources}
 
     def _choose(self, number: int, model_or_level: str | int) -> None:
         panes = list(self._comparison.panes)
@@ -50,6 +58,14 @@ class PanePanel(QWidget):
         self._comparison.set_panes(
             *panes, next(p for p in self._offered().values() if p not in panes)
         )
+
+    def _add_results(self) -> None:
+        if folder := ask_for_results(self):
+            self._session.add_results(folder)
+            panes = self._comparison.panes
+            models = [pane for pane in panes if pane.level != TRUTH]
+            truth = [pane for pane in panes if pane.level == TRUTH]
+            self._comparison.set_panes(*models[: MAX_PANES - len(truth) - 1], Pane(folder), *truth)
 
     def _remove_pane(self) -> None:
         self._comparison.set_panes(*self._comparison.panes[:-1])

@@ -31,6 +31,7 @@ class ShapeGrid(QListView):
         super().__init__()
         self._library = library
         self._shapes = _Shapes(library)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setModel(self._shapes)
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)
@@ -91,7 +92,7 @@ class _Shapes(QAbstractListModel):
             case Qt.ItemDataRole.DisplayRole if self._library.shows_samples:
                 return entry.id.removeprefix("sample-").replace("-", " ")
             case Qt.ItemDataRole.DisplayRole:
-                return entry.id[:8]
+                return entry.id[:8] if entry.id.isalnum() else entry.id  # a hash, or a name
             case Qt.ItemDataRole.ToolTipRole:
                 return plain_tooltip(f"{entry.category} {entry.id}")
             case Qt.ItemDataRole.SizeHintRole:
