@@ -25,7 +25,7 @@ from workbench.viewer.splats import draw_splats
 _BOX, _INSET = 0.16, 0.4
 """The sides of what is enlarged, and of its picture, as shares of a panel's."""
 _LETTER = 1 / 13
-_IN_FRAME = 1.3
+_IN_FRAME, _NEAREST = 1.3, 2.0
 _MAX_PIXELS = 150_000_000
 
 
@@ -91,7 +91,8 @@ class Drawing:
     def camera(self, row: Row, cells: Sequence[Cell]) -> Camera:
         """Orthographic, so that an inset is exactly its box, enlarged."""
         camera = Camera(self.side, self.side, row.yaw, row.pitch, orthographic=True)
-        return camera.framing(_all_points(cells), margin=1.02).zoomed(row.zoom)
+        camera = camera.framing(_all_points(cells), margin=1.02)
+        return replace(camera, distance=max(camera.distance, _NEAREST)).zoomed(row.zoom)
 
     def spheres(self, cell: Cell, cells: Sequence[Cell]) -> Spheres:
         new = rgb(palette.MISSING if cell.is_truth else palette.RESULT)

@@ -72,10 +72,13 @@ class Stage:
             painter, results = self._solved(work, panes)
             first = next(iter(results.values()))
             camera = self._camera.framing(spoiling.sample_of(work.document).points, margin=1.0)
+            # One measure for the line, or a whole output's error would stand beside a hole's.
+            answers = [each.answer for each in results.values() if each.answer]
+            against = "complete" if any(each.is_complete for each in answers) else "missing"
             for pane in panes:
                 result = results.get(pane.model, first)
                 pictures.append(picture := painter.pane(pane, result.layers, result))
-                figures = picture.caption.partition("CD ")[2].partition(" ")[0]
+                figures = picture.caption.partition(f"{against}: CD ")[2].partition(" ")[0]
                 caption = figures if pane.model else shape.category * (pane.level == INPUT)
                 panels.append(Panel(picture.scene, camera, pane.title * (line == 0), caption))
         return Sheet(panels, _legend(pictures), columns=len(panes))
