@@ -127,6 +127,8 @@ class Stage:
     """Of its features for one cloud, or else of its points."""
     layers: int = 1
     parameters: int = 0
+    parallel: bool = False
+    """Whether it runs beside the stage before, and not after it."""
 
 
 def check_count(count: object) -> None:

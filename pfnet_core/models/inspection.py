@@ -41,7 +41,7 @@ _STAGES: dict[str, Sequence[tuple[str, str, int | str, str]]] = {
         ("Scale 2", "encoder.branches.1", 1, "The same on fewer points, with weights of its own."),
         ("Scale 3", "encoder.branches.2", 2, "The same on the fewest points."),
         (
-            "Latent",
+            "Trunk",
             "decoder.trunk",
             "",
             "The three vectors are mixed, and narrowed layer by layer.",
@@ -89,7 +89,8 @@ def stages(model: "Model") -> list[Stage]:
         within = [each for other, each in modules.items() if other.startswith(f"{path}.")]
         size = _size(module) - sum(map(_size, within))
         blocks = len(list(module.children())) if is_list else 1
-        found.append(Stage(name, about, shows, tuple(output.shape[1:]), blocks, size))
+        parallel = path.startswith("encoder.branches") and bool(shows)
+        found.append(Stage(name, about, shows, tuple(output.shape[1:]), blocks, size, parallel))
     return found
 
 

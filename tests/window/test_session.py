@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pfnet_core import Cloud, read_cloud, write_cloud
@@ -11,6 +12,7 @@ from pfnet_core.cli import complete as command
 from pfnet_core.datasets import Entry
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.evaluation.views import make_view
+from pfnet_core.geometry import Mesh
 from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.registry import find_model
 from pfnet_core.scans.edits import Accept, Select
@@ -424,3 +426,21 @@ def test_a_doubt_about_the_file_is_shown(workspace, tmp_path, chair):
     workspace.session.open_source(ScanFile(str(file)))
     workspace.settle()
     assert "columns 4 to 7" in workspace.session.sample.summary
+
+
+def test_a_first_file_that_is_refused_leaves_a_shape_and_not_an_empty_window(workspace):
+    workspace.library.open(then=lambda: workspace.session.open_source(ScanFile("nowhere.ply")))
+    assert workspace.settle().request.document.source.id == "sample-dining-chair"
+    assert ["nowhere.ply" in each for each in workspace.failures] == [True]
+
+
+def test_a_mesh_is_drawn_as_its_faces_and_saved_with_them(workspace, tmp_path):
+    ball = trimesh.creation.icosphere(2)
+    write_cloud(file := tmp_path / "ball.obj", Mesh.of_triangles(ball.vertices, ball.faces[20:]))
+    workspace.session.open_source(ScanFile(str(file)))
+    workspace.settle()
+    assert scene(workspace.session)["input"].triangles.shape == (300, 3, 3)
+    mesh = saved(workspace, tmp_path / "whole.ply").mesh
+    assert (len(mesh.faces), mesh.generated.sum()) == (300, workspace.session.result.count)
+    workspace.session.save(file, "result")
+    assert "cannot replace the open scan" in workspace.failures[0]

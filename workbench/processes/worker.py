@@ -19,8 +19,8 @@ class Job(Generic[Result]):
     """`work` is pickled and runs in the process. The callbacks run where the mailbox delivers."""
 
     work: Callable[[], Result]
-    on_done: Callable[[Result], None]
-    on_failed: Callable[[str], None]
+    on_done: Callable[[Result], None] = lambda _: None
+    on_failed: Callable[[str], None] = lambda _: None
     on_progress: Callable[[Any], None] = lambda _: None
 
 

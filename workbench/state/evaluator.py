@@ -116,7 +116,7 @@ class Evaluator:
         choices = Choices(model, count="match" if shape.view else self._count)
 
         def show(document: Document) -> None:
-            look = replace(session.look, selected=None)
+            look = replace(session.look.at_stage(None, session.layers), selected=None)
             session.open(Work(document, choices, look, scoring.panes or session.panes))
 
         work = partial(_document_of, shape, scoring.protocol)

@@ -54,8 +54,8 @@ class Library:
     listing_changed = Signal()
     index_changed = Signal()
     chosen = Signal(ShapeName)
-    offered = Signal(ShapeName)
-    """One to show, if nothing else is."""
+    offered = Signal()
+    """`current` may be shown, if nothing else is."""
     converting = Signal(object)
     """The share that is done, or None once the conversion is over."""
     noted = Signal(list)
@@ -102,6 +102,10 @@ class Library:
     def choose_variant(self, variant: str | None) -> None:
         self.variant = variant
         self._choose_current()
+
+    @property
+    def current(self) -> ShapeName | None:
+        return self.name_of(self.index) if self.dataset else None
 
     def open(self, path: str | None = None, then: Callable[[], None] | None = None) -> None:
         """Open a data set: by default the last one, and at first the samples.
@@ -159,8 +163,8 @@ class Library:
         self.reader.stop()
 
     def _choose_current(self) -> None:
-        if self.dataset:
-            self.chosen.emit(self.name_of(self.index))
+        if self.current:
+            self.chosen.emit(self.current)
 
     def _opened(self, then: Callable[[], None] | None, dataset: Dataset) -> None:
         self.cancel_opening(fall_back=False)
@@ -203,7 +207,7 @@ class Library:
         self.index_changed.emit()
         if then:
             then()
-        self.offered.emit(self.name_of(self.index))
+        self.offered.emit()
 
 
 def _open_with_progress(path: str) -> Dataset:

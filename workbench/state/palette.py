@@ -22,7 +22,7 @@ ERROR_STOPS = ("#3a3aa8", "#a040a8", "#e0606a", "#f9a03f", "#f4e53a")
 """Ever lighter, so that the order survives without hue."""
 LARGEST_ERROR = 0.1
 """The distance at the end of the scale, in shape radii. Fixed, so that shapes compare."""
-INFLUENCE_STOPS = ("#44566e", "#1f9fd0", "#3df0a0")
+INFLUENCE_STOPS = ("#3a5f94", "#1f9fd0", "#3df0a0")
 CONFIDENCE_STOPS = ("#62288c", "#c4589c", RESULT)
 """From 0 to 1, at which a point has the usual colour of new ones."""
 

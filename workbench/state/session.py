@@ -144,9 +144,7 @@ class Session:
     def warm_up(self) -> None:
         """Load the first shape's model while the data set opens."""
         choice = self.request_for(self._first_model or DEFAULT_MODEL).model
-        self.worker.submit(
-            Job(partial(completing.warm_up, choice), *[lambda _: None] * 2), "warming"
-        )
+        self.worker.submit(Job(partial(completing.warm_up, choice)), "warming")
 
     def open_source(self, source: Source) -> None:
         """Another file keeps the model. Another shape keeps the cuts too, so that they compare."""
@@ -190,9 +188,8 @@ class Session:
                 self.failed.emit(sample.doubts)
             if not keeps_camera:
                 self.reframed.emit()
-                self._once_answered = [
-                    (self.cut_completed if document.is_crop else self.reframed).emit
-                ]
+                then = self.cut_completed if document.is_crop else self.reframed
+                self._once_answered = [then.emit]
             self._ask()
 
         if not self.doing.startswith("Saving"):
@@ -275,8 +272,7 @@ class Session:
 
     def choose_model(self, source: str) -> None:
         self._openings[source] += source not in ready_models()  # its file may have been replaced
-        self.look, self._request = self.look.at_stage(None, self.layers), None
-        self._first_model = self._first_model if self.sample else source
+        self._request, self._first_model = None, self._first_model if self.sample else source
         self.retried.emit()
         self.choose(model=source)
 
@@ -311,7 +307,8 @@ class Session:
 
     def save(self, target: Path, layer: str | None = None) -> None:
         """What is on screen, so with the completion that awaits acceptance; or one layer."""
-        if self.sample is None or self.doing:
+        if self.doing:
+            self.failed.emit(f"{self.doing} is not finished, so {target} was not written.")
             return
         document, doing = self.document, f"Saving {target.name}"
         file = document.file
@@ -416,12 +413,15 @@ class Session:
 
     def _take(self, request: Request, result: Result | str) -> None:
         if isinstance(result, str):
-            self._fail(request, result)
+            if request.model.source == self.model:
+                self._fail(self._pending or request, result)
             if request.model.source == self.choices.model:
                 self.choose(model=None if self._good_model == self.model else self._good_model)
             return
         if request.document.basis != self.document.basis or request.model.source != self.model:
             return
+        if self.result and stages_of(self.layers) != stages_of(result.layers):
+            self.look = self.look.at_stage(None, self.layers)
         self.result, self._good_model = result, self.choices.model
         self._hole_radius = result.hole_radius or self._hole_radius
         if request.document.rotation is None:

@@ -37,9 +37,11 @@ class Workspace:
         self.evaluator, self.runs = Evaluator(self.library, session), Runs(settings)
         self.chores = Worker("file writing")
         self.figures = Worker("figure drawing", Priority.BACKGROUND)
+        self._offered: ShapeName | None = None
         self.library.chosen.connect(session.open_source)
         self.library.offered.connect(self._open_unless_taken)
         session.opened.connect(self._remember_document)
+        session.failed.connect(self._open_unless_taken)
         session.said.connect(self.said.emit)
         for part in (session, self.library, self.viewpoints, self.evaluator, self.runs):
             part.failed.connect(self.failed.emit)
@@ -125,9 +127,12 @@ class Workspace:
         self.library.shut_down()
         self.runs.shut_down()
 
-    def _open_unless_taken(self, shape: ShapeName) -> None:
-        if not (self.session.sample or self.session.doing):
-            self.session.open_source(shape)
+    def _open_unless_taken(self) -> None:
+        """Rather than an empty window. A shape that fails is not tried again."""
+        shape, session = self.library.current, self.session
+        if shape and shape != self._offered and not (session.sample or session.doing):
+            self._offered = shape
+            session.open_source(shape)
 
     def _remember_document(self) -> None:
         if isinstance(source := self.session.document.source, ShapeName):

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QWidget
 
 from pfnet_core.evaluation.metrics import part_ious
 from pfnet_core.taxonomy import CATEGORIES, CATEGORY_OF_PART, PART_NAMES, UNLABELLED
@@ -38,11 +38,13 @@ class PartLegend(QFrame):
         for line, widgets in enumerate([self._headings, *self.rows]):
             for place, widget in enumerate(widgets):
                 grid.addWidget(widget, line, place)
-        column(self, self.caption, grid, margin=8)
+        column(self, self.caption, grid, margin=8).setSizeConstraint(
+            QLayout.SizeConstraint.SetFixedSize
+        )
         self.hide()
 
-    def keep_in_corner(self) -> None:
-        self.adjustSize()
+    def resizeEvent(self, event: object = None) -> None:
+        """Keep to the view's corner."""
         lifted = 0 if self._headings[0].isVisibleTo(self) else 64  # above a pane's caption
         self.move(_MARGIN, self._view.height() - self.height() - _MARGIN - lifted)
 
@@ -77,7 +79,6 @@ class PartLegend(QFrame):
             for label, by_part in zip(scores, ious, strict=True):
                 label.setText(f"{by_part[part]:.0%}" if part in by_part else "-")
             cut.setEnabled(self._session.can_remove(part))
-        self.keep_in_corner()
 
     def _ious(self, layer: Layer | None) -> dict[int, float]:
         said, true = (layer.values(name) if layer else None for name in (PREDICTED_PART, TRUE_PART))

@@ -153,7 +153,7 @@ class View(Viewport):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.legend.keep_in_corner()
+        self.legend.resizeEvent()
 
     def showEvent(self, event: QEvent) -> None:
         self._drawn = None

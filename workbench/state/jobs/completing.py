@@ -114,9 +114,9 @@ def influence(request: Request, seed: int | None) -> Layer | None:
     hole, row = divmod(seed, len(next(iter(completions[0].levels.values()))))
     if not (found := inspection.influence(ready_model(request.model), completions[hole], row)):
         return None
-    high, stops = float(found.weights.max()), palette.INFLUENCE_STOPS
+    high, stops = float(np.quantile(found.weights, 0.97)), palette.INFLUENCE_STOPS
     weights = Scalars(found.weights, found.name, found.meaning, 0, high, stops)
-    radius = 1.3 * max(
+    radius = 1.4 * max(
         holding.BEAD_RADIUS * spoiled.partial.frame.radius, spoiled.partial.layer.radius
     )
     return Layer(found.points, palette.INPUT, radius, quantities={"": weights})

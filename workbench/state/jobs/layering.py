@@ -179,7 +179,8 @@ def _measure(result: Result, spoiled: Spoiled) -> None:
         if knows_all and not layer.is_complete and layer is result.answer:
             stands_for = scan.factor, result.count / max(len(off), 1)
             weights = np.repeat(stands_for, (len(given), len(off)))
-            together = np.minimum(truth_open, to_layer.query(complete)[0])
+            together, some = truth_open.copy(), truth_open > 0
+            together[some] = np.minimum(together[some], to_layer.query(complete[some])[0])
             layer.scores["complete"] = score(np.append(given_off, off), together, weights)
     if (answer := result.answer) and len(answer.points):
         tree = to_missing if squared and not (truth or answer.is_complete) else to_complete

@@ -71,6 +71,8 @@ def sample_of(document: Document) -> Sample:
         holding.let_go()  # or two large clouds would be held at once
         file = replace(file, fingerprint=holding.fingerprint(file.path))
         document = replace(document, source=file)
+    if not document.reference:  # so that one is read again when it is opened again
+        holding.truth_of.cache_clear()
     scan = holding.sample(document.source, document.edits)
     document = replace(document, cuts=tuple(_fitted(cut, scan) for cut in document.cuts))
     layers, summary = (

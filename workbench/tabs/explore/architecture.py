@@ -55,7 +55,8 @@ class Architecture(QWidget):
             button = new_toggle(f"{name}\n{size}{weight}", stage.about)
             self.buttons.addButton(button, number)
             if number:
-                stack.addWidget(new_label("↓", "faint"), alignment=Qt.AlignmentFlag.AlignHCenter)
+                link = new_label("+" if stage.parallel else "↓", "faint")
+                stack.addWidget(link, alignment=Qt.AlignmentFlag.AlignHCenter)
             stack.addWidget(button)
         self._layout.replaceWidget(old, self._diagram)
         old.deleteLater()

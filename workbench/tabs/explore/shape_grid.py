@@ -121,7 +121,7 @@ class _Shapes(QAbstractListModel):
             self._waiting[slot] = key
             # A thumbnail that fails stays blank. Choosing its shape then says why.
             work = partial(draw, _ICON_SIDE * _OVERSAMPLING)
-            self._library.reader.submit(Job(work, partial(self._store, key), lambda _: None), slot)
+            self._library.reader.submit(Job(work, partial(self._store, key)), slot)
 
     def _store(self, key: str, pixels: NDArray[np.uint8]) -> None:
         pixmap = QPixmap.fromImage(to_image(pixels))

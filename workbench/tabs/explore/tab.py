@@ -67,6 +67,7 @@ class ExploreTab(Tab):
             widths=(295, 815, 330),
         )
         session.opened.connect(self._suit_the_document)
+        session.retried.connect(lambda: self._question.hide())
         session.columns_needed.connect(self._ask_for_columns)
         self._suit_the_document()
 
@@ -75,6 +76,8 @@ class ExploreTab(Tab):
             panel.setVisible(comparing)
         for widget in (self.model_panel, self.score_panel, self.level_bar):
             widget.setVisible(not comparing)
+        if comparing:
+            self._session.show(selected=None, shows_grids=False)
         self._comparison.set_active(comparing)
 
     def menus(self) -> Menus:
@@ -94,7 +97,6 @@ class ExploreTab(Tab):
             self._session.aside,
             bool(self._session.sample and self._session.document.file),
         )
-        self._question.hide()
         self.swap.setEnabled(aside is not None)
         self._swap_button.setVisible(aside is not None)
         self.swap.setIconText(
