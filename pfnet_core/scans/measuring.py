@@ -7,18 +7,22 @@ from pfnet_core.geometry import Points, Position
 from pfnet_core.scans.filling import sample_rows
 
 _ANCHORS, _NEIGHBOURS = 15_000, 16
+_SPARSE = 0.85
 _RIM_POINTS = 8
 
 
 def spacing_and_normals(points: Points) -> tuple[float, Points]:
-    """The side of the square that a point stands for, and unoriented normals. Needs 64 points."""
+    """The side of the square that a point stands for where they are sparse, and unoriented normals.
+
+    Needs 64 points.
+    """
     # Patches of a thinner sample span more surface, and so are less noisy.
     anchors = points[sample_rows(len(points), min(len(points) // 2, _ANCHORS))]
     tree = scipy.spatial.KDTree(anchors)
     gaps, neighbours = tree.query(anchors, _NEIGHBOURS + 1)
     patches = anchors[neighbours] - anchors[neighbours].mean(axis=1, keepdims=True)
     normals = np.linalg.eigh(patches.mT @ patches)[1][..., 0].astype(np.float32)
-    area = np.pi * np.median(gaps[:, -1]) ** 2 / _NEIGHBOURS * len(anchors)
+    area = np.pi * np.quantile(gaps[:, -1], _SPARSE) ** 2 / _NEIGHBOURS * len(anchors)
     return float(area / len(points)) ** 0.5, normals[tree.query(points, eps=1)[1]]
 
 

@@ -76,7 +76,7 @@ def test_a_lidar_leaves_lines_and_noise_is_as_asked(ball):
 
 def test_spacing_normals_and_a_holes_radius_are_measured(ball):
     spacing, normals = spacing_and_normals(ball)
-    assert spacing == pytest.approx((4 * np.pi / len(ball)) ** 0.5, rel=0.05)
+    assert 1 < spacing / (4 * np.pi / len(ball)) ** 0.5 < 1.2
     assert np.abs((normals * ball).sum(axis=1)).min() > 0.9
     gone = np.linalg.norm(ball - (1, 0, 0), axis=1) < 0.3
     assert hole_radius(ball[~gone], (1, 0, 0), ball[:0]) == pytest.approx(0.3, rel=0.05)

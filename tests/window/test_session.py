@@ -107,6 +107,12 @@ def test_a_crop_is_told_its_centroid_and_scored_as_the_papers_do(session):
     )
 
 
+def test_a_shape_is_saved_as_its_input_and_its_new_points(workspace, session, tmp_path):
+    cloud = saved(workspace, tmp_path / "chair.npz")
+    assert_array_equal(cloud.points[~cloud.generated], session.layers["input"].points)
+    assert_array_equal(cloud.points[cloud.generated], session.layers["fine"].points)
+
+
 def test_children_grow_out_of_their_parents_and_steps_show_the_levels_so_far(session):
     levels, growing = session.result.completion.levels, scene(session, 1.5)
     assert_allclose(growing["coarse"].centres, levels["coarse"])
@@ -286,7 +292,7 @@ def test_a_dense_scan_is_a_surface_with_its_colours_fields_and_normals(opened):
     normals = dict(zip(("nx", "ny", "nz"), points.T, strict=True))
     session = opened(points * 500, intensity=points[:, 0], **black, **normals)
     given, new = scene(session)["input"], scene(session)["result"]
-    assert given.radii[0] == pytest.approx(1.4 * (4 * np.pi / 60_000) ** 0.5, rel=0.05)
+    assert given.radii[0] == pytest.approx(1.5 * (4 * np.pi / 60_000) ** 0.5, rel=0.05)
     assert np.abs((given.normals * given.centres).sum(axis=1)).mean() > 0.98
     assert given.colours.min() > 0.2
     assert len(new.centres) == pytest.approx(session.result.count * 6 / 7, abs=1)

@@ -28,8 +28,8 @@ BEAD_RADIUS = 0.013
 """In radii of the object."""
 MAX_BEADS = 6000
 """More points than this are drawn as a surface."""
-_SURFEL_RADIUS = 1.4
-"""In spacings. Discs of this size at random places cover 99.8% of a surface."""
+_SURFEL_RADIUS = 1.35
+"""In spacings. Discs of this size at random places cover all but a thousandth of a surface."""
 _MAX_FACES = 200_000
 _FINGERPRINT_BYTES = 2**20
 
@@ -149,7 +149,7 @@ def points_layer(points: Points, colour: str, frame: Frame, fewest: int = MAX_BE
 
 def _layer_of(cloud: Cloud, colour: str, frame: Frame) -> Layer:
     layer = points_layer(cloud.points, colour, frame)
-    if cloud.mesh and len(cloud.mesh.faces) <= _MAX_FACES and not cloud.mesh.loose.any():
+    if cloud.mesh and len(cloud.mesh.faces) <= _MAX_FACES:
         layer.triangles = cloud.mesh.vertices[cloud.mesh.triangles]
     if (colours := cloud.colours) is not None:
         layer.natural = "the file's colours"

@@ -104,7 +104,7 @@ def add_parts(result: Result, spoiled: Spoiled, labeller: "Model") -> None:
 def guide(result: Result, frame: Frame) -> Layer:
     """It alone is in the view's coordinates, so that it stays put while the scan is turned."""
     about = "A sample shape, standing as the networks expect"
-    category = result.completion and result.completion.category
+    category = (result.completion or result.request.choices).category
     return Layer(_guide_shape(category), palette.MISSING, 0.006 * frame.radius, about)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pfnet_core import Cloud, PFNetError, write_cloud
-from pfnet_core.scans.filling import layer_of, with_parts
+from pfnet_core.scans.filling import layer_of, with_new_points, with_parts
 from pfnet_core.scans.unchanged import write_unchanged
 from workbench.state.document import Document
 from workbench.state.jobs import completing, holding
@@ -14,11 +14,15 @@ from workbench.state.result import Request
 def save(request: Request, target: Path, layer: str | None = None) -> list[str]:
     """Every measured and new point, or those of one layer. Returns what the format left behind.
 
-    What was taken away on purpose is written too, and its completion is not.
+    What was taken from a file on purpose is written too, and its completion is not.
     """
     document, result = request.document, completing.solve(request)
     if isinstance(result, str):
         raise PFNetError(result)
+    if not document.file and (made := result.completion):  # the data set keeps the shape itself
+        given = completing.proposal_for(request).spoiled.partial.cloud
+        cloud = with_new_points(given, made.points, confidence=made.confidence)
+        return write_cloud(target, cloud, overwrite=True)
     edits = document.edits + ((result.accept,) if result.accept else ())
     edited, file = holding.edited(document.source, edits), document.file
     if not (edits or layer):

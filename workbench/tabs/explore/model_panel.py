@@ -109,7 +109,9 @@ class ModelPanel(QWidget):
         if not session.working:
             self._patience.stop()
             self.timing.setText(
-                f"{1000 * result.seconds:.0f} ms on {result.device}" if result else ""
+                f"{1000 * result.seconds:.0f} ms on {result.device}"
+                if result and result.seconds
+                else ""
             )
         elif not self._patience.isActive():
             self._patience.start()
