@@ -37,8 +37,6 @@ class Sample:
     parts: Indices | None
     frame: Frame
     summary: str
-    doubts: str
-    """What was in doubt when its file was read."""
     layers: Layers
 
 

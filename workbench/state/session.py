@@ -184,8 +184,6 @@ class Session:
             self.frame, self._found, self._hole_radius = work.frame or sample.frame, Pose(), 0.0
             self._adopt(sample)
             self.opened.emit()
-            if sample.doubts and not is_back:
-                self.failed.emit(sample.doubts)
             if not keeps_camera:
                 self.reframed.emit()
                 then = self.cut_completed if document.is_crop else self.reframed

@@ -75,12 +75,9 @@ def sample_of(document: Document) -> Sample:
         holding.truth_of.cache_clear()
     scan = holding.sample(document.source, document.edits)
     document = replace(document, cuts=tuple(_fitted(cut, scan) for cut in document.cuts))
-    layers, summary = (
-        spoil(replace(document, sensor=None), Pose()).layers(),
-        _summary(document, scan),
-    )
-    cloud, parts = scan.cloud, scan.layer.values(TRUE_PART)
-    return Sample(document, cloud.points, parts, scan.frame, summary, " ".join(cloud.notes), layers)
+    layers = spoil(replace(document, sensor=None), Pose()).layers()
+    parts = scan.layer.values(TRUE_PART)
+    return Sample(document, scan.cloud.points, parts, scan.frame, _summary(document, scan), layers)
 
 
 def spoil(document: Document, pose: Pose) -> Spoiled:
