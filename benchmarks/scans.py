@@ -3,6 +3,7 @@
 The file holds `ID/partial` and `ID/complete` for each object.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ from workbench.scene import Legend, Spheres, rgb
 from workbench.state import palette
 from workbench.viewer.camera import Camera
 
-_DRAWN, _COLUMNS = 12_000, 6
+_DRAWN, _COLUMNS, _FRAMES = 12_000, 6, 36
+_LEGEND = Legend({}, "confidence of the new points", "", palette.CONFIDENCE_STOPS, ("0", "1"))
 
 
 class Scored(NamedTuple):
@@ -35,9 +37,13 @@ def main(
     /,
     model: str = SCAN_MODEL,
     picture: Path | None = None,
+    animation: Path | None = None,
     show: tuple[str, ...] = (),
 ) -> None:
-    """Score each scan's default completion. The picture has `show`, or six from best to worst."""
+    """Score each scan's default completion. The picture has `show`, or six from best to worst.
+
+    The animation turns the median one around.
+    """
     loaded, scored = load_model(model), []
     with np.load(pairs) as arrays:
         for name in [key.removesuffix("/partial") for key in arrays if key.endswith("/partial")]:
@@ -53,8 +59,10 @@ def main(
     mean = mean_of(scores)
     print(f"mean: {_described(mean)}; {mean.percent_worse:.1f}% worse")
     print(f"given 0.8, near the truth: {calibration(scores)}%")
+    ranked = sorted(scored, key=lambda each: -each.score.f_score)
+    if animation:
+        _animate(ranked[len(ranked) // 2], animation)
     if picture:
-        ranked = sorted(scored, key=lambda each: -each.score.f_score)
         spread = np.unique(np.linspace(0, len(ranked) - 1, _COLUMNS).round().astype(int))
         _draw(
             [each for each in scored if each.name in show] or [ranked[n] for n in spread], picture
@@ -68,9 +76,19 @@ def _described(score: ScanScore) -> str:
 def _draw(scored: list[Scored], out: Path) -> None:
     columns = [_panels(each) for each in scored]
     panels = [panel for row in zip(*columns, strict=True) for panel in row]
-    legend = Legend({}, "confidence of the new points", "", palette.CONFIDENCE_STOPS, ("0", "1"))
-    sheet = Sheet(panels, legend, len(scored)).draw(1620, 900, transparent=False)
+    sheet = Sheet(panels, _LEGEND, len(scored)).draw(1620, 900, transparent=False)
     sheet.convert("RGB").quantize().save(out)
+
+
+def _animate(scored: Scored, out: Path) -> None:
+    panels, frames = _panels(scored), []
+    for turn in np.linspace(0, 2 * np.pi, _FRAMES, endpoint=False):
+        turned = [
+            Panel(each.scene, replace(each.camera, yaw=each.camera.yaw + turn), title)
+            for each, title in zip(panels, ("one depth view", "completed", "truth"), strict=True)
+        ]
+        frames.append(Sheet(turned, _LEGEND, 3).draw(840, 340, transparent=False).convert("RGB"))
+    frames[0].save(out, save_all=True, append_images=frames[1:], duration=130, loop=0, quality=60)
 
 
 def _panels(scored: Scored) -> list[Panel]:

@@ -19,8 +19,8 @@ from workbench.state import palette
 from workbench.state.library import Settings
 from workbench.state.train.jobs import RunView, look_at
 
-_DETACHED = getattr(subprocess, "DETACHED_PROCESS", 0)
-"""On Windows, what a new session is elsewhere."""
+_DETACHED = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+"""On Windows, a hidden console of its own. With none, a venv's launcher would open one."""
 
 
 class Runs:

@@ -1,7 +1,6 @@
 """The form that starts a run. Its fields and their help come from `Options`."""
 
 import os
-import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from pfnet_core.datasets import SAMPLES
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.registry import default_recipe, find_model, trainable_models
+from pfnet_core.storage.shell import command_line
 from pfnet_core.training.config import Options
 from pfnet_core.training.presets import PRESETS, trial
 from workbench.processes.worker import Job
@@ -197,7 +197,7 @@ class TrainForm(QWidget):
         self._check()
 
     def _copy(self) -> None:
-        command = shlex.join(["pfnet", "train", *self._good.arguments()])
+        command = command_line(["pfnet", "train", *self._good.arguments()])
         QGuiApplication.clipboard().setText(command)
         self._workspace.said.emit(f"Copied: {command}")
 
