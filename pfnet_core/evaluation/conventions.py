@@ -1,11 +1,10 @@
-"""How each benchmark scores a whole output, as its reference code does, and who scored what."""
+"""How each benchmark scores a whole output, as its reference code does."""
 
 from dataclasses import dataclass, field, replace
 
 from pfnet_core.datasets import Benchmark, Dataset
 from pfnet_core.evaluation.protocols import PairProtocol, Protocol
-
-PUBLISHED_SOURCE = "the README of PoinTr's repository (Yu et al.)"
+from pfnet_core.evaluation.published import HEADLINES
 
 
 @dataclass(frozen=True)
@@ -33,22 +32,27 @@ _OWN: dict[Benchmark | None, Convention] = {
         in_unit_sphere=False,
         ignores_zeros=True,
         test_inputs=1200,
-        published={"PoinTr": 7.26, "AdaPoinTr": 6.53},
+        published=HEADLINES[Benchmark.PCN],
     ),
     Benchmark.SHAPENET_55: replace(
-        _CORNERS, test_inputs=_CUTS * 10_518, published={"PoinTr": 1.09, "AdaPoinTr": 0.81}
+        _CORNERS, test_inputs=_CUTS * 10_518, published=HEADLINES[Benchmark.SHAPENET_55]
     ),
     Benchmark.SHAPENET_34: replace(_CORNERS, test_inputs=_CUTS * 3400),
     Benchmark.UNSEEN_21: replace(_CORNERS, test_inputs=_CUTS * 2305),
     Benchmark.MVP: Convention(
-        "CD-L2", 10_000, in_unit_sphere=False, weighs_categories=False, test_inputs=41_600
+        "CD-L2",
+        10_000,
+        in_unit_sphere=False,
+        weighs_categories=False,
+        test_inputs=41_600,
+        published=HEADLINES[Benchmark.MVP],
     ),
     Benchmark.KITTI: Convention(
         "MMD",
         in_unit_sphere=False,
         ignores_zeros=True,
         test_inputs=2401,
-        published={"PoinTr": 0.504},
+        published=HEADLINES[Benchmark.KITTI],
     ),
 }
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from itertools import groupby
 from typing import Any
 
-from pfnet_core.evaluation.conventions import PUBLISHED_SOURCE, Convention
+from pfnet_core.evaluation.conventions import Convention
 from pfnet_core.evaluation.pairs import DIFFICULTIES, F_THRESHOLD, Figures
 from pfnet_core.evaluation.protocols import is_view
-from pfnet_core.evaluation.published import HOLE, MEAN_HOLE
+from pfnet_core.evaluation.published import HOLE, MEAN_HOLE, SOURCES
 from pfnet_core.evaluation.report import VIEW_UNITS
 from pfnet_core.evaluation.scoreboard import HIGHER_IS_BETTER, MIN_RESAMPLED, RESAMPLES, Scoreboard
 from pfnet_core.evaluation.table import NONE, Table, tabulate
@@ -79,6 +80,7 @@ def to_dict(board: Scoreboard) -> dict[str, Any]:
         "methods": methods,
         "differences": [each._asdict() for each in board.differences],
         "published": _published(board),
+        "published_sources": {name: SOURCES[name] for name in _published(board)},
     }
 
 
@@ -165,9 +167,14 @@ def _published(board: Scoreboard) -> dict[str, Figures]:
 
 def _published_rows(board: Scoreboard) -> list[list[str]]:
     return [
-        [f"{name} (published)", NONE, *(str(figures.get(each, NONE)) for each in board.measures)]
+        [f"{name} (published)", NONE, *(_as_printed(figures.get(m)) for m in board.measures)]
         for name, figures in _published(board).items()
     ]
+
+
+def _as_printed(value: float | None) -> str:
+    """With two decimals or three, as the sources have them."""
+    return _number(value).removesuffix("0")
 
 
 def _notes(board: Scoreboard) -> list[str]:
@@ -182,9 +189,12 @@ def _notes(board: Scoreboard) -> list[str]:
     else:
         mean = f"The mean is over {size}."
     notes = [_units(board), mean]
-    if _published(board):
-        source = PUBLISHED_SOURCE if convention else "Huang et al., CVPR 2020"
-        notes.append(f"The published rows are from {source}, and were not measured here.")
+    if published := _published(board):
+        sources = "; ".join(
+            f"{' and '.join(names)} from {source}"
+            for source, names in groupby(published, SOURCES.get)
+        )
+        notes.append(f"The published rows were not measured here: {sources}.")
     return notes + board.caveats
 
 

@@ -1,6 +1,30 @@
-"""PF-Net's errors under the `paper` protocol, from Huang et al., CVPR 2020."""
+"""Other people's figures on whole test splits, and where each was read."""
 
+from pfnet_core.datasets import Benchmark
 from pfnet_core.evaluation.metrics import Errors
+
+_POINTR = "the README of PoinTr's repository (Yu et al.)"
+_HYPER_PCN = "a second-hand summary of Hyper-PCN's paper (Li et al., CVPR 2026)"
+SOURCES = {
+    "PF-Net": "Huang et al., CVPR 2020",
+    "PoinTr": _POINTR,
+    "AdaPoinTr": _POINTR,
+    "SymmCompletion": _HYPER_PCN,
+    "Hyper-PCN": _HYPER_PCN,
+}
+
+HEADLINES = {
+    Benchmark.PCN: {"PoinTr": 7.26, "AdaPoinTr": 6.53, "SymmCompletion": 6.28, "Hyper-PCN": 6.20},
+    Benchmark.SHAPENET_55: {
+        "PoinTr": 1.09,
+        "AdaPoinTr": 0.81,
+        "SymmCompletion": 0.69,
+        "Hyper-PCN": 0.65,
+    },
+    Benchmark.MVP: {"SymmCompletion": 4.89, "Hyper-PCN": 4.76},
+    Benchmark.KITTI: {"PoinTr": 0.504},
+}
+"""In the measure that each benchmark ranks by."""
 
 HOLE = {
     "Airplane": Errors(1.091, 1.070),
@@ -17,5 +41,6 @@ HOLE = {
     "Skateboard": Errors(1.136, 1.337),
     "Table": Errors(2.235, 1.934),
 }
+"""PF-Net's errors under the `paper` protocol."""
 MEAN_HOLE = Errors(2.426, 2.117)
 TEST_SHAPES = 2874
