@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from pfnet_core.datasets import Dataset, open_dataset
+from pfnet_core.datasets import EDITION, Dataset, open_dataset
 from pfnet_core.evaluation import table as plain
 
 
@@ -56,11 +56,13 @@ def progress_bar() -> Progress:
     )
 
 
-def open_with_progress(path: str) -> Dataset:
+def open_with_progress(path: str, edition: int = EDITION) -> Dataset:
     with progress_bar() as bar:
         task = bar.add_task("Converting the data set, once", visible=False)
         dataset = open_dataset(
-            path, lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+            path,
+            lambda done, total: bar.update(task, completed=done, total=total, visible=True),
+            edition=edition,
         )
     for note in dataset.notes:
         print(f"Left out: {note}", file=sys.stderr)

@@ -1,7 +1,7 @@
 """Collections of complete shapes, and perhaps of partial ones."""
 
 from pfnet_core.datasets.benchmarks import Benchmark
-from pfnet_core.datasets.cache import BUILT_IN, SAMPLES, SOLIDS, open_dataset
+from pfnet_core.datasets.cache import BUILT_IN, EDITION, SAMPLES, SOLIDS, open_dataset
 from pfnet_core.datasets.dataset import Dataset, Subset
 from pfnet_core.datasets.shape import CLOUD_SIZE, SPLITS, Entry, Shape, Split
 from pfnet_core.datasets.shapenet import SHAPENET
@@ -9,6 +9,7 @@ from pfnet_core.datasets.shapenet import SHAPENET
 __all__ = [
     "BUILT_IN",
     "CLOUD_SIZE",
+    "EDITION",
     "SAMPLES",
     "SHAPENET",
     "SOLIDS",

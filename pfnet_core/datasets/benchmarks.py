@@ -1,6 +1,7 @@
 """The published data sets that are known by their layout."""
 
 from enum import StrEnum
+from pathlib import Path
 
 
 class Benchmark(StrEnum):
@@ -16,3 +17,8 @@ class Benchmark(StrEnum):
     @property
     def is_from_shapenet(self) -> bool:
         return self not in (Benchmark.KITTI, Benchmark.MODELNET)
+
+
+def own_name(folder: Path) -> str:
+    """Never a benchmark's, since tables and weights know those by their names."""
+    return f"{folder.name} (own shapes)" if folder.name in list(Benchmark) else folder.name

@@ -9,7 +9,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from pfnet_core.datasets.dataset import Dataset, write_dataset, write_index
+from pfnet_core.datasets.first_edition import FirstEditionFolder
 from pfnet_core.datasets.layouts import Listing, benchmark_folder, list_benchmark, list_pairs
+from pfnet_core.datasets.layouts.leaks import without_leaks
 from pfnet_core.datasets.own import OwnFolder
 from pfnet_core.datasets.props import prop
 from pfnet_core.datasets.shapenet import ShapeNetSource
@@ -25,6 +27,9 @@ SOLIDS, PROPS = "solids", "props"
 """The same for the generated shapes, which are made at their first use."""
 BUILT_IN = SAMPLES, SOLIDS, PROPS
 
+EDITION = 2
+"""Of the rules by which a folder becomes a data set. A run keeps those that it started with."""
+
 _GENERATORS = {SOLIDS: solid, PROPS: prop}
 _GENERATED_VERSION, _GENERATED_COUNT = 1, 6300
 _HASHED_FILES, _HASHED_BYTES = 256, 16_384
@@ -37,7 +42,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PFNET_CACHE") or user_cache_path("pfnet-workbench", False))
 
 
-def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
+def open_dataset(
+    path: str | Path, progress: Progress | None = None, *, edition: int = EDITION
+) -> Dataset:
     """Open a benchmark, ShapeNet-Part, a folder of shapes or of pairs, or a built-in data set.
 
     Benchmarks and pairs are read in place. The others are converted into the cache by the first
@@ -51,25 +58,45 @@ def open_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
     path = Path(path).expanduser().resolve()
     if not path.exists():
         raise PFNetError(f"There is no data set at {path}: no such file or folder.")
+    if edition == 1 and not ShapeNetSource.is_at(path):
+        files, _ = _files_at(path)
+        return _converted(FirstEditionFolder(path, files), files, progress, " in edition 1")
     path = benchmark_folder(path)
     if listing := list_benchmark(path):
         return _in_place(path, listing)
     files, runs = _files_at(path)
-    listing = list_pairs(path, files) if path.is_dir() else None
-    dataset = _in_place(path, listing) if listing else _converted(path, files, progress)
+    if path.is_dir() and (listing := list_pairs(path, files)):
+        dataset = _in_place(path, listing) if listing.benchmark else _own_pairs(listing, progress)
+    else:
+        source = ShapeNetSource(path) if ShapeNetSource.is_at(path) else OwnFolder(path, files)
+        dataset = _converted(source, files, progress)
     dataset.notes += [f"{run} is a training run." for run in runs]
     return dataset
 
 
-def _converted(path: Path, files: list[str], progress: Progress) -> Dataset:
-    source = ShapeNetSource(path) if ShapeNetSource.is_at(path) else OwnFolder(path, files)
-    stats = zip(files, map(os.stat, files), strict=True)
-    stamp = "\n".join(f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in stats)
+def _converted(
+    source: ShapeNetSource | OwnFolder, files: list[str], progress: Progress, variant: str = ""
+) -> Dataset:
     return _cached(
-        path,
-        f"{source.version} {stamp}",
+        source.path,
+        f"{source.version} {_stamp(files)}",
         lambda file: write_dataset(file, source.name, source.read(progress), source.notes),
+        variant,
     )
+
+
+def _own_pairs(listing: Listing, progress: Progress) -> Dataset:
+    def write(file: Path) -> None:
+        checked = without_leaks(listing, progress)
+        write_index(file, checked, _fingerprint(checked))
+
+    files = [str(listing.root / each.complete.file) for each in listing.records if each.complete]
+    return _cached(listing.root, f"{listing!a} {_stamp(files)}", write)
+
+
+def _stamp(files: list[str]) -> str:
+    stats = zip(files, map(os.stat, files), strict=True)
+    return "\n".join(f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in stats)
 
 
 def _in_place(path: Path, listing: Listing) -> Dataset:
@@ -95,9 +122,12 @@ def _fingerprint(listing: Listing) -> str:
     return digest.hexdigest()[:16]
 
 
-def _cached(path: Path, stamp: str, write: Callable[[Path], None]) -> Dataset:
-    """The file for `path`, which is written again whenever `stamp` changes."""
-    location = _short_hash(str(path))
+def _cached(path: Path, stamp: str, write: Callable[[Path], None], variant: str = "") -> Dataset:
+    """The file for `path`, which is written again whenever `stamp` changes.
+
+    A `variant` has a file of its own, since another process may be reading the usual one.
+    """
+    location = _short_hash(f"{path}{variant}")
     file = cache_folder() / f"{location}-{_short_hash(stamp)}.h5"
     with suppress(PFNetError):  # missing or damaged: convert again
         return Dataset(file, str(path))

@@ -1,12 +1,12 @@
 """A folder of a user's own complete clouds and meshes as a data set."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from pfnet_core.datasets.benchmarks import Benchmark
+from pfnet_core.datasets.benchmarks import own_name
 from pfnet_core.datasets.shape import Entry, Shape, Split
 from pfnet_core.datasets.splits import SPLIT_FOLDERS, assign_splits, split_named
 from pfnet_core.datasets.twins import Twins
@@ -24,17 +24,13 @@ class OwnFolder:
     version = 2
 
     def __init__(self, path: Path, files: Iterable[str]) -> None:
-        self.path, self.name = path, path.name
-        if self.name in list(Benchmark):  # whose figures and conventions go by the name
-            self.name += " (own shapes)"
-        self._files = list(map(Path, files))
+        self.path, self.name = path, own_name(path)
+        self._files, self._twins = list(map(Path, files)), Twins()
         self.notes: list[str] = []
         """After `read`: each file or set of labels that was left out, and why."""
 
     def read(self, progress: Callable[[int, int], None]) -> list[Shape]:
-        shapes, given, twins, named = [], [], Twins(), dict[Path, Path]()
-        # Of two copies the first is kept, so those that are held out come first.
-        files = sorted(self._files, key=lambda file: self._split(file) not in ("val", "test"))
+        shapes, given, named, files = [], [], dict[Path, Path](), self._in_order()
         for done, file in enumerate(files, 1):
             progress(done, len(files))
             if file.suffix.lower() == ".seg":
@@ -44,7 +40,7 @@ class OwnFolder:
             except (PFNetError, OSError) as error:
                 self.notes.append(explain(error))
                 continue
-            if twin := named.get(file.with_suffix("")) or twins.earlier(file, cloud):
+            if twin := named.get(file.with_suffix("")) or self._twin(file, cloud):
                 self.notes.append(f"{file} is the same object as {twin}.")
                 continue
             named[file.with_suffix("")] = file
@@ -56,11 +52,21 @@ class OwnFolder:
                 f"{self.path} is not ShapeNet-Part or a benchmark, and has no usable shape of its "
                 f"own. {reason}"
             )
-        splits = assign_splits([shape.entry.id for shape in shapes], given)
+        splits = self._splits([shape.entry.id for shape in shapes], given)
         return [
             replace(shape, entry=replace(shape.entry, split=split))
             for shape, split in zip(shapes, splits, strict=True)
         ]
+
+    def _in_order(self) -> list[Path]:
+        """Of two copies the first is kept, so those that are held out come first."""
+        return sorted(self._files, key=lambda file: self._split(file) not in ("val", "test"))
+
+    def _twin(self, file: Path, cloud: Cloud) -> Path | None:
+        return self._twins.earlier(file, cloud)
+
+    def _splits(self, ids: Sequence[str], given: Sequence[Split | None]) -> list[Split]:
+        return assign_splits(ids, given)
 
     def _split(self, file: Path) -> Split | None:
         return split_named(file.parent.relative_to(self.path).parts)

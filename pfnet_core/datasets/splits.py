@@ -24,7 +24,7 @@ def assign_splits(
 
     A given split stands, but for the validation that training needs where none is given.
     """
-    lots = list(map(_lot, ids))
+    lots = list(map(lot_of, ids))
     lacks_val = "val" not in given
     may_become: dict[Split, list[bool]] = {
         "val": [each is None or (each == "train" and lacks_val) for each in given],
@@ -47,6 +47,6 @@ def assign_splits(
     return splits
 
 
-def _lot(id_: str) -> float:
+def lot_of(id_: str) -> float:
     """From 0 to 1, by the name alone, so that adding or moving files moves no other."""
     return int.from_bytes(hashlib.sha256(id_.lower().encode()).digest()[:4]) / 2**32

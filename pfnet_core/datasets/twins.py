@@ -32,7 +32,9 @@ class Twins:
     def earlier(self, file: Path, cloud: Cloud) -> Path | None:
         """The file that held this object before. If there is none, this one is remembered."""
         points = cloud.points - cloud.points.mean(axis=0)
-        points /= np.sqrt(np.square(points).sum(axis=1).mean())
+        if not (radius := np.sqrt(np.square(points).sum(axis=1).mean())):
+            return None
+        points /= radius
         moments = (points.T @ points).ravel() / len(points)
         probes = points[np.random.default_rng(0).integers(len(points), size=_PROBES)]
         sketch = _Sketch(file, probes.astype(np.float32), len(points), cloud.from_mesh)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -123,6 +124,8 @@ class Plan:
     """Resuming is exact only with as many."""
     id: str | None = None
     """Its checkpoint has the same. Older runs have none."""
+    data_edition: int = 1
+    """Of the rules that read and split its folders. Runs of the first do not say so."""
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Plan":
@@ -138,8 +141,9 @@ class Plan:
     def data_name(self) -> str:
         return " + ".join(each.name for each in self.data)
 
-    def open_data(self, moved: Sequence[str], open_one: Callable[[str], Dataset]) -> list[Dataset]:
+    def open_data(self, moved: Sequence[str], opener: Callable[..., Dataset]) -> list[Dataset]:
         """Its data sets, in order. `moved` says where any of them now are, in any order."""
+        open_one = partial(opener, edition=self.data_edition)
         given = {dataset.fingerprint: dataset for dataset in map(open_one, moved)}
         for fingerprint, dataset in given.items():
             if all(fingerprint != each.fingerprint for each in self.data):

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from pfnet_core.datasets import Dataset, open_dataset
+from pfnet_core.datasets import EDITION, Dataset, open_dataset
 from pfnet_core.errors import NotFiniteError, PFNetError
 from pfnet_core.models.loading import load_any
 from pfnet_core.models.network import Predictor
@@ -122,6 +122,7 @@ class Run:
             started_from=first.training if init else None,
             threads=torch.get_num_threads(),
             id=uuid.uuid4().hex,
+            data_edition=EDITION,
         )
         run = cls(folder, plan, datasets, team, first.network)
         if minutes:

@@ -118,3 +118,32 @@ def test_a_folder_is_no_benchmark_for_its_name(tmp_path, samples):
     write_cloud(tmp_path / "PCN" / "stool.ply", Cloud(samples["sample-office-chair"].points))
     dataset = open_dataset(tmp_path / "PCN")
     assert (dataset.benchmark, len(dataset)) == (None, 2)
+
+
+def write_pair(folder, name, points):
+    write_cloud(folder / "partial" / f"{name}.ply", Cloud(points[:9]))
+    write_cloud(folder / "complete" / f"{name}.xyz", Cloud(points))
+
+
+def test_pairs_of_one_object_share_its_split(tmp_path):
+    for number, points in enumerate(np.random.default_rng(0).random((6, 99, 3))):
+        for view in range(4):
+            write_pair(tmp_path / "PCN", f"{number}-{view}", np.roll(points, 9 * view, axis=0))
+    dataset = open_dataset(tmp_path / "PCN")
+    assert (dataset.name, len(dataset), len(splits(dataset))) == ("PCN (own shapes)", 24, 3)
+    assert len({(entry.id[0], entry.split) for entry in dataset.entries}) == 6
+
+
+def test_a_training_pair_that_repeats_a_test_object_is_left_out(tmp_path):
+    *others, tested = np.random.default_rng(0).random((4, 99, 3))
+    for name, points in zip("abc", others, strict=True):
+        write_pair(tmp_path / "train", name, points)
+    write_pair(tmp_path / "test", "d", tested)
+    assert len(open_dataset(tmp_path)) == 4
+    write_cloud(tmp_path / "train/complete/a.xyz", Cloud(tested[::-1] * 10), overwrite=True)
+    (tmp_path / "train/complete/b.xyz").write_text("damaged")
+    dataset = open_dataset(tmp_path)
+    assert [(entry.id, entry.split) for entry in dataset.entries] == [("c", "train"), ("d", "test")]
+    copy, damaged = dataset.notes
+    assert copy.endswith(f"a.xyz is the same object as {tmp_path / 'test/complete/d.xyz'}.")
+    assert "b.xyz" in damaged

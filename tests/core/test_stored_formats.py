@@ -3,6 +3,7 @@
 Each folder in tests/stored is a run of a tiny PF-Net on `blobs`, stopped after 2 of its 3 steps.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -11,11 +12,13 @@ import pytest
 import torch
 
 from pfnet_core import PFNetError, load_model
-from pfnet_core.datasets import SPLITS, Dataset, Entry, Shape
+from pfnet_core.cli.main import main
+from pfnet_core.datasets import SPLITS, Dataset, Entry, Shape, open_dataset
 from pfnet_core.datasets.dataset import write_dataset
 from pfnet_core.storage.previews import Preview
 from pfnet_core.training.distributed import Team
 from pfnet_core.training.run import Run
+from tests import first_edition
 
 RUNS = sorted((Path(__file__).parents[1] / "stored").iterdir())
 POINTS = np.random.RandomState(0).rand(3, 100, 3)
@@ -42,6 +45,23 @@ def test_a_stored_run_resumes(run, tmp_path):
     rows = Run.resume(copy, [blobs(tmp_path)], Team(torch.device("cpu"))).train()
     assert [row["step"] for row in rows] == [3]
     assert len((copy / "metrics.jsonl").read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize(
+    ("write", "fingerprint"),
+    [(first_edition.mixed, "4327aa67d01c9699"), (first_edition.pairs, "1a4f65aa0f88c656")],
+)
+def test_a_stored_run_resumes_on_its_folder_as_that_was_read(write, fingerprint, tmp_path):
+    run, folder = shutil.copytree(RUNS[1], tmp_path / "run"), write(tmp_path / "mine")
+    plan = json.loads((run / "run.json").read_text())
+    plan["data"] = [{"source": str(folder), "name": "mine", "fingerprint": fingerprint}]
+    (run / "run.json").write_text(json.dumps(plan))
+    todays = open_dataset(folder)
+    assert todays.fingerprint != fingerprint
+    assert main(["train", "--resume", str(run)]) == 0
+    assert len((run / "metrics.jsonl").read_text().splitlines()) == 3
+    assert len(todays[0].points), "the window may have it open"
+    assert main(["train", "--resume", str(run), "--data", str(folder.rename(tmp_path / "b"))]) == 0
 
 
 def test_a_stored_run_refuses_anothers_checkpoint(tmp_path):

@@ -9,7 +9,7 @@ import h5py
 
 from pfnet_core.datasets.benchmarks import Benchmark
 from pfnet_core.datasets.places import Place
-from pfnet_core.datasets.shape import Entry
+from pfnet_core.datasets.shape import Entry, Split
 from pfnet_core.datasets.splits import assign_splits
 from pfnet_core.errors import PFNetError
 
@@ -22,6 +22,9 @@ class Record:
     complete: Place | None
     partials: dict[str, Place] = field(default_factory=dict)
     """By the view's name, which is empty where an object has only the one."""
+
+    def in_split(self, split: Split) -> "Record":
+        return replace(self, entry=replace(self.entry, split=split))
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,7 @@ def with_validation(records: Sequence[Record]) -> list[Record]:
     """A share of the training objects is held out, so that no test object chooses weights."""
     entries = [record.entry for record in records]
     ids, given = [each.id for each in entries], [each.split for each in entries]
-    return [
-        replace(record, entry=replace(record.entry, split=split))
-        for record, split in zip(records, assign_splits(ids, given, _VALIDATION_SHARE), strict=True)
-    ]
+    return list(map(Record.in_split, records, assign_splits(ids, given, _VALIDATION_SHARE)))
 
 
 def lines_of(file: Path) -> list[str]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from pfnet_core.datasets.benchmarks import Benchmark
+from pfnet_core.datasets.benchmarks import Benchmark, own_name
 from pfnet_core.datasets.layouts.listing import Listing, Record
 from pfnet_core.datasets.places import Place
 from pfnet_core.datasets.shape import SPLITS, Entry, Split
@@ -64,7 +64,7 @@ def list_pairs(root: Path, files: Sequence[str]) -> Listing | None:
     ]
     if all(map(_PCN_COMPLETE.fullmatch, complete.values())):
         return Listing(root, Benchmark.PCN, Benchmark.PCN, records, notes)
-    return Listing(root, root.name, None, records, notes, any(split for split, _ in keys))
+    return Listing(root, own_name(root), None, records, notes, any(split for split, _ in keys))
 
 
 def _parse(name: str) -> tuple[bool, _Key] | None:
