@@ -11,6 +11,7 @@ import tyro
 from pfnet_core.cli.terminal import drawn, open_with_progress, progress_bar, show
 from pfnet_core.datasets import Dataset, Subset
 from pfnet_core.errors import PFNetError
+from pfnet_core.evaluation.contest import cars_of, pcn_beside, score_methods
 from pfnet_core.evaluation.conventions import own_protocol
 from pfnet_core.evaluation.export import board_as_text
 from pfnet_core.evaluation.leaderboard import tables_of, title_of
@@ -19,7 +20,6 @@ from pfnet_core.evaluation.methods import FolderMethod, Method, ModelMethod, fol
 from pfnet_core.evaluation.overlap import trained_on
 from pfnet_core.evaluation.protocols import Protocol, is_pair
 from pfnet_core.evaluation.results import save_inputs
-from pfnet_core.evaluation.scoreboard import cars_of, pcn_beside, score_methods
 from pfnet_core.evaluation.suite import Suite
 from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL, load_locator, load_model
 

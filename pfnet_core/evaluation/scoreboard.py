@@ -1,29 +1,20 @@
 """Several methods' scores on the same questions, their means, and how sure each difference is."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pfnet_core.datasets import Benchmark, Dataset
-from pfnet_core.errors import PFNetError
-from pfnet_core.evaluation import published
 from pfnet_core.evaluation.conventions import Convention
-from pfnet_core.evaluation.matching import References
-from pfnet_core.evaluation.methods import Method
-from pfnet_core.evaluation.overlap import overlap_note
-from pfnet_core.evaluation.pairs import Figures, Pair, score_pair
+from pfnet_core.evaluation.pairs import Figures
 from pfnet_core.evaluation.protocols import is_view
 from pfnet_core.evaluation.report import Report, Score, ViewReport, averaged_categories
 from pfnet_core.evaluation.scans import ScanScore
-from pfnet_core.evaluation.suite import Key, Setting, Suite
-from pfnet_core.geometry import Points
+from pfnet_core.evaluation.suite import Key, Setting
 
 AnyScore = Score | ScanScore | Figures
 
@@ -31,7 +22,6 @@ RESAMPLES = 10_000
 MIN_RESAMPLED = 10
 """Of fewer shapes, a bootstrap's interval is far too narrow."""
 HIGHER_IS_BETTER = ("F-score", "F@.01", "F@.02", "F@.03", "precision", "recall")
-_NAMED_MISSING = 5
 
 
 class Difference(NamedTuple):
@@ -135,63 +125,6 @@ class Scoreboard:
         return weights
 
 
-def score_methods(
-    suite: Suite,
-    methods: Sequence[Method],
-    *,
-    references: References | None = None,
-    track: Callable[[list[Key]], Iterable[Key]] = iter,
-    raw: bool = False,
-    category_given: bool = True,
-) -> Scoreboard:
-    """Score all on the questions that all answer. The last two arguments are for the record."""
-    if repeated := [n for n, count in Counter(each.name for each in methods).items() if count > 1]:
-        raise PFNetError(f"{repeated[0]} is given twice.")
-    missing = {each.name: [key for key in suite.keys if not each.answers(key)] for each in methods}
-    missing = {name: keys for name, keys in missing.items() if keys}
-    lacking = {key for keys in missing.values() for key in keys}
-    if not (keys := [key for key in suite.keys if key not in lacking]):
-        raise PFNetError(
-            f"No shape of {suite} has a result in {' and in '.join(missing)}: "
-            f"a file should be called like {suite.file_name(suite.keys[0])}."
-        )
-    convention, scores = suite.convention, {each.name: list[AnyScore]() for each in methods}
-    resized = dict[str, None]()
-    for key in track(keys):
-        question = suite.question(key)
-        for method in methods:
-            if isinstance(question, Pair):
-                assert convention is not None
-                output = method.output(key, question)
-                if question.complete is not None and len(output) != len(question.complete):
-                    resized[method.name] = None
-                scores[method.name].append(score_pair(question, output, convention, references))
-            else:
-                scores[method.name].append(method.score(key, question))
-    setting = replace(suite.setting, raw=raw, category_given=category_given)
-    caveats = _caveats(suite, methods, missing, references)
-    if resized:
-        caveats.append(
-            f"Outputs of {', '.join(resized)} have another number of points than the truth, which "
-            "shifts every measure, and DCD most."
-        )
-    return Scoreboard(setting, keys, scores, convention, _is_whole(suite, keys), missing, caveats)
-
-
-def pcn_beside(dataset: Dataset) -> str | None:
-    """Where PoinTr's instructions put it."""
-    folder = Path(dataset.source).with_name("PCN")
-    return str(folder) if folder.is_dir() else None
-
-
-def cars_of(dataset: Dataset) -> Iterable[Points]:
-    """What KITTI's outputs are matched against: the cars of every split."""
-    cars = [index for index, entry in enumerate(dataset.entries) if entry.category == "Car"]
-    if dataset.benchmark != Benchmark.PCN or not cars:
-        raise PFNetError(f"MMD is measured against PCN's cars, which {dataset.source} lacks.")
-    return (dataset[index].points for index in cars)
-
-
 def figures_of(score: AnyScore) -> Figures:
     """What several methods are compared on. The first is the headline, but for a benchmark."""
     if isinstance(score, ScanScore):
@@ -231,40 +164,3 @@ def _bootstrap(sums: NDArray[Any], totals: NDArray[Any]) -> tuple[float, float] 
     means = [sums[drawn].sum() / totals[drawn].sum() for drawn in draws]
     low, high = np.percentile(means, (2.5, 97.5)).tolist()
     return low, high
-
-
-def _is_whole(suite: Suite, keys: Sequence[Key]) -> bool:
-    if convention := suite.convention:
-        expected = convention.test_inputs
-    elif (suite.dataset.benchmark, suite.protocol) == (Benchmark.SHAPENET_PART, "paper"):
-        expected = published.TEST_SHAPES
-    else:
-        return False
-    return suite.split == "test" and len(keys) == expected
-
-
-def _caveats(
-    suite: Suite,
-    methods: Sequence[Method],
-    missing: dict[str, list[Key]],
-    references: References | None,
-) -> list[str]:
-    notes = []
-    for name, keys in missing.items():
-        some = ", ".join(map(str, keys[:_NAMED_MISSING])) + " and more" * (
-            len(keys) > _NAMED_MISSING
-        )
-        notes.append(
-            f"{name} has no result for {len(keys):,} of {len(suite.keys):,} inputs, on which "
-            f"no method is scored: {some}."
-        )
-    for each in methods:
-        if each.unanswered:
-            notes.append(f"{each.name} added nothing to {each.unanswered:,} of the inputs.")
-        if note := overlap_note(each.name, each.training, suite.dataset, suite.split):
-            notes.append(note)
-    if references:
-        notes.append(f"MMD is against {len(references.clouds):,} of PCN's cars.")
-    elif not suite.dataset.has_truth:
-        notes.append("MMD is left out, since it needs PCN's cars.")
-    return notes

@@ -106,7 +106,7 @@ def _notes(report: Report, beside_published: bool) -> list[str]:
         "it is far from its neighbours."
     )
     if beside_published:
-        notes.append("The published errors are PF-Net's, from Huang et al., CVPR 2020.")
+        notes.append(f"The published errors are PF-Net's, from {published.SOURCES['PF-Net']}.")
     if any(score.percent_empty for score in report.categories.values()):
         notes.append("An empty result's error on the hole is 0 / the hole's error from the input.")
     if (instance := report.instance_parts) and (by_class := report.class_parts):

@@ -10,6 +10,7 @@ from psygnal import Signal
 
 from pfnet_core import load_model
 from pfnet_core.datasets import CLOUD_SIZE, Dataset, Subset, open_dataset
+from pfnet_core.evaluation.contest import cars_of, pcn_beside, score_methods
 from pfnet_core.evaluation.matching import References
 from pfnet_core.evaluation.methods import (
     FolderMethod,
@@ -19,7 +20,7 @@ from pfnet_core.evaluation.methods import (
     holds_results,
 )
 from pfnet_core.evaluation.protocols import Case, Protocol, is_pair, is_view
-from pfnet_core.evaluation.scoreboard import Scoreboard, cars_of, pcn_beside, score_methods
+from pfnet_core.evaluation.scoreboard import Scoreboard
 from pfnet_core.evaluation.suite import Key, Suite
 from pfnet_core.geometry import as_position
 from workbench.processes.child import report_progress
