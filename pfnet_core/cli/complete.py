@@ -24,12 +24,19 @@ from pfnet_core.formats import (
     result_name,
     write_cloud,
 )
+from pfnet_core.formats.kinds import check_holds_faces
 from pfnet_core.geometry import Cloud, Pose, Position
 from pfnet_core.models import SCAN_MODEL, Completion, load_model
 from pfnet_core.models.model import Model
+from pfnet_core.pipeline.attributes import completed, object_of
 from pfnet_core.pipeline.complete import complete
-from pfnet_core.scans.filling import layer_of, with_new_points, with_parts
+from pfnet_core.pipeline.meshing import surface_cloud, surface_of, takes_a_surface
+from pfnet_core.pipeline.repair import Repair
+from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
+from pfnet_core.scans.filling import layer_of
 from pfnet_core.scans.unchanged import write_unchanged
+
+_HOLES_SHOWN = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +65,16 @@ class Complete:
         tuple[float, float, float, float] | None, tyro.conf.arg(metavar="FX FY CX CY")
     ] = None
     """A depth image's camera, in pixels; by default, from a file beside it."""
+    mesh: bool = False
+    """Write a closed surface as PLY or NPZ. STL, OBJ and GLB are always one."""
+    objects: bool = False
+    """Write each object on a floor to a file of its own, as OUT-1, OUT-2 and so on."""
+    no_floor: bool = False
+    """Look for no floor: a large flat face belongs to the object."""
+    skip: Annotated[tuple[int, ...], tyro.conf.arg(metavar="N ...")] = ()
+    """Holes to leave open, by their numbers in the list that is printed."""
+    list_holes: bool = False
+    """Print every hole, and not only the first."""
     only_new: bool = False
     """Write the generated points alone."""
     overwrite: bool = False
@@ -130,15 +147,22 @@ def _targets(files: list[Path], root: Path, out: Path) -> dict[Path, Path]:
 
 def _complete_file(model: Model, source: Path, target: Path, options: Complete) -> str:
     """Returns what to tell the user."""
+    if options.mesh and options.only_new:
+        raise PFNetError("A surface needs the measured points too: leave out --mesh or --only-new.")
+    if options.mesh:
+        check_holds_faces(target)
     if options.only_new:
         check_not_source(target, source)
-    check_writable(target, overwrite=options.overwrite)
+    check_writable(target, overwrite=options.overwrite or options.objects)
     try:
         cloud = read_cloud(source, options.columns, intrinsics=options.intrinsics)
     except AmbiguousColumnsError as error:
         raise PFNetError(f"{error} Say which with --columns X Y Z.") from error
     for note in cloud.notes:
         print(f"{source}: {note}", file=sys.stderr)
+    as_surface = options.mesh or (takes_a_surface(target, cloud) and not options.only_new)
+    if as_surface and not cloud.mesh:
+        check_not_source(target, source)
     try:
         result = complete(
             cloud,
@@ -148,23 +172,73 @@ def _complete_file(model: Model, source: Path, target: Path, options: Complete) 
             category=options.category,
             count=options.points,
             min_confidence=options.min_confidence,
+            skip=options.skip,
+            find_floor=not options.no_floor,
             seed=options.seed,
         )
     except PFNetError as error:
         raise PFNetError(f"Cannot complete {source}. {error}") from error
-    if not len(result.points):
-        return _write_unchanged(cloud, source, target, options)
-    whole = with_new_points(cloud, result.points, confidence=result.confidence)
-    whole = with_parts(whole, model, result.pose, result.category)
-    saved = layer_of(whole, generated=True) if options.only_new else whole
-    left = about_left_behind(write_cloud(target, saved, overwrite=options.overwrite))
-    measured = f"{int((~cloud.generated).sum()):,} measured"
-    if cloud.mesh:
-        measured = f"a mesh of {len(cloud.mesh.faces):,} faces"
-    added = f"{len(result.points):,} new points for {measured}."
-    added += " It holds the new ones alone." * options.only_new
-    kind = f" Category: {result.category or 'none of the 16, so no parts'}." * model.segments
-    return f"Wrote {target}: {added}{_about_dropped(cloud)}{kind}{_about_the_hole(result)}{left}"
+    lacks = len(result.points) or (as_surface and (result.holes or not cloud.mesh))
+    if not (lacks or options.objects):
+        lines = [_write_unchanged(cloud, source, target, options)]
+    else:
+        whole = completed(cloud, result, model)
+        lines = [
+            _write(whole, result, path, number, as_surface, options)
+            for path, number in _outputs(result, source, target, options)
+        ]
+        kind = f" Category: {result.category or 'none of the 16, so no parts'}."
+        lines[-1] += _about_dropped(cloud) + kind * (model.segments and not result.layout)
+        lines[-1] += _about_the_hole(result)
+    return "\n".join(lines + ([] if cloud.generated.any() else _findings(result, options)))
+
+
+def _outputs(
+    result: Repair, source: Path, target: Path, options: Complete
+) -> list[tuple[Path, int | None]]:
+    """Each file, and the object that it holds alone."""
+    if not options.objects:
+        return [(target, None)]
+    outputs = [(target.with_stem(f"{target.stem}-{s.number}"), s.number) for s in result.subjects]
+    for path, _ in outputs:
+        check_not_source(path, source)
+        check_writable(path, overwrite=options.overwrite)
+    return list(outputs)
+
+
+def _write(
+    whole: Cloud,
+    result: Repair,
+    path: Path,
+    number: int | None,
+    as_surface: bool,
+    options: Complete,
+) -> str:
+    if as_surface:
+        mesh = surface_of(whole, result, None if number is None else [number])
+        saved, what = surface_cloud(whole, mesh), f"{about_surface(mesh)}."
+        what += " The floor is left out." * bool(result.layout and not whole.mesh)
+    else:
+        saved = whole if number is None else object_of(whole, result, number)
+        new = len(result.points) if number is None else int((result.objects == number).sum())
+        measured = f"{int((~saved.generated).sum()):,} measured"
+        if saved.mesh:
+            measured = f"a mesh of {len(saved.mesh.faces):,} faces"
+        what = f"{new:,} new points for {measured}."
+        if options.only_new:
+            if not new:
+                return f"Nothing was added to object {number}, so {path} was not written."
+            saved, what = layer_of(saved, generated=True), f"{what} It holds the new ones alone."
+    left = write_cloud(path, saved, overwrite=options.overwrite)
+    return f"Wrote {path}: {what}{about_left_behind(left)}"
+
+
+def _findings(result: Repair, options: Complete) -> list[str]:
+    holes = hole_lines(result)
+    shown = holes if options.list_holes else holes[:_HOLES_SHOWN]
+    if more := len(holes) - len(shown):
+        shown.append(f"and {more} more, which --list-holes shows")
+    return [about_floor(result)] * bool(result.layout) + [f"  {line}" for line in shown]
 
 
 def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete) -> str:

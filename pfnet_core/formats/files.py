@@ -18,7 +18,7 @@ from pfnet_core.storage.atomic import replacing
 
 _LAST_NUMBER = re.compile(rb"[\s,;]-?\d+(?:\.(\d*))?\s*$")
 _LINES_TO_COMPARE = 10
-_OUR_FIELDS = set(field_labels(["generated", "part", "confidence"]))
+_OUR_FIELDS = set(field_labels(["generated", "part", "confidence", "method", "object"]))
 _LABELS_SHOWN = 8
 
 

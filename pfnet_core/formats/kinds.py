@@ -6,6 +6,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
+from pfnet_core.errors import PFNetError
+
 
 @dataclass(frozen=True)
 class Format:
@@ -48,7 +50,17 @@ FORMATS = {
 READABLE = tuple(FORMATS)
 WRITABLE = tuple(suffix for each in _FORMATS for suffix in each.written.split())
 COPC = ".copc.laz"
-_LOSE_FIELDS = (".obj", ".stl", ".glb")
+SURFACES = (".obj", ".stl", ".glb")
+"""Formats for meshes, which hold few fields."""
+
+
+def holds_faces(path: Path) -> bool:
+    return path.suffix.lower() in WRITABLE and "faces" in FORMATS[path.suffix.lower()].holds
+
+
+def check_holds_faces(path: Path) -> None:
+    if not holds_faces(path):
+        raise PFNetError(f"Cannot write {path}: a surface needs PLY, OBJ, STL, GLB or NPZ.")
 
 
 def is_scan(path: Path) -> bool:
@@ -66,6 +78,4 @@ def result_name(source: Path) -> str:
     if source.name.lower().endswith(COPC):
         return source.name[: -len(COPC)] + source.suffix
     suffix = source.suffix.lower()
-    return (
-        source.name if suffix in WRITABLE and suffix not in _LOSE_FIELDS else f"{source.stem}.ply"
-    )
+    return source.name if suffix in WRITABLE and suffix not in SURFACES else f"{source.stem}.ply"

@@ -1,58 +1,68 @@
-"""Telling one object from a line, a plane, a scene or a room, which must get no invention."""
+"""Telling an object from a line, a plane, scattered pieces or a room, which get no invention."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
 from pfnet_core.errors import NotAnObjectError
 from pfnet_core.geometry import Frame, Indices, Points
 from pfnet_core.geometry.outliers import outliers
+from pfnet_core.surfaces.planes import heights_over, hull_depths, large_planes
+from pfnet_core.surfaces.surfels import Surfels, principal_axes
 
 _CELL = 0.02
 """Points are thinned to one a cell, so that shares are of area. The scan's radius is 1."""
 _MAX_POINTS, _NEIGHBOURS = 3000, 20
 _ON_PLANE, _OFF_PLANE = 0.015, 0.04
-_PLANE_TRIES = 96
+_MIN_PLANE_SHARE = 0.06
 _ROOM_HEIGHTS = 2.0, 4.5
 """In metres, or thousands of millimetres. Only its size tells a bare room from a box."""
 _CROP = "Crop it to one object, or mark the hole to fill."
+_REFUSAL = "This is no single object, so nothing was added: "
+_ROOM = f"it looks like a room. {_CROP}"
 
 
-def check_single_object(points: Points) -> None:
+def check_single_object(points: Points, *, allow_floor: bool = False) -> None:
     """Raise `NotAnObjectError`, with what `points` look like, unless they may be an object."""
     points = points[~outliers(points)]
     frame = Frame.of_complete(points)
-    if reason := _what_else(_thinned(frame.normalise(points)), frame.radius):
-        raise NotAnObjectError(f"This is no single object, so nothing was added: {reason}")
+    if reason := _what_else(_thinned(frame.normalise(points)), frame.radius, allow_floor):
+        raise NotAnObjectError(f"{_REFUSAL}{reason}")
 
 
-def _what_else(points: Points, radius: float) -> str | None:
-    thickness, width, length = _deviations(points[None])[0][0]
+def check_no_room(points: Points) -> None:
+    """The same for a capture with a floor: walls hide too much of what stands between them."""
+    points = points[~outliers(points)]
+    frame = Frame.of_complete(points)
+    even = _thinned(frame.normalise(points))
+    if _is_room(even, Surfels.of(even).normals, frame.radius):
+        raise NotAnObjectError(f"{_REFUSAL}{_ROOM}")
+
+
+def _what_else(points: Points, radius: float, allow_floor: bool) -> str | None:
+    thickness, width, length = principal_axes(points)[0]
     if len(points) <= _NEIGHBOURS:
         return "the points lie in a few spots."
     if width < 0.015 * length:
         return "the points lie on a line."
     tree = scipy.spatial.KDTree(points)
-    local, normals = _deviations(points[tree.query(points, _NEIGHBOURS)[1]])
+    local, axes = principal_axes(points[tree.query(points, _NEIGHBOURS)[1]])
     roughness, spacing = np.median(local[:, 0]), np.median(tree.query(points, [2])[0])
     if thickness < 0.015 * width or thickness < min(0.1 * width, 1.8 * roughness):
         return "the points lie in a plane, which does not show what is behind it."
     if (
         thickness > 0.2 * length
-        and np.median(local[:, 0] / local[:, 2]) > 0.55
+        and np.median(local[:, 0] / local[:, 2].clip(min=1e-9)) > 0.55
         and _fills_a_volume(points, tree)
     ):
         return "the points fill a volume, and show no surface."
     if _lie_apart(points, max(0.3, 3 * spacing)):
         return f"it has several pieces, far apart. {_CROP}"
-    planes = list(_bounding_planes(points, normals))
-    if planes and _stands_on(points, planes[0]):
-        return f"it looks like things on a floor or a table. {_CROP}"
-    if planes and _is_room(points, _square(planes), radius):
-        return f"it looks like a room. {_CROP}"
-    return None
+    plane = next(_bounding_planes(points, axes[..., 0]), None)
+    if plane is not None and not allow_floor and _stands_on(points, plane):
+        return f"it looks like things on a floor or a table, but none stands clear. {_CROP}"
+    return _ROOM if _is_room(points, axes[..., 0], radius) else None
 
 
 def _thinned(points: Points) -> Points:
@@ -61,44 +71,21 @@ def _thinned(points: Points) -> Points:
     return points[np.random.default_rng(0).permutation(kept)[:_MAX_POINTS]]
 
 
-def _deviations(patches: Points) -> tuple[NDArray[np.floating], Points]:
-    """For each of `patches` (n, k, 3): its three standard deviations, rising, and its normal."""
-    around = patches - patches.mean(axis=1, keepdims=True)
-    variances, axes = np.linalg.eigh(around.mT @ around / patches.shape[1])
-    return np.sqrt(variances.clip(min=1e-18)), axes[..., 0]
-
-
 def _bounding_planes(points: Points, normals: Points) -> Iterator[Points]:
     """The large planes with all else on one side, largest first: (4,), facing that side."""
-    free = np.ones(len(points), bool)
-    while len(tries := np.flatnonzero(free)[:_PLANE_TRIES]) == _PLANE_TRIES:
-        offsets = np.einsum("nx,nx->n", points[tries], normals[tries])
-        near = np.abs(normals[tries] @ points.T - offsets[:, None]) < _ON_PLANE
-        members = near[(near & free).sum(axis=1).argmax()]
-        for _ in range(2):
-            normal = _deviations(points[members][None])[1][0]
-            plane = np.append(normal, -points[members].mean(axis=0) @ normal)
-            members = np.abs(_heights(points, plane)) < _ON_PLANE
-        if (members & free).mean() < 0.06:
-            return
-        free &= ~members
-        plane *= np.copysign(1, _heights(points, plane).mean())
-        if (_heights(points, plane) < -_OFF_PLANE).mean() < 0.01:
+    for plane in large_planes(points, normals, _ON_PLANE, _MIN_PLANE_SHARE):
+        if (heights_over(plane, points) < -_OFF_PLANE).mean() < 0.01:
             yield plane
-
-
-def _heights(points: Points, plane: Points) -> NDArray[np.floating]:
-    return points @ plane[:3] + plane[3]
 
 
 def _stands_on(points: Points, plane: Points) -> bool:
     """Things stand well inside a floor, and hide it or are small. A table's legs do neither."""
-    heights = _heights(points, plane)
+    heights = heights_over(plane, points)
     floor, above = np.abs(heights) < _ON_PLANE, heights > _OFF_PLANE
     if floor.mean() < 0.4 or above.mean() < 0.015:
         return False
     flat = points @ scipy.linalg.null_space(plane[None, :3])
-    margins, tree = _depths(flat[above], flat[floor]), scipy.spatial.KDTree(flat[floor])
+    margins, tree = hull_depths(flat[above], flat[floor]), scipy.spatial.KDTree(flat[floor])
     spacing = np.median(tree.query(flat[floor], [5])[0])
     hidden, inside = np.mean(tree.query(flat[above])[0] > spacing), np.mean(margins > 0.1)
     return bool(inside > 0.6 and (hidden > 0.25 or np.quantile(margins, 0.05) > 0.35))
@@ -113,9 +100,11 @@ def _square(planes: list[Points]) -> list[Points]:
     return walls
 
 
-def _is_room(points: Points, walls: list[Points], radius: float) -> bool:
+def _is_room(points: Points, normals: Points, radius: float) -> bool:
     """Walls as large as a room's, or walls around small things, which no view of a box shows."""
-    heights = np.array([_heights(points, wall) for wall in walls])
+    if not (walls := _square(list(_bounding_planes(points, normals)))):
+        return False
+    heights = np.array([heights_over(wall, points) for wall in walls])
     spans, clearance = radius * heights.max(axis=1), heights.min(axis=0)
     on_walls, things = np.mean(clearance < _ON_PLANE), points[clearance > _OFF_PLANE]
     low, high = _ROOM_HEIGHTS
@@ -126,20 +115,14 @@ def _is_room(points: Points, walls: list[Points], radius: float) -> bool:
         return True
     if on_walls < 0.6 or len(things) < _NEIGHBOURS:
         return False
-    pieces, depths = _pieces(things, 0.1), _depths(things, points)
+    pieces, depths = _pieces(things, 0.1), hull_depths(things, points)
     furniture = 0
     for label in np.flatnonzero(np.bincount(pieces) > 0.005 * len(points)):
         piece = pieces == label
-        thickness, width, length = _deviations(things[piece][None])[0][0]
+        thickness, width, length = principal_axes(things[piece])[0]
         bulky = thickness > 0.015 or width > 0.03  # unlike a leg or a flying pixel
         furniture += bool(bulky and length < 0.2 and np.median(depths[piece]) > 0.06)
     return furniture >= (1 if len(walls) > 2 and on_walls > 0.8 else 2)
-
-
-def _depths(points: Points, around: Points) -> NDArray[np.floating]:
-    """How far each of `points` lies inside the convex hull of `around`."""
-    faces = scipy.spatial.ConvexHull(around, qhull_options="QJ").equations
-    return -(points @ faces[:, :-1].T + faces[:, -1]).max(axis=1)
 
 
 def _fills_a_volume(points: Points, tree: "scipy.spatial.KDTree") -> bool:

@@ -1,26 +1,34 @@
 """Sampling a scan of any size, and joining new points to the measured ones."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from pfnet_core.formats import splats
-from pfnet_core.geometry import Cloud, Indices, Mesh, Points, Pose
+from pfnet_core.geometry import Cloud, Indices, Mesh, Points
 from pfnet_core.geometry.fields import COLOUR, Fields, padded
-from pfnet_core.geometry.outliers import outliers
-from pfnet_core.models import load_model
 from pfnet_core.models.completion import Confidence
 from pfnet_core.taxonomy import UNLABELLED
-
-if TYPE_CHECKING:
-    from pfnet_core.models.model import Model
 
 SAMPLE_SIZE = 60_000
 _ALL = slice(None)
 _ROWS_AT_ONCE = 1_000_000
 _FROM_THE_NEAREST = (*COLOUR, "alpha", *splats.BASE_COLOUR)
+
+
+class Method(IntEnum):
+    """What made a point: the values of the field `method`."""
+
+    MEASURED = 0
+    NETWORK = 1
+    CONTINUED = 2
+    MIRRORED = 3
+    CLOSED = 4
+    """A mesh's own way across a gap, where there is no point to follow."""
 
 
 def sample_rows(count: int, size: int = SAMPLE_SIZE) -> Indices:
@@ -31,17 +39,23 @@ def sample_rows(count: int, size: int = SAMPLE_SIZE) -> Indices:
 
 
 def with_new_points(
-    cloud: Cloud, new: Points, kept: Indices | slice = _ALL, *, confidence: Confidence | None = None
+    cloud: Cloud,
+    new: Points,
+    kept: Indices | slice = _ALL,
+    *,
+    confidence: Confidence | None = None,
+    fields: Fields | None = None,
 ) -> Cloud:
     """The measured points as they came, then the new ones, told apart by the field `generated`.
 
-    A new point has the colour of a measured one near it, and zero in every other field but
-    `confidence`, if that is given, in which a measured point has 1. A mesh keeps its faces, and
-    gets the new points as further vertices.
+    A new point has the colour of a measured one near it, and zero in every other field but those
+    given: `confidence`, in which a measured point has 1, and `fields`, in which it has 0. A mesh
+    keeps its faces, and gets the new points as further vertices.
     `kept` does what `cloud[kept]` would, without a second copy of a large cloud; of a mesh, it
     keeps the faces that lie among those samples.
     """
-    cloud = _with_own_fields_apart(cloud, judged=confidence is not None)
+    given = fields or {}
+    cloud = _with_own_fields_apart(cloud, list(given), judged=confidence is not None)
     rows = np.arange(len(cloud))[kept]
     mesh = cloud.mesh
     if mesh and len(rows) < len(cloud):
@@ -53,12 +67,15 @@ def with_new_points(
     }
     constants = splats.shapes_for(new, cloud.fields) | {"generated": 1, "part": UNLABELLED}
     added |= {name: np.full(len(new), value) for name, value in constants.items()}
+    added |= given
     if confidence is not None:
         added["confidence"] = confidence
 
     def joined(old: Cloud, kept: Indices | slice) -> tuple[Points, Fields]:
         fields = dict(old.fields)
         fields.setdefault("generated", np.zeros(len(old), np.uint8))
+        for name, values in given.items():
+            fields.setdefault(name, np.zeros(len(old), values.dtype))
         if confidence is not None:
             # Points that an earlier completion added without one were never judged.
             fields.setdefault("confidence", (~old.generated).astype(np.float32))
@@ -76,31 +93,6 @@ def with_new_points(
     return replace(cloud, points=points, fields=fields, typed=typed, mesh=mesh)
 
 
-def with_parts(cloud: Cloud, model: "Model", pose: Pose, category: str | None) -> Cloud:
-    """With the field `part`, by `model` if it segments, and otherwise by the default one.
-
-    `category` is the completion's. Where a model that segments has named none, there are no parts.
-    Points that have a part from an earlier completion keep it.
-    """
-    sample = cloud.points[sample_rows(len(cloud))]
-    sample, parts = sample[~outliers(sample)], None
-    if not model.segments or category is not None:
-        labeller = model if model.segments else load_model(device=str(model.device))
-        parts = labeller.segment(sample, category=category, pose=pose).astype(np.uint8)
-
-    def labelled(points: Points, fields: Fields) -> Fields:
-        found: Indices = np.full(len(points), UNLABELLED, np.uint8)
-        if parts is not None:
-            found = spread_labels(parts, sample, points)
-        earlier = fields.get("part", found)
-        return fields | {"part": np.where(earlier == UNLABELLED, found, earlier)}
-
-    mesh = cloud.mesh and replace(
-        cloud.mesh, fields=labelled(cloud.mesh.vertices, cloud.mesh.fields)
-    )
-    return replace(cloud, fields=labelled(cloud.points, cloud.fields), mesh=mesh)
-
-
 def layer_of(cloud: Cloud, *, generated: bool) -> Cloud:
     """The new points alone, or the measured ones alone, which for a mesh are its own faces."""
     layer = cloud[cloud.generated == generated]
@@ -110,7 +102,7 @@ def layer_of(cloud: Cloud, *, generated: bool) -> Cloud:
     return replace(layer, mesh=cloud.mesh and cloud.mesh.keeping(~cloud.mesh.generated))
 
 
-def spread_labels(labels: Indices, sample: Points, points: Points) -> Indices:
+def spread_labels(labels: NDArray[Any], sample: Points, points: Points) -> NDArray[Any]:
     """For each of `points`, the label of a point of `sample` near it."""
     tree = scipy.spatial.KDTree(sample)
     pieces = np.array_split(points, len(points) // _ROWS_AT_ONCE + 1)
@@ -118,10 +110,10 @@ def spread_labels(labels: Indices, sample: Points, points: Points) -> Indices:
     return np.concatenate([labels[tree.query(each, eps=1, workers=-1)[1]] for each in pieces])
 
 
-def _with_own_fields_apart(cloud: Cloud, *, judged: bool) -> Cloud:
+def _with_own_fields_apart(cloud: Cloud, others: list[str], *, judged: bool) -> Cloud:
     """A user's fields that have the names of ours become `source_…`."""
     new, fields = cloud.generated, cloud.fields
-    own = [] if new.any() else ["generated", "part"]
+    own = [] if new.any() else ["generated", "part", *others]
     if judged and "confidence" in fields:
         values = fields["confidence"]
         if not (new.any() and values.dtype.kind == "f" and (values[~new] == 1).all()):

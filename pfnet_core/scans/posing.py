@@ -23,5 +23,10 @@ def levelled(pose: Pose, corners: Points, eye: ArrayLike) -> Pose:
     if np.linalg.norm(normal) <= 0.02 * np.linalg.norm(first) * np.linalg.norm(second):
         raise PFNetError("Those three points lie in a line: choose the corners of a triangle.")
     normal *= np.copysign(1, normal @ pose.apply(eye - corners[0]))
-    tilt, _ = scipy.spatial.transform.Rotation.align_vectors([_UP], [normal])
+    return stood_on(pose, pose.undo(normal))
+
+
+def stood_on(pose: Pose, up: Points) -> Pose:
+    """`pose`, tilted as little as makes `up` point up."""
+    tilt, _ = scipy.spatial.transform.Rotation.align_vectors([_UP], [pose.apply(up)])
     return Pose(tilt.as_matrix() @ pose.rotation)

@@ -46,6 +46,7 @@ def told(monkeypatch):
     monkeypatch.setattr(loading, "load_any", load)
     pipeline = import_module("pfnet_core.pipeline.complete")
     caches = completing.ready_model, completing._proposal, completing._found_pose, pipeline._bundled
+    caches += (completing._completed,)
     for cached in caches:
         cached.cache_clear()
     yield told

@@ -13,7 +13,7 @@ from pfnet_core.evaluation.protocols import PairProtocol, ViewProtocol
 from pfnet_core.geometry import Position, as_position
 from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL
 from pfnet_core.models.completion import Count
-from pfnet_core.scans.edits import Edit
+from pfnet_core.scans.edits import Accept, Edit
 
 Rotation = tuple[Position, Position, Position]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -104,6 +104,9 @@ class Document:
     hint: Hint = "auto"
     """Where the model is told to fill. "auto" is the centre of each cut, and without cuts the same
     as "find", which tells it nothing. None, as after accepting, asks for no completion."""
+    skipped: tuple[int, ...] = ()
+    """The holes to leave open, by their numbers."""
+    finds_floor: bool = True
 
     @classmethod
     def of_input(cls, shape: ShapeName) -> "Document":
@@ -128,6 +131,12 @@ class Document:
     @property
     def pose(self) -> Pose | None:
         return None if self.rotation is None else Pose(np.array(self.rotation))
+
+    @property
+    def plain(self) -> "Document":
+        """The measured points, cleaned, with nothing told, taken away or accepted."""
+        cleaning = tuple(edit for edit in self.edits if not isinstance(edit, Accept))
+        return Document(self.source, cleaning, finds_floor=self.finds_floor)
 
     @property
     def is_spoiled(self) -> bool:
@@ -160,6 +169,10 @@ class Choices:
     count: Count = None
     min_confidence: Share | None = None
     seed: int = 0
+    subject: int | None = None
+    """One of the objects on a floor, which alone is then shown and made a surface of."""
+    surface: bool = False
+    """Whether the closed surface is made, and shown in place of the points."""
 
     def model_for(self, document: Document) -> str:
         return self.model or (DEFAULT_MODEL if document.is_crop else SCAN_MODEL)

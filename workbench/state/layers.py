@@ -12,6 +12,9 @@ from workbench.scene import Colours, Legend
 from workbench.state import palette
 
 INPUT, MISSING, ACCEPTED, TRUTH, RESULT = "input", "missing", "accepted", "truth", "result"
+FLOOR, OTHERS, RIMS, SURFACE, FILLED = "floor", "others", "rims", "surface", "filled"
+OBJECT = "object"
+"""For saving: the chosen object's measured and new points."""
 PLAIN, ACCURACY, COMPLETENESS, CONFIDENCE = "layer", "accuracy", "completeness", "confidence"
 PREDICTED_PART, TRUE_PART, WRONG_PART = BY_PART = "predicted part", "true part", "wrong part"
 

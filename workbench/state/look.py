@@ -6,7 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from workbench.state.layers import BY_PART, COMPLETENESS, INPUT, MISSING, RESULT, Layers
+from workbench.state.layers import (
+    ACCEPTED,
+    BY_PART,
+    COMPLETENESS,
+    INPUT,
+    MISSING,
+    RESULT,
+    SURFACE,
+    Layers,
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,8 @@ class Look:
             layer, chosen = layers[name], self.style(name).visible
             if name == MISSING and self.colouring == COMPLETENESS:
                 return True
+            if SURFACE in layers and chosen is None and name in (INPUT, ACCEPTED, RESULT):
+                return False
             if layer.is_stage and (chosen is None or (growing and stage > len(levels))):
                 return name in usual
             return layer.visible and not (alone and name == INPUT) if chosen is None else chosen

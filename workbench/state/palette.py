@@ -9,6 +9,7 @@ from workbench.scene import Colours, rgb
 
 INPUT = "#74b3e3"
 MISSING = "#128a66"
+GROUND = "#8490a2"
 SELECTED = "#e0369a"
 RUNS = ("#4a9be0", "#e69f00", "#119c7c", "#cc79a7", "#d55e00", "#8c6bd6")
 LEVELS = ("#8a24a8", "#e0561b", "#ffcf3f")

@@ -1,9 +1,12 @@
 """A question for the model's process, and its answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
 
 from pfnet_core import Completion, Frame, Pose
-from pfnet_core.geometry import Indices, Points
+from pfnet_core.geometry import Indices, Points, Position
 from pfnet_core.scans.edits import Accept
 from workbench.state.document import Choices, Document
 from workbench.state.layers import Layer, Layers
@@ -40,6 +43,29 @@ class Sample:
     layers: Layers
 
 
+class ListedHole(NamedTuple):
+    text: str
+    centre: Position
+    may_skip: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What the pipeline found in a file."""
+
+    floor: str = ""
+    """A sentence, if there is one."""
+    objects: dict[int, Points] = field(default_factory=dict)
+    """Some points of each that stands on it, by its number."""
+    holes: tuple[ListedHole, ...] = ()
+    surface: str = ""
+    """Its faces, volume and area, if it was asked for."""
+
+    def object_at(self, position: Position) -> int | None:
+        gaps = {n: np.linalg.norm(own - position, axis=1).min() for n, own in self.objects.items()}
+        return min(gaps, key=gaps.__getitem__, default=None)
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     request: Request
@@ -64,6 +90,7 @@ class Result:
     heeds_hint: bool = True
     segments: bool = False
     labelled_by: str | None = None
+    findings: Findings | None = None
 
     @property
     def answer(self) -> Layer | None:

@@ -15,7 +15,7 @@ from pfnet_core.formats import about_left_behind
 from pfnet_core.geometry import Points, Position, Transform, as_position
 from pfnet_core.models import DEFAULT_MODEL
 from pfnet_core.models.loading import ready_models
-from pfnet_core.scans.edits import Edit, Select
+from pfnet_core.scans.edits import Accept, Edit, Select
 from workbench.processes.worker import Job, Worker
 from workbench.state.document import (
     VIEWPOINT_DISTANCE,
@@ -30,7 +30,7 @@ from workbench.state.document import (
 from workbench.state.drawing import Pane
 from workbench.state.history import History
 from workbench.state.jobs import completing, saving, spoiling
-from workbench.state.layers import ACCEPTED, INPUT, RESULT, Layer, Layers
+from workbench.state.layers import ACCEPTED, INPUT, OBJECT, RESULT, SURFACE, Layer, Layers
 from workbench.state.look import Look, stages_of
 from workbench.state.result import ModelChoice, Request, Result, Sample
 
@@ -249,7 +249,13 @@ class Session:
             self.reframed.emit()
 
     def edit(self, edit: Edit, **fields: Any) -> None:
+        if not isinstance(edit, Accept):  # the holes will have other numbers
+            fields["skipped"] = ()
         self.change(edits=(*self.document.edits, edit), **fields)
+
+    def skip(self, number: int, *, skipped: bool) -> None:
+        others = set(self.document.skipped) - {number}
+        self.change(skipped=tuple(sorted(others | {number} if skipped else others)), hint="auto")
 
     def accept(self) -> None:
         if self.working:
@@ -336,7 +342,8 @@ class Session:
         if self.result is None:  # whatever has failed to complete is not tried again
             request = replace(request, document=replace(document, hint=None))
         work = partial(saving.save, request, target, layer)
-        if layer and not (file and not document.is_spoiled and layer in (INPUT, ACCEPTED, RESULT)):
+        whole = file and not document.is_spoiled and layer in (INPUT, ACCEPTED, RESULT)
+        if layer and not (whole or layer in (SURFACE, OBJECT)):
             work = partial(saving.write_layer, self.layers[layer], target)
         self._slowly(doing, self.worker, work, done)
 

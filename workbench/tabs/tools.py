@@ -16,7 +16,7 @@ from pfnet_core.geometry import Points, Position, as_position
 from pfnet_core.models.completion import Candidate
 from pfnet_core.scans.edits import Select
 from pfnet_core.scans.posing import levelled, turned
-from workbench.state.layers import INPUT
+from workbench.state.layers import INPUT, RIMS
 from workbench.state.look import levels_of
 from workbench.state.session import Session
 from workbench.tabs.overlays import HANDLE_RADIUS, Overlay
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _WOBBLE = 3
 """Pixels that a press may slip without being a drag."""
 _DEGREES_PER_PIXEL = 0.4
+_MAX_TAGS = 30
 
 
 class Tool(Enum):
@@ -36,6 +37,11 @@ class Tool(Enum):
     CUT = "Shift+C", "content-cut", "Click to cut a piece away; with Shift, one more"
     MARK = "Shift+M", "crosshairs", "Click a hole to fill it alone"
     TEST = "Shift+T", "flask-outline", "Click an intact area to try a hole of the real one's size"
+    CHOOSE = (
+        "Shift+F",
+        "cursor-default-click-outline",
+        "Click an object to choose it, or beside them for all",
+    )
     INSPECT = "I", "magnify", "Click a new point to see where it comes from"
     BOX = "B", "select", "Drag a box around points"
     LASSO = "Shift+B", "lasso", "Draw around points"
@@ -120,6 +126,12 @@ class Tools:
         for candidate in self.candidates:
             name = "hole found" if len(self.candidates) == 1 else "here?"
             overlay.tag(place(candidate.position), f"{name} {candidate.confidence:.0%}")
+        session = self._session
+        if (found := session.result and session.result.findings) and RIMS in session.look.shown(
+            session.layers
+        ):
+            for number, hole in enumerate(found.holes[:_MAX_TAGS], 1):
+                overlay.tag(place(hole.centre), str(number))
         for corner in self._corners:
             overlay.handle(place(corner), towards=None)
         if self.tool in (Tool.BOX, Tool.LASSO) and self._stroke:
@@ -177,6 +189,8 @@ class Tools:
             session.show(selected=point)
         elif session.look.selected:
             session.show(selected=None)
+        elif tool is Tool.CHOOSE:
+            self._choose(place)
         elif tool is Tool.MARK:
             self._mark(place)
         elif spot := self._on_surface(place):
@@ -209,6 +223,13 @@ class Tools:
             return name, row
         gaps = np.linalg.norm(layers[levels[-1]].points - layer.points[row], axis=1)
         return levels[-1], int(gaps.argmin())
+
+    def _choose(self, place: QPointF) -> None:
+        session = self._session
+        if (findings := session.result and session.result.findings) and findings.objects:
+            points = session.transform.normalise(np.concatenate([*findings.objects.values()]))
+            spot = pick_surface(points, self._view.camera, (place.x(), place.y()))
+            session.choose(subject=findings.object_at(self._restored(spot)) if spot else None)
 
     def _mark(self, place: QPointF) -> None:
         session, transform = self._session, self._session.transform

@@ -11,7 +11,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from pfnet_core.geometry import Points, Position
 from workbench.scene import Picture, rgb
 from workbench.state.drawing import Painter
-from workbench.state.layers import PREDICTED_PART, TRUE_PART, TRUTH, WRONG_PART, Layer
+from workbench.state.layers import FLOOR, INPUT, PREDICTED_PART, TRUE_PART, TRUTH, WRONG_PART, Layer
 from workbench.state.look import levels_of
 from workbench.state.result import Result
 from workbench.state.workspace import Workspace
@@ -80,7 +80,10 @@ class View(Viewport):
         if session.sample:
             layers = session.result and session.result.answer, session.layers.get(TRUTH)
             more = (each.points for each in layers if isinstance(each, Layer))
-            points = session.transform.normalise(np.concatenate([session.sample.points, *more]))
+            given = session.sample.points
+            if FLOOR in session.layers and FLOOR not in session.look.shown(session.layers):
+                given = session.layers[INPUT].points
+            points = session.transform.normalise(np.concatenate([given, *more]))
             body = points[np.linalg.norm(points, axis=1) < _IN_FRAME]
             self.set_camera(self.camera.framing(body) if len(body) > 1 else self.camera)
 

@@ -2,26 +2,27 @@
 
 import time
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pfnet_core import Completion, Frame, NotAnObjectError, PFNetError, Pose, load_model
+from pfnet_core import Cloud, Completion, Frame, NotAnObjectError, PFNetError, Pose, load_model
 from pfnet_core.errors import explain
 from pfnet_core.evaluation.methods import holds_results
-from pfnet_core.geometry import as_position
 from pfnet_core.models import DEFAULT_MODEL, MIN_POINTS
-from pfnet_core.models.completion import MAX_GENERATED, Count, Stage
+from pfnet_core.models.completion import Count, Stage
 from pfnet_core.models.joining import joined
-from pfnet_core.pipeline.complete import complete, default_confidence, scaled_up
+from pfnet_core.pipeline.attributes import described
+from pfnet_core.pipeline.complete import DETAIL_SIZE, complete, default_confidence
+from pfnet_core.pipeline.repair import Repair, Subject, Survey
 from pfnet_core.scans.edits import Accept
-from pfnet_core.scans.filling import SAMPLE_SIZE
+from pfnet_core.scans.filling import SAMPLE_SIZE, sample_rows, spread_labels
 from pfnet_core.scans.measuring import hole_radius
 from pfnet_core.taxonomy import known_category
 from workbench.state import palette
 from workbench.state.document import Choices, Document, ShapeName
-from workbench.state.jobs import holding, layering
+from workbench.state.jobs import holding, layering, surveying
 from workbench.state.jobs.results import look_up
 from workbench.state.jobs.spoiling import Spoiled, spoil
 from workbench.state.layers import Layer, Scalars
@@ -63,7 +64,7 @@ def solve(request: Request) -> Result | str:
         segments=model.segments,
     )
     if completions:
-        result = _chosen(result, joined(completions), choices, spoiled)
+        result = _chosen(result, _joined(completions), choices, spoiled)
         layering.add_generated(result, spoiled, regenerates=model.network.regenerates_whole)
         if model.segments or request.wants_parts:
             other = replace(request.model, source=DEFAULT_MODEL, opening=0)
@@ -73,7 +74,26 @@ def solve(request: Request) -> Result | str:
     result.layers.update(spoiled.normals())
     if document.file:
         result.layers["guide"] = layering.guide(result, spoiled.partial.frame)
+    if document.file and not document.is_spoiled:
+        whole = completed(request, result.accept) if choices.surface else None
+        result = surveying.with_findings(result, survey_for(request), whole)
     return result
+
+
+def survey_for(request: Request) -> Survey:
+    """Of the measured points alone, so that no mark or accepted point changes what is listed."""
+    document = request.document
+    plain = replace(document.plain, rotation=document.rotation, skipped=document.skipped)
+    found = proposal_for(replace(request, document=plain)).completions
+    if found and isinstance(found[0], Repair):
+        return found[0]
+    return Survey(subjects=(Subject(1, document.pose or Pose(), request.choices.category),))
+
+
+def completed(request: Request, pending: Accept | None) -> Cloud:
+    """Every measured and new point, as they are saved."""
+    choices = Choices(category=request.choices.category, seed=request.choices.seed)
+    return _completed(Request(request.document, choices, request.model), pending)
 
 
 def solve_pane(request: Request) -> Result | str:
@@ -100,8 +120,7 @@ def proposal_for(request: Request) -> Proposal:
 
 def found_pose(document: Document, choice: ModelChoice) -> Pose | None:
     """For the measured points alone, so that no hint, cut or accepted point turns the view."""
-    cleaning = tuple(edit for edit in document.edits if not isinstance(edit, Accept))
-    return _found_pose(Document(document.source, cleaning), choice)
+    return _found_pose(document.plain, choice)
 
 
 def influence(request: Request, seed: int | None) -> Layer | None:
@@ -149,6 +168,14 @@ def share_the_cores() -> None:
     torch.set_num_threads(max(1, torch.get_num_threads() // 2))
 
 
+@lru_cache(maxsize=1)
+def _completed(request: Request, pending: Accept | None) -> Cloud:
+    document, survey = request.document, survey_for(request)
+    edited = holding.edited(document.source, document.edits + ((pending,) if pending else ()))
+    edited = replace(edited, new=survey.above_the_floor(edited.new))
+    return described(edited.merged(), len(edited.new), survey, ready_model(request.model))
+
+
 @lru_cache(maxsize=8)
 def _found_pose(plain: Document, choice: ModelChoice) -> Pose | None:
     completions = _proposal(plain, choice, None, None, 0).completions
@@ -181,58 +208,68 @@ def _proposal(
             model.complete(scan.cloud.points, h, pose=pose, seed=seed, **options) for h in holes
         ]
         return Proposal(spoiled, found, time.perf_counter() - started)
-    # The sample may have missed the few points that show it to be finished.
+    cloud, factor = scan.cloud, scan.factor
+    if is_plain and factor > 1:  # holes and small objects need more points than are drawn
+        whole = holding.edited(source, document.edits)
+        cloud = whole.source[whole.rows[sample_rows(len(whole.rows), DETAIL_SIZE)]]
+        factor = len(whole.rows) / len(cloud)
     finished = not document.is_spoiled and holding.is_finished(source, document.edits)
-    marks = np.full(len(scan.cloud), finished, np.uint8)
-    cloud = replace(scan.cloud, fields=scan.cloud.fields | {"generated": marks, "part": marks})
+    if finished != cloud.generated.any():  # a sample may miss the few points that show it
+        marks = np.full(len(cloud), finished, np.uint8)
+        cloud = replace(cloud, fields=cloud.fields | {"generated": marks, "part": marks})
+    if document.sensor:
+        cloud = replace(cloud, sensors=())
     options = {"model": model, "category": category, "count": None, "min_confidence": 0}
+    options |= {"skip": document.skipped * is_plain, "find_floor": document.finds_floor}
     try:
-        found = [complete(cloud, hole, pose=pose, seed=seed, **options) for hole in holes]
+        repairs = [complete(cloud, hole, pose=pose, seed=seed, **options) for hole in holes]
     except NotAnObjectError as error:
         return Proposal(spoiled, [], remark=str(error))
+    if len(cloud) > len(scan.cloud) and (parts := repairs[0].input_parts) is not None:
+        parts = spread_labels(parts, cloud.points, scan.cloud.points)
+        repairs = [replace(repairs[0], input_parts=parts)]
     reason = "has been completed before" if finished else "looks complete"
     remark = f"Nothing was added, as this scan {reason}. To fill a place all the same, mark it."
     return Proposal(
         spoiled,
-        [scaled_up(each, scan.factor) for each in found],
+        [each.scaled_up(factor) for each in repairs],
         time.perf_counter() - started,
-        "" if len(found[0].points) else remark,
+        "" if len(repairs[0].points) or (document.skipped and is_plain) else remark,
     )
 
 
-def _chosen(result: Result, proposal: Completion, choices: Choices, spoiled: Spoiled) -> Result:
-    from pfnet_core.models.region import select
+def _joined(completions: list[Completion]) -> Repair:
+    repairs = [
+        each if isinstance(each, Repair) else Repair.of(each, Subject(1, each.pose, each.category))
+        for each in completions
+    ]
+    whole = joined(repairs)
+    own: dict[str, Any] = {n: getattr(whole, n) for n in ("levels", "level_parts", "parents")}
+    return replace(reduce(Repair.joined, repairs), matching_count=whole.matching_count, **own)
 
+
+def _chosen(result: Result, proposal: Repair, choices: Choices, spoiled: Spoiled) -> Result:
     document, threshold = result.request.document, choices.min_confidence
     if threshold is None:
         threshold = default_confidence(proposal)
-    kept = select(proposal, None, threshold)
+    kept = proposal.above(threshold)
     wanted = None if document.is_crop else choices.count
-    count, accept, radius = _count(kept, wanted), None, None
+    count, accept, radius = kept.count_for(wanted), None, None
     if not document.is_spoiled:
         mark = document.hint if isinstance(document.hint, tuple) else None
         radius = hole_radius(spoiled.partial.cloud.points, mark, kept.points)
-    if count and not document.is_spoiled:
-        confidence = None if kept.confidence is None else tuple(kept.confidence.tolist())
-        points = tuple(map(as_position, kept.points))
-        accept = Accept(points, count, confidence, whole=kept.hole is None)
+        accept = kept.accepted(wanted) if count else None
     if count and wanted:
-        drawn = min(count, int(np.clip(count / spoiled.partial.factor, *_NEW_DRAWN)))
-        kept = select(proposal, drawn, threshold)
+        kept = kept.spread(min(count, int(np.clip(count / spoiled.partial.factor, *_NEW_DRAWN))))
     return replace(
         result,
-        completion=kept,
+        completion=replace(kept, subjects=(), layout=None),  # they are large, and stay here
         accept=accept,
         count=count,
-        proposed=_count(proposal, wanted),
+        proposed=proposal.above(0).count_for(wanted),
         threshold=threshold,
         hole_radius=radius,
     )
 
 
-def _count(completion: Completion, count: Count) -> int:
-    if not len(completion.points):
-        return 0
-    if count == "match":
-        return min(completion.matching_count, MAX_GENERATED)
-    return count or len(completion.points)
+holding.WHOLE_CACHES.append(_completed)

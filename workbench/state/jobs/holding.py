@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy
@@ -30,7 +31,9 @@ MAX_BEADS = 6000
 """More points than this are drawn as a surface."""
 _SURFEL_RADIUS = 1.35
 """In spacings. Discs of this size at random places cover all but a thousandth of a surface."""
-_MAX_FACES = 200_000
+MAX_FACES = 200_000
+WHOLE_CACHES: list[Any] = []
+"""Other modules' caches that hold a whole file."""
 _FINGERPRINT_BYTES = 2**20
 
 
@@ -68,7 +71,7 @@ def is_as_opened(file: ScanFile) -> bool:
 
 
 def let_go() -> None:
-    for cached in (_read, edited, sample, truth_of):
+    for cached in (_read, edited, sample, truth_of, *WHOLE_CACHES):
         cached.cache_clear()
 
 
@@ -149,7 +152,7 @@ def points_layer(points: Points, colour: str, frame: Frame, fewest: int = MAX_BE
 
 def _layer_of(cloud: Cloud, colour: str, frame: Frame) -> Layer:
     layer = points_layer(cloud.points, colour, frame)
-    if cloud.mesh and len(cloud.mesh.faces) <= _MAX_FACES:
+    if cloud.mesh and len(cloud.mesh.faces) <= MAX_FACES:
         layer.triangles = cloud.mesh.vertices[cloud.mesh.triangles]
     if (colours := cloud.colours) is not None:
         layer.natural = "the file's colours"

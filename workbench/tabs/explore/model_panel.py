@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QSpinBox, QWidget
 from pfnet_core.formats import WRITABLE, result_name
 from pfnet_core.models.completion import MAX_GENERATED, USUAL_COUNT
 from pfnet_core.taxonomy import CATEGORIES
-from workbench.state.layers import INPUT
+from workbench.state.layers import FILLED, INPUT, SURFACE
 from workbench.state.look import stages_of
 from workbench.state.result import Result
 from workbench.state.session import Session
@@ -134,7 +134,9 @@ class ModelPanel(QWidget):
 
     def _export_layer(self) -> None:
         names = [
-            name for name in self._session.layers if name not in ("guide", "errors", "normals")
+            name
+            for name in self._session.layers
+            if name not in ("guide", "errors", "normals", SURFACE, FILLED)
         ]
         if names and (name := ask_which(self, "Export a layer", names)):
             self._save(name)
@@ -197,7 +199,9 @@ def _about(result: Result) -> str:
     noun = "new point" if result.proposed == 1 else "new points"
     some = f"{result.count:,} of " * (result.count != result.proposed)
     lines = [f"{some}{result.proposed:,} {noun}."]
-    if result.segments:
+    if result.findings and result.findings.floor:
+        lines.append(result.findings.floor)
+    elif result.segments:
         guess = completion.predicted_category or f"none of the {len(CATEGORIES)}"
         lines.append(f"Predicted category: {guess}.")
     if completion.estimate and completion.estimate.unsure:

@@ -16,6 +16,7 @@ from workbench.tabs.explore.model_panel import ModelPanel, ScorePanel
 from workbench.tabs.explore.pane_panel import PanePanel
 from workbench.tabs.explore.prepare_panel import PreparePanel
 from workbench.tabs.explore.spoil_panel import SpoilPanel
+from workbench.tabs.explore.surface_panel import SurfacePanel
 from workbench.tabs.explore.tool_bar import ToolBar
 from workbench.tabs.tab import Menus, Tab, side_panel, stacked
 from workbench.tabs.view import View
@@ -34,6 +35,7 @@ class ExploreTab(Tab):
         self.view = view = View(workspace, renderer)
         self.browser, self.tool_bar = Browser(workspace.library), ToolBar(session, view)
         self.prepare_panel = PreparePanel(session, view, self.tool_bar)
+        self.surface_panel = SurfacePanel(session, view, self.tool_bar)
         self.architecture, self.level_bar = Architecture(session), LevelBar(workspace, view)
         self.model_panel, self.score_panel = ModelPanel(session), ScorePanel(session)
         self.spoil_panel, self.layer_panel = SpoilPanel(session, view), LayerPanel(session)
@@ -42,6 +44,7 @@ class ExploreTab(Tab):
         self.pages.addTab(self.browser, "Shapes")
         self.pages.addTab(side_panel(self.prepare_panel), "Prepare")
         self.pages.addTab(side_panel(self.architecture), "Model")
+        self.pages.addTab(side_panel(self.surface_panel), "Surface")
         self.browser.search_wanted.connect(partial(self.pages.setCurrentIndex, 0))
         self._model = new_action(
             self, "The model's architecture", "F6", partial(self.pages.setCurrentIndex, 2)
@@ -83,11 +86,15 @@ class ExploreTab(Tab):
     def menus(self) -> Menus:
         layers, compare = self.layer_panel, [*self.pane_panel.menu_actions, self.globe_panel.sweep]
         return {
-            "&File": [self.model_panel.saving],
+            "&File": [[*self.model_panel.saving, *self.surface_panel.saving]],
             "&Shape": [self.browser.menu_actions, [self.swap]],
             "&Edit": [*self.tool_bar.edit_groups, *self.prepare_panel.edit_groups],
             "&Pose": self.prepare_panel.pose_groups,
-            "&Complete": [*self.spoil_panel.menu_groups, self.model_panel.menu_actions],
+            "&Complete": [
+                *self.spoil_panel.menu_groups,
+                self.model_panel.menu_actions,
+                self.surface_panel.menu_actions,
+            ],
             "&Layers": [layers.colourings.menu_actions, layers.menu_actions],
             "&View": [self.tool_bar.view_actions, self.level_bar.menu_actions, [self._model]],
         } | ({"P&anes": [compare]} if self._comparison.active else {})

@@ -1,0 +1,178 @@
+"""A completed cloud as a closed surface."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pfnet_core.errors import PFNetError
+from pfnet_core.formats.kinds import SURFACES, holds_faces
+from pfnet_core.geometry import Cloud, Indices, Mesh, Points
+from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, padded, taken
+from pfnet_core.geometry.outliers import outliers
+from pfnet_core.models import MIN_POINTS
+from pfnet_core.pipeline.attributes import labels_of
+from pfnet_core.pipeline.complete import DETAIL_SIZE
+from pfnet_core.pipeline.repair import Subject, Survey
+from pfnet_core.scans.filling import Method, sample_rows
+from pfnet_core.surfaces.painting import continued_values
+from pfnet_core.surfaces.reconstruction import reconstruct
+from pfnet_core.surfaces.stitching import Border, find_borders, stitched, vertex_normals, welded
+from pfnet_core.surfaces.surfels import Mask, distinct, spacing_of, tree_of
+
+_CARRIED = (*COLOUR, "alpha", "part", "object")
+_REACH = 4.0
+"""A vertex within so many spacings or edges of a point follows it."""
+_MAX_GUIDES = 20_000
+
+
+def surface_of(cloud: Cloud, survey: Survey, objects: Collection[int] | None = None) -> Mesh:
+    """The closed surface of what `completed` returned: of some `objects`, or by default all.
+
+    A floor is left out. But a mesh that came in keeps all its faces, unless `objects` are chosen.
+    """
+    subjects = [each for each in survey.subjects if objects is None or each.number in objects]
+    labels = labels_of(cloud.points, cloud.fields, survey)
+    subjects = [each for each in subjects if np.count_nonzero(labels == each.number) >= MIN_POINTS]
+    if not subjects:
+        raise PFNetError("There is no such object to make a surface of.")
+    if cloud.mesh:
+        return _stitched(cloud, cloud.mesh, survey, subjects, whole=objects is None)
+    pieces = [_reconstructed(_sample(cloud, labels == s.number), s, survey) for s in subjects]
+    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
+    vertices = np.concatenate([piece.vertices for piece in pieces])
+    triangles = np.concatenate(
+        [p.triangles + start for p, start in zip(pieces, starts, strict=False)]
+    )
+    fields = {name: np.concatenate([p.fields[name] for p in pieces]) for name in pieces[0].fields}
+    order = np.argsort(fields["generated"], kind="stable")  # OBJ marks only a last run
+    return Mesh.of_triangles(vertices[order], np.argsort(order)[triangles], taken(fields, order))
+
+
+def takes_a_surface(target: Path, source: Cloud) -> bool:
+    """Whether `target` gets one unasked: a format for meshes does, and a mesh stays a mesh."""
+    return target.suffix.lower() in SURFACES or bool(source.mesh and holds_faces(target))
+
+
+def surface_cloud(source: Cloud, mesh: Mesh) -> Cloud:
+    """For `write_cloud`: a stitched mesh with all else that its file held, or a new one alone."""
+    if source.mesh:
+        return replace(source, mesh=mesh)
+    return Cloud(mesh.vertices, mesh=mesh, up=source.up)
+
+
+def _sample(cloud: Cloud, chosen: Mask) -> Cloud:
+    indices = np.flatnonzero(chosen)
+    indices = indices[sample_rows(len(indices), DETAIL_SIZE)]
+    indices = indices[~outliers(cloud.points[indices])]
+    return cloud[indices[distinct(cloud.points[indices])]]
+
+
+def _methods(cloud: Cloud) -> Indices:
+    new = cloud.fields.get("generated", np.zeros(len(cloud))) == 1
+    methods = cloud.fields.get("method", np.zeros(len(cloud))).astype(np.uint8)
+    return np.where(new & (methods == Method.MEASURED), np.uint8(Method.NETWORK), methods)
+
+
+def _reconstructed(cloud: Cloud, subject: Subject, survey: Survey) -> Mesh:
+    methods = _methods(cloud)
+    guessed = methods == Method.NETWORK
+    guessed &= np.count_nonzero(~guessed) >= MIN_POINTS  # a file of new points alone
+    openings = [
+        hole.rim
+        for hole, outcome in zip(subject.holes, subject.outcomes, strict=True)
+        if hole.kind == "mouth" or outcome == "skipped"
+    ]
+    known = cloud.points[~guessed]
+    vertices, triangles = reconstruct(
+        known, cloud.points[guessed], survey.floor, subject.sights, openings
+    )
+    edge = np.median(np.linalg.norm(np.subtract(*vertices[triangles[:, :2].T]), axis=1))
+    reach = _REACH * max(spacing_of(known), edge)
+    fields = _fields_at(vertices, cloud, methods, reach)
+    normals = vertex_normals(vertices, triangles).astype(np.float32)
+    return Mesh.of_triangles(
+        vertices, triangles, fields | dict(zip(NORMAL, normals.T, strict=True))
+    )
+
+
+def _fields_at(vertices: Points, cloud: Cloud, methods: Indices, reach: float) -> Fields:
+    """Those of the point that each vertex follows. One that follows none has no confidence."""
+    gaps, nearest = tree_of(cloud.points).query(vertices, eps=0.3, workers=-1)
+    fields = {name: cloud.fields[name][nearest] for name in _CARRIED if name in cloud.fields}
+    near = gaps < reach
+    method = np.where(near, methods[nearest], np.uint8(Method.CLOSED))
+    confidence = cloud.fields.get("confidence", np.ones(len(cloud)))[nearest] * near
+    _paint(fields, ~near, vertices, cloud)
+    return fields | {
+        "generated": (method != Method.MEASURED).astype(np.uint8),
+        "method": method,
+        "confidence": confidence.astype(np.float32),
+    }
+
+
+def _paint(fields: Fields, chosen: Mask, vertices: Points, cloud: Cloud) -> None:
+    if chosen.any() and has_numbers(fields, COLOUR):
+        colours = np.nan_to_num(np.column_stack([cloud.fields[name] for name in COLOUR]))
+        colours = continued_values(cloud.points, colours, vertices[chosen])
+        for name, values in zip(COLOUR, colours.T, strict=True):
+            fields[name][chosen] = values + 0.5 * (fields[name].dtype.kind != "f")
+
+
+def _stitched(
+    cloud: Cloud, mesh: Mesh, survey: Survey, subjects: list[Subject], *, whole: bool
+) -> Mesh:
+    numbers, methods = [each.number for each in subjects], _methods(cloud)
+    labels = labels_of(mesh.vertices, mesh.fields, survey)
+    kept = ~(mesh.loose & (mesh.fields["generated"] == 1)) & (whole | np.isin(labels, numbers))
+    mesh, labels = mesh.keeping(kept), labels[kept]
+    vertices, triangles = mesh.vertices, welded(mesh.vertices, mesh.triangles)
+    borders = [
+        b
+        for b in find_borders(vertices, triangles)
+        if np.isin(labels[b.loop], numbers).mean() > 0.5
+    ]
+    added, patches = [vertices], [np.empty((0, 3), int)]
+    for border, guides in _guided(borders, cloud.points[methods != Method.MEASURED], subjects):
+        inner, patch = stitched(vertices, triangles, border, guides)
+        earlier = sum(map(len, added[1:]))
+        added.append(survey.above_the_floor(inner))
+        patches.append(np.where(patch < len(vertices), patch, patch + earlier))
+    points, patch = np.concatenate(added), np.concatenate(patches)
+    new, count = points[len(vertices) :], len(points) - len(vertices)
+    fields = {name: padded(values, count) for name, values in mesh.fields.items()}
+    if count:
+        made = _fields_at(new, cloud, methods, _REACH * spacing_of(cloud.points))
+        closed = made["method"] == Method.MEASURED
+        made["method"][closed], made["confidence"][closed], made["generated"][:] = (
+            Method.CLOSED,
+            0,
+            1,
+        )
+        made |= dict(zip(NORMAL, vertex_normals(points, patch)[len(vertices) :].T, strict=True))
+        for name in made.keys() & fields.keys():
+            fields[name][len(vertices) :] = made[name]
+    return replace(mesh, vertices=points, faces=mesh.faces.with_triangles(patch), fields=fields)
+
+
+def _guided(
+    borders: list[Border], new: Points, subjects: list[Subject]
+) -> list[tuple[Border, Points]]:
+    """Each border that is not skipped, with the new points to lead its patch through."""
+    if not borders:
+        return []
+    new = new[sample_rows(len(new), _MAX_GUIDES)]
+    owners = np.repeat(np.arange(len(borders)), [len(border.loop) for border in borders])
+    owners = owners[tree_of(np.concatenate([b.rim.points for b in borders])).query(new)[1]]
+    holes = [pair for each in subjects for pair in zip(each.holes, each.outcomes, strict=True)]
+    guided = []
+    for index, border in enumerate(borders):
+        rim = border.rim
+        offsets = [
+            np.linalg.norm(h.rim.centre - rim.centre) + abs(h.rim.radius - rim.radius)
+            for h, _ in holes
+        ]
+        if min(offsets, default=np.inf) > rim.radius or holes[np.argmin(offsets)][1] != "skipped":
+            guided.append((border, new[owners == index]))
+    return guided

@@ -1,0 +1,160 @@
+"""One object's new points: the scan's own evidence first, and the network for the rest."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from pfnet_core.geometry import Frame, Indices, Points
+from pfnet_core.models.any_scan.mirrors import find_mirrors
+from pfnet_core.models.completion import MIN_CONFIDENCE, Completion
+from pfnet_core.models.region import spread_indices
+from pfnet_core.pipeline.repair import Repair, Subject
+from pfnet_core.scans.filling import Method
+from pfnet_core.surfaces.blending import blended
+from pfnet_core.surfaces.floors import Floor
+from pfnet_core.surfaces.free_space import Sight, seen_through
+from pfnet_core.surfaces.holes import Hole, find_holes
+from pfnet_core.surfaces.patches import Patch
+from pfnet_core.surfaces.stitching import Border
+from pfnet_core.surfaces.surfels import Mask, Surfels, tree_of, unit
+
+_MAX_SURFELS, _MIRROR_POINTS = 40_000, 2048
+_NEAR, _FREE_MARGIN, _SEAM, _BESIDE_PATCH = 0.03, 0.015, 0.05, 0.05
+"""In the object's radius."""
+_DENSE = 0.02
+"""With a finer spacing than this share of its radius, a scan's rims show all that it lacks."""
+_MAX_CONFIDENCE, _STEEP = 0.99, -0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What is known of one object without a network."""
+
+    number: int
+    points: Points
+    """Distinct."""
+    floor: Floor | None
+    sights: Sequence[Sight]
+    one_sided: bool
+    """Whether it is a single view, or a part of one."""
+    borders: Sequence[Border] | None
+    """Of a mesh."""
+
+
+def refine(
+    proposal: Completion, evidence: Evidence, skipped: Collection[int], *, patches: bool
+) -> Repair:
+    """`skipped` are indices into the object's holes.
+
+    Without `patches`, the network's points stand, if they are clear of the floor and free space.
+    """
+    floor, sights = evidence.floor, evidence.sights
+    surfels = Surfels.resolving(evidence.points, _MAX_SURFELS)
+    radius = Frame.of_complete(surfels.points).radius
+    holes = find_holes(
+        surfels, lambda: _mirror_planes(surfels.points), floor, sights, evidence.borders
+    )
+    marked = _marked(holes, proposal.hole)
+    for index, hole in enumerate(holes):
+        if not patches or index in skipped or marked not in (None, index):
+            holes[index] = replace(hole, patch=None)
+    guesses, nearest = proposal.points, _nearest_holes(holes, proposal.points)
+    kept = ~np.isin(nearest, list(skipped))
+    if patches:
+        shows_all = evidence.borders is not None or surfels.spacing < _DENSE * radius
+        if proposal.hole is not None:
+            kept &= not any(hole.patch for hole in holes)
+        else:
+            kept &= ~_superseded(guesses, holes, nearest, radius, evidence.one_sided, shows_all)
+        for hole in holes:
+            if proposal.hole is None and (hole.kind == "gap" or (floor and hole.kind == "mouth")):
+                kept &= ~hole.rim.spans(guesses, _BESIDE_PATCH * radius)
+        rims = [hole.rim for hole in holes if not (hole.patch or hole.is_opening)]
+        guesses = blended(guesses, surfels, rims, _SEAM * radius)
+    if floor:
+        kept &= floor.heights(guesses) > -_NEAR * radius
+    margin = _FREE_MARGIN * radius + 3 * surfels.blur * surfels.spacing
+    kept[kept] = ~seen_through(sights, guesses[kept], margin)
+    assert proposal.confidence is not None
+    reached = nearest[kept & (proposal.confidence >= MIN_CONFIDENCE)]
+    for index in np.unique(reached[reached >= 0]).tolist():
+        if holes[index].kind in ("mouth", "base") and not floor:  # the outline of a round thing
+            holes[index] = replace(holes[index], kind="edge")
+    outcomes = tuple(_outcome(h, i in skipped, i in reached) for i, h in enumerate(holes))
+    subject = Subject(
+        evidence.number, proposal.pose, proposal.category, tuple(sights), tuple(holes), outcomes
+    )
+    repair = Repair.of(replace(proposal, points=guesses), subject).taking(np.flatnonzero(kept))
+    density = len(evidence.points) / surfels.areas.sum()
+    for patch in filter(None, (hole.patch for hole in holes)):
+        repair = _with_patch(repair, patch, subject.number, density, radius)
+    return repair
+
+
+def _marked(holes: list[Hole], mark: Sequence[float] | None) -> int | None:
+    """The hole that a mark lies in the middle of; -1 if there is none."""
+    if mark is None:
+        return None
+    offsets = [np.linalg.norm(hole.rim.centre - mark) / hole.rim.radius for hole in holes]
+    return int(np.argmin(offsets)) if min(offsets, default=np.inf) < 1.1 else -1
+
+
+def _nearest_holes(holes: list[Hole], points: Points) -> Indices:
+    if not holes:
+        return np.full(len(points), -1)
+    owners = np.repeat(np.arange(len(holes)), [len(hole.rim.points) for hole in holes])
+    return owners[tree_of(np.concatenate([hole.rim.points for hole in holes])).query(points)[1]]
+
+
+def _superseded(
+    guesses: Points,
+    holes: list[Hole],
+    nearest: Indices,
+    radius: float,
+    one_sided: bool,
+    dense: bool,
+) -> Mask:
+    """The guesses at what a patch has filled, or at what is not missing."""
+    settled = np.array([bool(hole.patch) or hole.is_opening for hole in holes], bool)
+    # A steep vessel can be a single view from above, and still lack nothing.
+    vessel = settled.all() and any(h.kind == "mouth" and h.rim.closing > _STEEP for h in holes)
+    if vessel or (not one_sided and (dense or (holes and settled.all()))):
+        return np.append(settled, True)[nearest]
+    filled = [hole.patch.points for hole in holes if hole.patch]
+    if not filled:
+        return np.zeros(len(guesses), bool)
+    return tree_of(np.concatenate(filled)).query(guesses)[0] < _BESIDE_PATCH * radius
+
+
+def _with_patch(repair: Repair, patch: Patch, number: int, density: float, radius: float) -> Repair:
+    # Twice the expected error allows for detail that the surroundings give no hint of.
+    chance = scipy.special.erf(_NEAR * radius / (np.sqrt(2) * 2 * patch.error + 1e-300))
+    return repair.extended(
+        points=patch.points,
+        confidence=min(chance, _MAX_CONFIDENCE),
+        methods=Method.MIRRORED if patch.mirrored else Method.CONTINUED,
+        objects=number,
+        weights=density * patch.area / len(patch.points),
+    )
+
+
+def _outcome(hole: Hole, skipped: bool, reached: bool) -> str:
+    if skipped:
+        return "skipped"
+    if hole.patch:
+        return "mirrored" if hole.patch.mirrored else "continued"
+    return "network" if reached and not hole.is_opening else "left open"
+
+
+def _mirror_planes(points: Points) -> Points:
+    frame = Frame.of_complete(points)
+    even = points[spread_indices(points, min(len(points), _MIRROR_POINTS))]
+    planes = []
+    for mirror in find_mirrors(frame.normalise(even), np.empty((0, 3))):
+        image = frame.restore(mirror.image)
+        far = np.linalg.norm(image - even, axis=1).argmax()
+        normal = unit(image[far] - even[far])
+        planes.append([*normal, normal @ (image[far] + even[far]) / 2])
+    return np.reshape(planes, (-1, 4))

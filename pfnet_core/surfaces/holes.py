@@ -1,0 +1,150 @@
+"""What each rim is, and whether the scan alone can fill it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from pfnet_core.geometry import Frame, Points, Position, as_position
+from pfnet_core.surfaces.floors import Floor
+from pfnet_core.surfaces.free_space import Sight, seen_through
+from pfnet_core.surfaces.patches import Patch, continued, mirrored
+from pfnet_core.surfaces.rims import Rim, find_rims, surroundings
+from pfnet_core.surfaces.stitching import Border
+from pfnet_core.surfaces.surfels import Surfels
+
+Kind = Literal["hole", "edge", "mouth", "gap", "base"]
+
+_MIN_RADIUS = 2.5
+"""In spacings. Chance leaves smaller gaps between points."""
+_MIN_CLOSING = 0.15
+_MIN_MOUTH, _MAX_ERROR = 0.06, 0.01
+"""In the object's radius. A smaller mouth may be a stump. Past that error the network wins."""
+_BAND, _MIN_BAND_SHARE = 0.6, 0.6
+_MAX_PATCHED, _MAX_MIRRORED = 60, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Hole:
+    """A place where the measured surface ends."""
+
+    rim: Rim
+    kind: Kind
+    """A "hole" has surface all around it, and an "edge" is any other end of what was measured.
+    The rest lack nothing: a vessel's "mouth", a "gap" as between slats, and the "base" it stood on.
+    """
+    patch: Patch | None = None
+    """What the scan itself says is there."""
+
+    @property
+    def centre(self) -> Position:
+        return as_position(self.rim.centre)
+
+    @property
+    def width(self) -> float:
+        return 2 * self.rim.radius
+
+    @property
+    def is_opening(self) -> bool:
+        return self.kind not in ("hole", "edge")
+
+
+def find_holes(
+    surfels: Surfels,
+    mirrors: Callable[[], Points],
+    floor: Floor | None = None,
+    sights: Sequence[Sight] = (),
+    borders: Sequence[Border] | None = None,
+) -> list[Hole]:
+    """Largest first. `mirrors` gives the object's mirror planes (n, 4), if they are needed.
+
+    A mesh has `borders`, which are exact, and are all to be closed.
+    """
+    radius, mirrors = Frame.of_complete(surfels.points).radius, cache(mirrors)
+    found: list[tuple[Rim, Kind]]
+    if borders is None:
+        rims = [rim for rim in find_rims(surfels) if rim.radius >= _MIN_RADIUS * rim.spacing]
+        found = [(rim, _kind_of(rim, surfels, radius, floor)) for rim in rims]
+    else:
+        found = [(rim := b.among(surfels), _kind_of_border(rim, floor)) for b in borders]
+    holes, tried = [], 0
+    for rim, kind in found:
+        patch = None
+        if kind == "hole" and tried < _MAX_PATCHED and rim.radius >= _MIN_RADIUS * rim.spacing:
+            patch, tried = continued(surfels, rim), tried + 1
+            if tried <= _MAX_MIRRORED and not _is_exact(patch, surfels):
+                patch = _best(patch, surfels, rim, mirrors())
+        if patch and seen_through(sights, patch.points, 3 * rim.spacing).mean() > 0.2:
+            kind, patch = "gap", None
+        holes.append(
+            Hole(rim, kind, patch if patch and patch.error < _MAX_ERROR * radius else None)
+        )
+    return holes
+
+
+def _kind_of(rim: Rim, surfels: Surfels, radius: float, floor: Floor | None) -> Kind:
+    if _is_on(floor, rim):
+        return "base"
+    if rim.is_round and rim.radius > _MIN_MOUTH * radius:
+        # A neck that narrows looks like a hole, but for lying level at the very top.
+        on_top = floor and rim.axes[:, 0] @ floor.up > 0.99 and rim.closing < 0.9
+        if rim.is_steep or on_top:
+            return "mouth" if floor or _has_a_foot(rim, surfels) else "base"
+    if rim.closing < _MIN_CLOSING or not rim.is_loop:
+        return "edge"
+    return "gap" if rim.is_slot or _is_framed(rim, surfels) else "hole"
+
+
+def _kind_of_border(rim: Rim, floor: Floor | None) -> Kind:
+    if _is_on(floor, rim) or (rim.is_flat and rim.is_steep and rim.is_round):
+        return "base"
+    return "hole" if rim.closing > 0 else "edge"
+
+
+def _is_on(floor: Floor | None, rim: Rim) -> bool:
+    return bool(
+        floor and np.quantile(floor.heights(rim.points), 0.8) < floor.tolerance + 3 * rim.spacing
+    )
+
+
+def _has_a_foot(rim: Rim, surfels: Surfels) -> bool:
+    """Whether the far end is flat. If not, the object stood on this end, which went unseen."""
+    depths = (rim.centre - surfels.points) @ rim.axes[:, 0]
+    level = np.abs(surfels.normals @ rim.axes[:, 0]) > 0.97
+    foot = level & (depths > np.quantile(depths, 0.998) - 2 * rim.spacing - 0.02 * rim.radius)
+    return bool(surfels.areas[foot].sum() > 0.2 * np.pi * rim.radius**2)
+
+
+def _is_framed(rim: Rim, surfels: Surfels) -> bool:
+    """Whether only a narrow strip runs around it, as a handle does."""
+    band = surroundings(surfels, rim, _BAND * rim.radius)
+    full = np.pi * rim.radius**2 * ((1 + _BAND) ** 2 - 1)
+    return bool(rim.is_flat and surfels.areas[band].sum() < _MIN_BAND_SHARE * rim.closing * full)
+
+
+def _is_exact(patch: Patch | None, surfels: Surfels) -> bool:
+    """Whether it is as near the truth as a measured point is."""
+    return patch is not None and patch.error < max(1.5 * surfels.blur, 0.1) * surfels.spacing
+
+
+def _best(patch: Patch | None, surfels: Surfels, rim: Rim, planes: Points) -> Patch | None:
+    for plane in _with_rotations(planes):
+        image = mirrored(surfels, rim, plane)
+        if image and (patch is None or image.error < patch.error):
+            patch = image
+        if _is_exact(patch, surfels):
+            break
+    return patch
+
+
+def _with_rotations(planes: Points) -> list[Points]:
+    """Two mirrors at a slant suggest an axis, about which any plane is one."""
+    slanted = [each for each in planes[1:] if abs(each[:3] @ planes[0, :3]) > 0.1]
+    if not slanted:
+        return list(planes)
+    across = slanted[0] - planes[0] * (slanted[0][:3] @ planes[0, :3])
+    across /= np.linalg.norm(across[:3])
+    turns = np.pi * np.array([3, 1, 5, 2, 4]) / 6
+    return [*planes, *(np.cos(turn) * planes[0] + np.sin(turn) * across for turn in turns)]

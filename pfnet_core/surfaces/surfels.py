@@ -1,0 +1,156 @@
+"""Points as small discs of surface (Pfister et al., 2000), and the arithmetic that they share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from pfnet_core.geometry import Indices, Points
+
+Values = NDArray[np.floating]
+Mask = NDArray[np.bool_]
+
+NEIGHBOURS = 20
+_PROBES = 2000
+_CELL_BITS = 21
+_MAX_BLUR, _MIN_RESOLVED = 0.25, 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Surfels:
+    points: Points
+    normals: Points
+    """Of either sign."""
+    roughness: Values
+    """The standard deviation of each one's neighbours from their plane."""
+    neighbours: Indices
+    """(N, k), nearest first, beginning with the point itself."""
+    gaps: Values
+    """(N, k): the distances to them."""
+    tree: "scipy.spatial.KDTree"
+
+    @classmethod
+    def of(cls, points: Points, neighbours: int = NEIGHBOURS) -> "Surfels":
+        """`points` are distinct."""
+        tree = tree_of(points)
+        gaps, nearest = tree.query(points, range(1, min(neighbours, len(points)) + 1), workers=-1)
+        deviations, axes = principal_axes(points[nearest])
+        return cls(points, axes[..., 0], deviations[:, 0], nearest, gaps, tree)
+
+    @classmethod
+    def resolving(cls, points: Points, count: int) -> "Surfels":
+        """At most `count`, and far enough apart that noise does not hide which way they face."""
+        surfels = cls.of(thinned(points, count))
+        while surfels.blur > _MAX_BLUR and len(surfels) > 2 * _MIN_RESOLVED:
+            coarser = cls.of(thinned(points, len(surfels) // 2))
+            if coarser.blur > 0.92 * surfels.blur:  # thin parts, which only blur more
+                break
+            surfels = coarser
+        return surfels
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def reach(self) -> Values:
+        """The distance to the last neighbour."""
+        return self.gaps[:, -1]
+
+    @cached_property
+    def areas(self) -> Values:
+        """The surface that each stands for. An outlier gets no more than its neighbours do."""
+        reach = np.minimum(self.reach, 1.3 * np.median(self.reach[self.neighbours], axis=1))
+        return np.pi * reach**2 / self.gaps.shape[1]
+
+    @cached_property
+    def spacing(self) -> float:
+        """The side of the square that a usual one stands for."""
+        return float(np.sqrt(np.median(self.areas)))
+
+    @property
+    def blur(self) -> float:
+        """The usual roughness, in spacings."""
+        return float(np.median(self.roughness) / self.spacing)
+
+    def smoothed(self) -> Points:
+        """Each point moved onto its neighbours' plane."""
+        offsets = self.points[self.neighbours].mean(axis=1) - self.points
+        return self.points + self.normals * dot(offsets, self.normals)[:, None]
+
+    def nearest(self, points: Points, within: float = np.inf) -> tuple[Values, Indices]:
+        """Each point's distance to a surfel, and that surfel. Beyond `within`: infinity and any."""
+        gaps, nearest = self.tree.query(points, distance_upper_bound=within, workers=-1)
+        return gaps, np.minimum(nearest, len(self) - 1)
+
+
+def tree_of(points: Points) -> "scipy.spatial.KDTree":
+    return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+def principal_axes(patches: Points) -> tuple[Values, Points]:
+    """For `patches` (..., k, 3): three standard deviations, rising, and their axes as columns."""
+    around = patches - patches.mean(axis=-2, keepdims=True)
+    variances, axes = np.linalg.eigh(around.mT @ around / patches.shape[-2])
+    return np.sqrt(variances.clip(min=0)), axes
+
+
+def spacing_of(points: Points) -> float:
+    """The side of the square that a usual point stands for. `points` are distinct."""
+    count = min(NEIGHBOURS, len(points))
+    reach = tree_of(points).query(points[:: len(points) // _PROBES + 1], [count])[0]
+    return float(np.median(reach) * np.sqrt(np.pi / count))
+
+
+def distinct(points: Points) -> Indices:
+    """The first of each set of equal points. One number a point sorts much faster than a row."""
+    return np.sort(np.unique((points - points[0]) @ (1, np.pi, np.e), return_index=True)[1])
+
+
+def cells_of(points: Points, cell: float) -> Indices:
+    """For each point, the number of its cube among those that hold any."""
+    cubes = ((points - points.min(axis=0)) / cell).astype(np.int64)
+    return np.unique(cubes @ (1, 2**_CELL_BITS, 4**_CELL_BITS), return_inverse=True)[1]
+
+
+def means_by(groups: Indices, values: NDArray[Any]) -> Values:
+    """The mean of `values` (N, d) in each group, numbered from 0."""
+    sums = np.column_stack([np.bincount(groups, column) for column in values.T])
+    return sums / np.bincount(groups)[:, None]
+
+
+def thinned(points: Points, count: int) -> Points:
+    """At most `count` evenly spread points. They are means of cubes, and so less noisy."""
+    if len(points) <= count:
+        return points
+    cell = spacing_of(points) * np.sqrt(len(points) / count)
+    while (found := (cells := cells_of(points, cell)).max() + 1) > count:
+        cell *= 1.05 * np.sqrt(found / count)
+    return means_by(cells, points)
+
+
+def components(pairs: Indices, count: int) -> Indices:
+    """A label for each of `count` nodes, shared by those that `pairs` (E, 2) connect."""
+    graph = scipy.sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
+
+
+def clusters(points: Points, gap: float) -> Indices:
+    """A label for each point, shared by those that steps shorter than `gap` connect."""
+    return components(tree_of(points).query_pairs(gap, output_type="ndarray"), len(points))
+
+
+def tangents(normals: Points) -> tuple[Points, Points]:
+    """Two unit vectors that make a right-handed frame with each of `normals` (..., 3)."""
+    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=-1)]))
+    return first, np.cross(normals, first)
+
+
+def unit(vectors: Points) -> Points:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
+
+
+def dot(first: Points, second: Points) -> Values:
+    return np.einsum("...x,...x->...", first, second)

@@ -1,0 +1,172 @@
+"""The geometry between a capture and its surface, which needs no network."""
+
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from pfnet_core.evaluation.scans import gaps
+from pfnet_core.surfaces.blending import blended
+from pfnet_core.surfaces.floors import find_layout
+from pfnet_core.surfaces.free_space import Sight, seen_through
+from pfnet_core.surfaces.holes import find_holes
+from pfnet_core.surfaces.measures import measure
+from pfnet_core.surfaces.normals import outward_normals
+from pfnet_core.surfaces.painting import continued_values
+from pfnet_core.surfaces.reconstruction import reconstruct
+from pfnet_core.surfaces.rims import find_rims
+from pfnet_core.surfaces.stitching import find_borders, stitched, welded
+from pfnet_core.surfaces.surfels import Surfels, dot
+from tests.captures import ball, cup, holed, sampled, tabletop, without
+from tests.strategies import offsets, rotations, seeds, units
+
+NONE = np.empty((0, 3))
+
+
+def holes_of(points, planes=(), **options):
+    return find_holes(Surfels.of(points), lambda: np.reshape(planes, (-1, 4)), **options)
+
+
+def sheet(count=6000, seed=0):
+    return np.random.default_rng(seed).uniform(-1, 1, (count, 3)) * (1, 1, 0)
+
+
+@settings(max_examples=4)
+@given(seeds, rotations, units, offsets)
+def test_a_floor_and_what_stands_on_it_are_found_in_any_pose(seed, rotation, unit, offset):
+    points, truth = tabletop(seed)
+    points = points @ rotation * unit + offset
+    layout = find_layout(points)
+    assert layout.floor.up @ rotation[2] > 0.9999
+    assert np.mean(layout.labels(points) == truth) > 0.99
+
+
+@pytest.mark.parametrize("legs", [[(0, 0)], [(x, y) for x in (-0.6, 0.6) for y in (-0.6, 0.6)]])
+@pytest.mark.parametrize("thickness", [0, 0.06])
+def test_a_tables_top_is_no_floor(legs, thickness):
+    top = np.concatenate([sheet(2000, 1), sheet(2000, 2) + np.array([0, 0, thickness])])
+    leg = sampled(trimesh.creation.cylinder(0.05, 1.2), 300) - (0, 0, 0.6)
+    assert find_layout(np.concatenate([top, *(leg + np.array([x, y, 0]) for x, y in legs)])) is None
+
+
+@settings(max_examples=4)
+@given(seeds, rotations, units, offsets)
+def test_a_hole_is_measured_and_continued_as_precisely_as_the_scan(seed, rotation, unit, offset):
+    rest, missing = without(ball(seed=seed), (0, 0, 1), 0.5)
+    rest = rest + np.random.default_rng(seed).normal(0, 0.002, rest.shape)
+    (hole,) = holes_of(rest @ rotation * unit + offset)
+    new = (hole.patch.points - offset) / unit @ rotation.T
+    assert hole.width / unit == pytest.approx(1, abs=0.07)
+    assert np.abs(np.linalg.norm(new, axis=1) - 1).mean() < 2 * 0.002
+    assert gaps(missing, np.concatenate([new, rest])).max() < 0.08
+
+
+def test_detail_is_carried_over_from_the_mirror_image():
+    def rippled(directions):
+        return directions * (1 + 0.025 * np.cos(22 * directions[:, 2:]))
+
+    rest, _ = without(rippled(ball(12_000)), (1, 0, 0), 0.45)
+    (hole,) = holes_of(rest, [(0.9998, 0.02, 0, 0.01)])
+    new = hole.patch.points
+    assert hole.patch.mirrored
+    assert np.abs(new - rippled(new / np.linalg.norm(new, axis=1)[:, None])).mean() < 0.002
+
+
+def test_a_whole_surface_a_mouth_and_the_gaps_between_slats_are_no_holes():
+    assert holes_of(ball()) == []
+    assert [(hole.kind, hole.patch) for hole in holes_of(cup())] == [("mouth", None)]
+    back = sheet(9000)
+    slots = (np.abs(np.abs(back[:, 0]) - 0.4) < 0.12) & (np.abs(back[:, 1]) < 0.6)
+    found = [(hole.kind, hole.patch) for hole in holes_of(back[~slots])]
+    assert found == [("edge", None), ("gap", None), ("gap", None)]
+
+
+def test_what_the_sensor_looked_through_is_free_and_no_hole():
+    front = without(sheet(), (0, 0, 0), 0.3)[0]
+    sight = Sight(
+        np.array([0, 0, 5.0]),
+        np.concatenate([front, without(0.5 * sheet(), 0, 0.35)[1] - (0, 0, 1)]),
+    )
+    before, behind, beside, within = (0.6, 0, 0.5), (0.6, 0, -0.5), (3, 0, 0), (0, 0, 0)
+    free = seen_through([sight], np.array([before, behind, beside, within]), 0.05)
+    assert free.tolist() == [True, False, False, True]
+    assert [hole.kind for hole in holes_of(front)] == ["edge", "hole"]
+    assert [hole.kind for hole in holes_of(front, sights=[sight])] == ["edge", "gap"]
+
+
+def test_guesses_meet_the_rim_with_no_step():
+    rest, missing = without(ball(12_000), (0, 0, 1), 0.7)
+    surfels = Surfels.of(rest)
+    moved = blended(1.03 * missing, surfels, find_rims(surfels), 0.1)
+    steps, distances = np.abs(np.linalg.norm(moved, axis=1) - 1), gaps(missing, rest)
+    assert steps[distances < 0.04].mean() < 0.005
+    assert_allclose(steps[distances > 0.35], 0.03)
+
+
+def test_normals_face_outwards_on_both_sides_of_a_ring_and_a_sheet_has_no_outside():
+    points = sampled(trimesh.creation.torus(1, 0.35), 4000)
+    normals, sidedness = outward_normals(Surfels.of(points))
+    core = points * (1, 1, 0) / np.linalg.norm(points[:, :2], axis=1)[:, None]
+    assert (dot(normals, points - core) > 0.3).all()
+    assert np.median(sidedness) > 0.9
+    assert outward_normals(Surfels.of(sheet(1000)))[1].max() < 0.1
+
+
+def test_colours_go_on_from_the_rim_without_streaks():
+    rest, missing = without(sheet(), (0, 0, 0), 0.5)
+    errors = np.abs(continued_values(rest, rest[:, :1], missing) - missing[:, :1])
+    nearest = rest[Surfels.of(rest).nearest(missing)[1]]
+    assert errors.mean() < 0.75 * np.abs(nearest - missing)[:, 0].mean()
+
+
+def test_a_solid_with_a_gap_is_closed_true_to_its_points_at_a_surveys_offset():
+    centre = np.array([500_000, 4_500_000, 100])
+    vertices, triangles = reconstruct(without(ball(), (0, 0, 1), 0.3)[0] + centre, NONE)
+    found = measure(vertices, triangles)
+    assert found.manifold
+    assert (found.volume, found.area) == pytest.approx((4 / 3 * np.pi, 4 * np.pi), rel=0.02)
+    assert np.abs(np.linalg.norm(vertices - centre, axis=1) - 1).mean() < 0.004
+
+
+def test_a_sheet_and_a_wire_are_kept_and_a_mouth_stays_open():
+    wire = np.linspace((0, 0, 0), (0, 0, 1), 60) + np.random.default_rng(0).normal(
+        0, 0.002, (60, 3)
+    )
+    points = np.concatenate([sheet(3000), wire])
+    vertices, triangles = reconstruct(points, NONE)
+    assert measure(vertices, triangles).manifold
+    assert max(gaps(points, vertices).max(), gaps(vertices, points).mean()) < 0.06
+    vertices, triangles = reconstruct(cup(), NONE, openings=find_rims(Surfels.of(cup())))
+    assert 0 < measure(vertices, triangles).volume < 0.3 * 2 * np.pi
+    assert gaps(np.array([[0, 0, 2.0]]), vertices) > 0.8
+
+
+@settings(max_examples=12)
+@given(seeds, st.integers(1, 6), st.booleans())
+def test_any_holes_of_a_mesh_are_stitched_to_a_closed_one(seed, count, split):
+    rng, whole = np.random.default_rng(seed), trimesh.creation.icosphere(3)
+    mesh = holed(whole, *((centre, rng.uniform(0.1, 0.4)) for centre in ball(count, seed)))
+    if split:  # as along a texture's seams
+        mesh.unmerge_vertices()
+    vertices = np.asarray(mesh.vertices)
+    triangles = welded(vertices, np.asarray(mesh.faces))
+    for border in find_borders(vertices, triangles):
+        new, patch = stitched(vertices, triangles, border, NONE)
+        vertices, triangles = np.concatenate([vertices, new]), np.concatenate([triangles, patch])
+    found = measure(vertices, triangles)
+    assert found.manifold
+    assert found.volume == pytest.approx(whole.volume, rel=0.01)
+
+
+def test_an_open_a_pinched_and_an_inverted_mesh_are_told_from_a_sound_one():
+    box = trimesh.creation.box()
+    assert measure(box.vertices, box.faces) == pytest.approx((6, 1, True, True))
+    assert measure(box.vertices, box.faces[:, ::-1]).volume == pytest.approx(-1)
+    assert not measure(box.vertices, box.faces[1:]).closed
+    pair = (
+        np.concatenate([box.vertices, box.vertices + 1]),
+        np.concatenate([box.faces, box.faces + 8]),
+    )
+    assert measure(*pair)[2:] == (True, False)

@@ -1,0 +1,103 @@
+"""A file's floor, objects, holes and closed surface, as layers and words."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from pfnet_core import Cloud, surface_of
+from pfnet_core.geometry import Mesh, Points
+from pfnet_core.geometry.surface import scatter
+from pfnet_core.pipeline.repair import Repair, Survey
+from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
+from pfnet_core.surfaces import floors
+from pfnet_core.surfaces.surfels import unit
+from workbench.state import palette
+from workbench.state.jobs.holding import MAX_FACES, WHOLE_CACHES
+from workbench.state.layers import (
+    FILLED,
+    FLOOR,
+    INPUT,
+    OTHERS,
+    RESULT,
+    RIMS,
+    SURFACE,
+    Layer,
+    Layers,
+)
+from workbench.state.result import Findings, ListedHole, Result
+
+_DRAWN, _PICKED = 120_000, 3000
+
+
+def with_findings(result: Result, survey: Survey, completed: Cloud | None) -> Result:
+    """With the surface of `completed`, if that is given."""
+    layers, subject = result.layers, chosen(survey, result.request.choices.subject)
+    objects = _lift_off_the_floor(result, survey, subject)
+    holes = tuple(
+        ListedHole(text, hole.centre, hole.kind not in ("mouth", "gap"))
+        for text, hole in zip(hole_lines(survey), survey.holes, strict=True)
+    )
+    if holes:
+        points = np.concatenate([hole.rim.points for hole in survey.holes])
+        about = "Where the measured surface ends"
+        layers[RIMS] = Layer(points, palette.SELECTED, 1.6 * layers[INPUT].radius, about)
+    about = ""
+    if completed is not None:
+        mesh = surface(completed, survey, subject)
+        about, drawn = _drawn(mesh)
+        layers |= {name: replace(layer) for name, layer in drawn.items()}
+    return replace(result, findings=Findings(about_floor(survey), objects, holes, about))
+
+
+def chosen(survey: Survey, subject: int | None) -> int | None:
+    """None where an edit has taken the object away."""
+    return subject if survey.layout and subject in [s.number for s in survey.subjects] else None
+
+
+@lru_cache(maxsize=1)
+def surface(completed: Cloud, survey: Survey, subject: int | None) -> Mesh:
+    return surface_of(completed, survey, None if subject is None else [subject])
+
+
+def _lift_off_the_floor(result: Result, survey: Survey, subject: int | None) -> dict[int, Points]:
+    """Leave the chosen objects in the input and the result. Returns some points of each object."""
+    layers, given = result.layers, result.layers[INPUT]
+    if survey.layout is None:
+        return {}
+    labels = survey.layout.labels(given.points)
+    own = labels == subject if subject else labels > 0
+    if not own.any():
+        return {}
+    grey = replace(given, colour=palette.GROUND, natural="")
+    layers[INPUT] = given[own]
+    about = "What the objects stand on, and all else that belongs to none of them"
+    layers[FLOOR] = replace(grey[labels <= floors.FLOOR], about=about, visible=False)
+    if (others := (labels > 0) & ~own).any():
+        layers[OTHERS] = replace(grey[others], about="The objects that are not chosen")
+    if subject and isinstance(result.completion, Repair) and RESULT in layers:
+        layers[RESULT] = layers[RESULT][result.completion.objects == subject]
+    points = {each.number: given.points[labels == each.number] for each in survey.subjects}
+    return {n: own[:: len(own) // _PICKED + 1] for n, own in points.items() if len(own)}
+
+
+@lru_cache(maxsize=1)
+def _drawn(mesh: Mesh) -> tuple[str, Layers]:
+    triangles = mesh.triangles
+    corners, new = mesh.vertices[triangles], (mesh.fields["generated"] == 1)[triangles].any(axis=1)
+    points, faces = scatter(corners, _DRAWN, np.random.default_rng(0))
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    radius = 1.3 * float(np.sqrt(np.linalg.norm(normals, axis=1).sum() / 2 / _DRAWN))
+    layers = {}
+    for name, colour, about, own in (
+        (SURFACE, palette.INPUT, "The surface through the measured points", ~new),
+        (FILLED, palette.RESULT, "The surface's generated regions", new),
+    ):
+        layers[name] = layer = Layer(points[own[faces]], colour, radius, about, visible=True)
+        layer.normals = unit(normals[faces[own[faces]]]).astype(np.float32)
+        if len(triangles) <= MAX_FACES and own.any():
+            layer.triangles = corners[own]
+    return about_surface(mesh), layers
+
+
+WHOLE_CACHES.append(surface)
