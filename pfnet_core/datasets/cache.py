@@ -1,6 +1,7 @@
 """Opening a data set: converting or indexing it once, and finding that file again."""
 
 import hashlib
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -109,7 +110,11 @@ def _in_place(path: Path, listing: Listing) -> Dataset:
 
 def _fingerprint(listing: Listing) -> str:
     """Of the table, the complete files' sizes and a few files' first bytes: all would be slow."""
-    digest = hashlib.sha256(ascii(listing.records).encode())
+    table = [
+        (each.entry.id, each.entry.category, each.entry.split, each.complete, each.partials)
+        for each in listing.records
+    ]
+    digest = hashlib.sha256(json.dumps(table).encode())
     places = (each.complete or next(iter(each.partials.values())) for each in listing.records)
     files = [listing.root / name for name in dict.fromkeys(place.file for place in places)]
     if missing := [file for file in files if not file.is_file()]:

@@ -21,7 +21,7 @@ _KNOWN = {key: each for each in CATEGORIES for key in (each.name.lower(), each.s
 
 
 class OwnFolder:
-    version = 2
+    version = 3
 
     def __init__(self, path: Path, files: Iterable[str]) -> None:
         self.path, self.name = path, own_name(path)

@@ -12,6 +12,8 @@ _PROBES, _CANDIDATES = 1024, 5
 _MOMENT_TOLERANCE = 0.04
 _ROUNDING = 4e-3
 """In root-mean-square radii. A point that moves less has not moved, however dense its cloud."""
+_DRIFT, _ALIGNMENTS = 0.03, 20
+"""How far chance moves a sampling's centroid and radius, and the steps that undo it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +50,29 @@ class Twins:
             tree = scipy.spatial.KDTree(points)
             spacings = tree.query(probes, [2])[0]
             for other in alike:
-                if _same(sketch, other, tree.query(other.probes)[0], spacings):
+                if _same(sketch, other, tree, spacings):
                     return other.file
         self._sketches.append(sketch)
         self._moments = np.vstack([self._moments, moments])
         return None
 
 
-def _same(one: _Sketch, other: _Sketch, gaps: Points, spacings: Points) -> bool:
-    """`gaps` run from `other` to `one`, and `spacings` between neighbours in `one`."""
-    if one.count == other.count and gaps.max() < max(0.75 * spacings.mean(), _ROUNDING):
+def _same(one: _Sketch, other: _Sketch, tree: "scipy.spatial.KDTree", spacings: Points) -> bool:
+    """`tree` holds the points of `one`, and `spacings` run between neighbours there."""
+    gaps, spacing = tree.query(other.probes)[0], spacings.mean()
+    if one.count == other.count and gaps.max() < max(0.75 * spacing, _ROUNDING):
         return True
-    # Each reading of a mesh has its own points, which lie as near to another's as to each other.
-    resampled = one.from_mesh or other.from_mesh
-    return bool(
-        resampled and gaps.mean() < 1.15 * spacings.mean() and gaps.max() < 1.5 * spacings.max()
-    )
+    if not (one.from_mesh or other.from_mesh) or gaps.mean() > spacing + _DRIFT:
+        return False
+    # Each sampling of a mesh has its own points, which lie as near to another's as to each other.
+    gaps = tree.query(_aligned(other.probes, tree))[0]
+    return bool(gaps.mean() < 1.15 * spacing and gaps.max() < 1.5 * spacings.max())
+
+
+def _aligned(probes: Points, tree: "scipy.spatial.KDTree") -> Points:
+    """Moved and scaled onto `tree`'s points, by iterated closest points."""
+    centred = probes - probes.mean(axis=0)
+    for _ in range(_ALIGNMENTS):
+        nearest = tree.data[tree.query(probes)[1]]
+        probes = nearest.mean(axis=0) + centred * (centred * nearest).sum() / (centred**2).sum()
+    return probes

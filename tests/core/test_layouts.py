@@ -147,3 +147,9 @@ def test_a_training_pair_that_repeats_a_test_object_is_left_out(tmp_path):
     copy, damaged = dataset.notes
     assert copy.endswith(f"a.xyz is the same object as {tmp_path / 'test/complete/d.xyz'}.")
     assert "b.xyz" in damaged
+
+
+def test_the_fingerprint_that_runs_have_stored_stays(tmp_path):
+    for name in ("partial", "complete"):
+        (tmp_path / f"a_{name}.xyz").write_bytes(b"0 0 0\n1 0 0\n0 2 0\n0 0 3\n")
+    assert open_dataset(tmp_path).fingerprint == "9d16c86ab0ab3040"

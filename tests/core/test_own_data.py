@@ -98,6 +98,15 @@ def test_a_copy_in_another_format_precision_order_or_unit_is_the_same_object(fol
     assert not {"sample-desk", "rounded", "finer"} & ids
 
 
+@pytest.mark.parametrize("count", [2048, 60_000])
+@pytest.mark.parametrize("name", ["before.npy", "later.npy"])
+def test_a_mesh_and_a_cloud_drawn_from_it_are_the_same_object(tmp_path, name, count):
+    cone = trimesh.creation.cone(1, 2)
+    cone.export(tmp_path / "cone.stl")
+    np.save(tmp_path / name, trimesh.sample.sample_surface(cone, count, seed=0)[0])
+    assert len(open_dataset(tmp_path)) == 1
+
+
 def test_only_a_training_run_is_skipped_and_that_is_said(folder):
     (folder / "run").mkdir()
     for name in ("gadgets/run.json", "run/run.json", "run/checkpoint.pt"):
