@@ -3,27 +3,37 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import tyro
 
+from pfnet_core.cli.reports import check_outputs, printed_suffix
 from pfnet_core.cli.terminal import drawn, open_with_progress, progress_bar, show
 from pfnet_core.datasets import Dataset, Subset
 from pfnet_core.errors import PFNetError
 from pfnet_core.evaluation.contest import cars_of, pcn_beside, score_methods
 from pfnet_core.evaluation.conventions import own_protocol
-from pfnet_core.evaluation.export import board_as_text
+from pfnet_core.evaluation.export import TABLE_SUFFIXES, board_as_text, write_board
 from pfnet_core.evaluation.leaderboard import tables_of, title_of
 from pfnet_core.evaluation.matching import References
-from pfnet_core.evaluation.methods import FolderMethod, Method, ModelMethod, folder_names
-from pfnet_core.evaluation.overlap import trained_on
+from pfnet_core.evaluation.methods import (
+    FolderMethod,
+    Method,
+    ModelMethod,
+    folder_names,
+    holds_results,
+)
+from pfnet_core.evaluation.overlap import default_split
 from pfnet_core.evaluation.protocols import Protocol, is_pair
 from pfnet_core.evaluation.results import save_inputs
+from pfnet_core.evaluation.scoreboard import Scoreboard
 from pfnet_core.evaluation.suite import Suite
 from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL, load_locator, load_model
+from pfnet_core.models.registry import all_models
 
-REPEATABLE = ("--model", "--results")
+REPEATABLE = ("--model", "--results", "--out")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +42,11 @@ class Evaluate:
 
     data: str
     """A benchmark's folder, ShapeNet-Part, a folder of shapes or of pairs, or "samples"."""
-    model: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
-    """A bundled name, a weights file or a run folder. Without it or --results: any-scan under
+    model: tyro.conf.UseAppendAction[tuple[tuple[str, ...], ...]] = ()
+    """Bundled names, weights files or run folders. Without it or --results: any-scan under
     stored and corners, and otherwise attention-pyramid."""
-    results: tyro.conf.UseAppendAction[tuple[Path, ...]] = ()
-    """A folder of clouds that were made elsewhere, as CATEGORY/ID.pcd in any format."""
+    results: tyro.conf.UseAppendAction[tuple[tuple[Path, ...], ...]] = ()
+    """Folders of clouds that were made elsewhere, as CATEGORY/ID.pcd in any format."""
     protocol: Protocol | None = None
     """The paper's five crops; any crop, with a rough hole; any viewpoint, with a rough hole or
     none; a depth view, upright or in any pose; the data's own partial clouds; or ShapeNet-55's
@@ -60,28 +70,56 @@ class Evaluate:
     """Print JSON in place of the table."""
     format: Literal["csv", "md", "tex"] | None = None
     """Print the table as CSV, Markdown or LaTeX."""
+    out: tyro.conf.UseAppendAction[tuple[tuple[Path, ...], ...]] = ()
+    """Also write the table to these new files: CSV, JSON, Markdown or LaTeX, by their endings."""
     device: str = "auto"
     """cpu, cuda, cuda:1, mps, or auto for the best there is."""
 
 
 def main(argv: Sequence[str]) -> None:
     options = tyro.cli(Evaluate, args=argv, prog="pfnet evaluate")
-    methods: list[Method] = [_model(source, options) for source in options.model]
+    sources, folders, outs = (
+        [*chain(*options.model)],
+        [*chain(*options.results)],
+        [*chain(*options.out)],
+    )
+    suffix = printed_suffix(options.json, options.format)
+    check_outputs(outs, TABLE_SUFFIXES)
+    _check_methods(sources, folders, options)
+    methods: list[Method] = [_model(source, options) for source in sources]
     dataset = open_with_progress(options.data)
     protocol = options.protocol or own_protocol(dataset)
-    if not (methods or options.results or options.save_inputs):
+    if not (methods or folders or options.save_inputs):
         methods = [_model(SCAN_MODEL if is_pair(protocol) else DEFAULT_MODEL, options)]
-    has_splits = dataset.has_own_splits or any(trained_on(m.training, dataset) for m in methods)
-    split = options.split or ("test" if has_splits else "all")
+    split = options.split or default_split(dataset, (each.training for each in methods))
     suite = Suite(dataset, protocol, split, options.per_category)
-    names = folder_names(options.results, options.model)
-    methods += [FolderMethod(*each, suite) for each in zip(names, options.results, strict=True)]
+    names = folder_names(folders, sources)
+    methods += [FolderMethod(*each, suite) for each in zip(names, folders, strict=True)]
     if folder := options.save_inputs:
         with progress_bar() as bar:
             save_inputs(suite, folder, bar.track(suite.keys, description="Writing the inputs"))
         print(f"Wrote {len(suite.keys):,} inputs to {folder}.", file=sys.stderr)
-    if methods:
-        _score(suite, methods, options)
+    if not methods:
+        return
+    board = _score(suite, methods, options)
+    if suffix:
+        print(board_as_text(board, suffix), end="")
+    else:
+        show([title_of(board), *drawn(tables_of(board))])
+    for out in outs:
+        write_board(board, out)
+
+
+def _check_methods(sources: Sequence[str], folders: Sequence[Path], options: Evaluate) -> None:
+    for source in filter(holds_results, sources):
+        raise PFNetError(f"{source} is no run folder. If it holds clouds, give it to --results.")
+    for folder in folders:
+        if str(folder) in all_models() and not folder.is_dir():
+            raise PFNetError(f"{folder} is a model: give it to --model.")
+    if not sources and (folders or options.save_inputs) and (options.raw or options.locator):
+        raise PFNetError("--raw and --locator change what a model does, and no --model is given.")
+    if options.save_inputs and options.out and not (sources or folders):
+        raise PFNetError("--out needs a --model or --results to score.")
 
 
 def _model(source: str, options: Evaluate) -> ModelMethod:
@@ -93,10 +131,15 @@ def _model(source: str, options: Evaluate) -> ModelMethod:
     return ModelMethod(source, model, give_category=options.give_category)
 
 
-def _score(suite: Suite, methods: Sequence[Method], options: Evaluate) -> None:
+def _score(suite: Suite, methods: Sequence[Method], options: Evaluate) -> Scoreboard:
+    # Before the scoring, which can take hours. A folder that has nothing gets an error instead.
+    for method in methods:
+        missing = [str(key) for key in suite.keys if not method.answers(key)]
+        if 0 < len(missing) < len(suite.keys):
+            print(f"Missing from {method.name}: {', '.join(missing)}", file=sys.stderr)
     references = _references(suite.dataset, options.pcn)
     with progress_bar() as bar:
-        board = score_methods(
+        return score_methods(
             suite,
             methods,
             references=references,
@@ -104,12 +147,6 @@ def _score(suite: Suite, methods: Sequence[Method], options: Evaluate) -> None:
             raw=options.raw,
             category_given=options.give_category,
         )
-    for name, keys in board.missing.items():
-        print(f"Missing from {name}: {', '.join(map(str, keys))}", file=sys.stderr)
-    if options.json or options.format:
-        print(board_as_text(board, f".{options.format or 'json'}"), end="")
-    else:
-        show([title_of(board), *drawn(tables_of(board))])
 
 
 def _references(dataset: Dataset, pcn: str | None) -> References | None:

@@ -3,16 +3,17 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import tyro
 
+from pfnet_core.cli.reports import check_outputs, printed_suffix
 from pfnet_core.cli.terminal import drawn, open_with_progress, progress_bar, show
 from pfnet_core.datasets import Subset
-from pfnet_core.errors import PFNetError
 from pfnet_core.evaluation.export import tables_as_text
-from pfnet_core.evaluation.overlap import overlap_note
+from pfnet_core.evaluation.overlap import default_split, overlap_note
 from pfnet_core.evaluation.robustness import CORRUPTIONS, CURVE_SUFFIXES, UNITS, measure_robustness
 from pfnet_core.evaluation.suite import Suite
 from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL, load_model
@@ -26,12 +27,12 @@ class Robustness:
 
     data: str
     """A benchmark's folder, ShapeNet-Part, a folder of shapes or of pairs, or "samples"."""
-    model: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
-    """A bundled name, weights or a run folder. By default any-scan and attention-pyramid."""
+    model: tyro.conf.UseAppendAction[tuple[tuple[str, ...], ...]] = ()
+    """Bundled names, weights or run folders. By default any-scan and attention-pyramid."""
     out: Path | None = None
     """Draw the curves into this new PDF, SVG or PNG file."""
-    split: Subset = "test"
-    """Choose between models on val; report on test."""
+    split: Subset | None = None
+    """Choose between models on val; report on test. By default as for pfnet evaluate."""
     per_category: int = 5
     """How many shapes of each category to take. Each is completed 17 times."""
     json: bool = False
@@ -44,14 +45,13 @@ class Robustness:
 
 def main(argv: Sequence[str]) -> None:
     options = tyro.cli(Robustness, args=argv, prog="pfnet robustness")
-    if (out := options.out) and out.suffix.lower() not in CURVE_SUFFIXES:
-        raise PFNetError(f"The name {out} should end in {', '.join(CURVE_SUFFIXES)}.")
-    if out and out.exists():
-        raise PFNetError(f"{out} already exists: choose another name, or delete it.")
-    sources = options.model or (SCAN_MODEL, DEFAULT_MODEL)
+    suffix = printed_suffix(options.json, options.format)
+    check_outputs(filter(None, [options.out]), CURVE_SUFFIXES)
+    sources = [*chain(*options.model)] or [SCAN_MODEL, DEFAULT_MODEL]
     models = {source: load_model(source, options.device) for source in sources}
     dataset = open_with_progress(options.data)
-    suite = Suite(dataset, "rough", options.split, options.per_category)
+    split = options.split or default_split(dataset, (each.training for each in models.values()))
+    suite = Suite(dataset, "rough", split, options.per_category)
     with progress_bar() as bar:
         shapes = bar.track(dataset.read_lazily(suite.indices), description="Scoring")
         result = measure_robustness(models, shapes)
@@ -64,9 +64,9 @@ def main(argv: Sequence[str]) -> None:
         }
         about = {"title": title, "units": UNITS, "shapes": result.shapes, "caveats": caveats}
         print(json.dumps(about | curves, indent=2))
-    elif options.format:
-        print(tables_as_text(title, result.tables(caveats), f".{options.format}"), end="")
+    elif suffix:
+        print(tables_as_text(title, result.tables(caveats), suffix), end="")
     else:
         show([title, *drawn(result.tables(caveats))])
-    if out:
-        result.draw(out)
+    if options.out:
+        result.draw(options.out)

@@ -1,7 +1,7 @@
 """Whether a model has trained on the objects that it is scored on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pfnet_core.datasets import SAMPLES, Benchmark, Dataset, Subset
@@ -14,6 +14,12 @@ def trained_on(training: dict[str, Any], dataset: Dataset) -> bool:
     """By the data's fingerprint; or by its name, which outlives added files and other copies."""
     prints = (str(stage.get("data_fingerprint")) for stage in _stages(training))
     return any(dataset.fingerprint in each for each in prints) or dataset.name in _names(training)
+
+
+def default_split(dataset: Dataset, trainings: Iterable[dict[str, Any]]) -> Subset:
+    """A folder of pairs without split folders is a test set, until a model has trained on it."""
+    is_split = dataset.has_own_splits or any(trained_on(each, dataset) for each in trainings)
+    return "test" if is_split else "all"
 
 
 def overlap_note(

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pfnet_core.cli.main import main
 from pfnet_core.datasets import open_dataset
 from pfnet_core.evaluation import published
 from pfnet_core.storage.weights import read_info
+from tests import benchmark_copies as copies
 
 
 @pytest.fixture
@@ -80,6 +82,36 @@ def test_a_trained_locator_can_stand_in_for_the_bundled_one(pfnet):
     assert ours["median_error"] > bundled["median_error"]
 
 
+def test_one_scoring_of_several_folders_is_written_in_several_formats(pfnet, samples, tmp_path):
+    folder = copies.pcn(tmp_path / "PCN", samples)
+    for name in "abc":
+        shutil.copytree(folder / "test/complete", name)
+    line = "evaluate --data PCN --results a b --results c --format tex"
+    _, out, _ = pfnet(f"{line} --out table.tex table.json")
+    assert (tmp_path / "table.tex").read_text() == out
+    assert list(json.loads((tmp_path / "table.json").read_text())["methods"]) == ["a", "b", "c"]
+    assert "already exists" in pfnet(f"{line} --out table.tex")[2]
+
+
+def test_missing_results_are_named_before_any_is_scored(pfnet, samples, tmp_path):
+    folder = shutil.copytree(
+        copies.pcn(tmp_path / "PCN", samples) / "test/complete", tmp_path / "a"
+    )
+    plane, chair = sorted(folder.rglob("*.pcd"))
+    plane.unlink()
+    chair.write_bytes(b"")
+    missing, failure = pfnet("evaluate --data PCN --results a")[2].splitlines()
+    assert missing == "Missing from a: Airplane/sample-airliner/00"
+    assert chair.name in failure
+
+
+def test_robustness_takes_every_pair_of_a_folder_without_splits(pfnet, samples, tmp_path):
+    folder = shutil.copytree(copies.pcn(tmp_path / "PCN", samples) / "test", tmp_path / "pairs")
+    for half in ("partial", "complete"):
+        (folder / half / "03001627").rename(folder / half / "seats")
+    assert json.loads(pfnet("robustness --data pairs --model mirror --json")[1])["shapes"] == 2
+
+
 def test_models_lists_sizes_and_scores(pfnet):
     compact, paper = (line for line in pfnet("models")[1].splitlines() if "pfnet" in line)
     assert " MB" in compact
@@ -99,6 +131,12 @@ def test_models_lists_sizes_and_scores(pfnet):
         ("evaluate --data DATA --results nowhere", "no folder of results"),
         ("evaluate --data DATA --results .", "called like 02691156/"),
         ("evaluate --data DATA --model mirror --model mirror", "mirror is given twice"),
+        ("evaluate --data DATA --model DATA", "give it to --results"),
+        ("evaluate --data DATA --results any-scan", "give it to --model"),
+        ("evaluate --data DATA --results . --raw", "no --model is given"),
+        ("evaluate --data DATA --json --format tex", "either --json or --format"),
+        ("evaluate --data DATA --out table.xlsx", "should end in .csv"),
+        ("evaluate --data DATA --save-inputs run --out a.csv", "--out needs a --model"),
         ("complete a.ply -o b.ply --hole 0 0 0 --hole 1 1 1", "--hole is given 2 times"),
         ("robustness --data DATA --out curves.doc", "should end in .pdf"),
         ("train --data DATA --out run --preset paper --model any-scan", "has no preset paper"),

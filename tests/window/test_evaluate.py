@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint
 
-from pfnet_core import Cloud, write_cloud
+from pfnet_core import Cloud, read_cloud, write_cloud
 from pfnet_core.evaluation.suite import Suite
 from tests import benchmark_copies as copies
 from workbench.figures.export import Figure
@@ -116,3 +116,44 @@ def test_a_figure_is_composed_with_the_mouse(launch, pcn, monkeypatch):
     assert "!" in evaluator.plate.titles[1]
     inset = drawing.camera(first, cells).project(evaluator.plate.rows[0].inset)[0]
     assert np.linalg.norm(inset + drawing.margin - pixel) < 5
+
+
+def test_the_figure_outlives_a_failed_scoring_and_another_method(workspace, pcn, tmp_path):
+    opened(workspace, pcn[0])
+    evaluator, second = workspace.evaluator, str(shutil.copytree(pcn[1], tmp_path / "second"))
+    evaluator.start(Scoring((pcn[1],), None, "stored"))
+    workspace.settle()
+    evaluator.add_row("worst")
+    evaluator.set_plate(replace(evaluator.plate, titles=("Scan", "Ours", "Truth")))
+    rows = evaluator.plate.rows
+    (tmp_path / "empty").mkdir()
+    for other in (str(tmp_path / "empty"), second):
+        evaluator.start(Scoring((other, pcn[1]), None, "stored"))
+        workspace.settle()
+    assert (len(workspace.failures), evaluator.plate.rows) == (1, rows)
+    assert evaluator.plate.titles == ("Scan", "Ours", "second", "Truth")
+
+
+def test_columns_swap_and_the_preview_follows_a_new_row(launch, samples, tmp_path):
+    folder = shutil.copytree(copies.pcn(tmp_path / "PCN", samples) / "train", tmp_path / "pairs")
+    for half in ("partial", "complete"):
+        (folder / half / "03001627").rename(folder / half / "seats")
+    user = launch(str(folder))
+    user.press("F8")
+    tab, evaluator = user.tab, user.workspace.evaluator
+    methods = [str(shutil.copytree(folder / "partial", tmp_path / name)) for name in "ab"]
+    for file in (tmp_path / "b").rglob("*.pcd"):
+        write_cloud(file, Cloud(read_cloud(file).points[:50]), overwrite=True)
+    tab.methods.offer(methods, methods)
+    user.press("ctrl+Return")
+    assert evaluator.board.count() == 3  # all, as the folder has no splits
+    tab.tables.setCurrentWidget(tab.plate)
+    for _ in range(5):
+        user.click(tab.plate.picks["median"])
+    assert tab.plate.scrolling.verticalScrollBar().value() > tab.plate.preview.drawing.row_height
+    row = evaluator.plate.rows[0]
+    assert len(evaluator.cells_of(row)[2].points) == 50
+    tab.plate.titles[1].actions()[0].trigger()
+    user.settle()
+    assert [each.text() for each in tab.plate.titles] == ["Input", "b", "a", "Ground truth"]
+    assert len(evaluator.cells_of(row)[1].points) == 50

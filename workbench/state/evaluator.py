@@ -19,6 +19,7 @@ from pfnet_core.evaluation.methods import (
     folder_names,
     holds_results,
 )
+from pfnet_core.evaluation.overlap import default_split
 from pfnet_core.evaluation.protocols import Case, Protocol, is_pair, is_view
 from pfnet_core.evaluation.scoreboard import Scoreboard
 from pfnet_core.evaluation.suite import Key, Suite
@@ -44,7 +45,8 @@ class Scoring:
 
     methods: tuple[str, ...]
     """Models, and folders of results."""
-    split: Subset
+    split: Subset | None
+    """None leaves it to the data set and the models."""
     protocol: Protocol
     per_category: int | None = None
 
@@ -71,7 +73,7 @@ class Evaluator:
         self.share_done: float | None = None
         """None unless it is at work."""
         self.plate: Plate | None = None
-        self._cells: dict[ShapeName, list[plating.Cell]] = {}
+        self._cells: dict[tuple[ShapeName, tuple[str, ...]], list[plating.Cell]] = {}
         self._library, self._session = library, session
         self._worker = Worker("evaluation", Priority.BACKGROUND)
         self._dataset: Dataset | None = None
@@ -85,11 +87,9 @@ class Evaluator:
         return bool(self.scoring and panes and panes == self.scoring.panes)
 
     def start(self, scoring: Scoring, plate: Plate | None = None) -> None:
-        """The figure stays if the methods and the protocol do."""
+        """The figure keeps its rows, unless the scoring succeeds under another protocol."""
         if dataset := self._library.dataset:
-            plate = plate or self.plate
-            suits = plate and (plate.methods, plate.protocol) == (scoring.methods, scoring.protocol)
-            self.scoring, self._dataset, self.plate = scoring, dataset, plate if suits else None
+            self.scoring, self._dataset, self.plate = scoring, dataset, plate or self.plate
             self._finish((None, None))
             work = partial(evaluate, scoring, dataset, self._session.device)
             self._worker.submit(Job(work, self._finish, self._fail, self._progress))
@@ -142,19 +142,21 @@ class Evaluator:
 
     def cells_of(self, row: Row) -> list[plating.Cell]:
         """None at first: `plate_changed` says when they have come."""
-        cells, plate, session = self._cells, self.plate, self._session
+        if not (plate := self.plate):
+            return []
+        cells, session, key = self._cells, self._session, (row.shape, plate.methods)
 
         def take(found: list[plating.Cell]) -> None:
-            cells[row.shape] = found
+            cells[key] = found
             self.plate_changed.emit()
 
-        if plate and row.shape not in cells:
-            cells[row.shape] = []
+        if key not in cells:
+            cells[key] = []
             work = partial(
                 plating.cells_of, row.shape, plate.protocol, plate.methods, session.device
             )
             session.worker.submit(Job(work, take, self.failed.emit), row.shape)
-        return cells.get(row.shape, [])
+        return cells[key]
 
     def _drop_if_outdated(self) -> None:
         dataset = self._library.dataset
@@ -169,10 +171,12 @@ class Evaluator:
     def _finish(self, result: tuple[Scoreboard | None, int | None]) -> None:
         self.board, self._count = result
         self._cells = {}
-        if self.board and self.scoring and self._dataset and not self.plate:
-            titles = "Input", *map(short_name, self.board.scores), "Ground truth"
-            titles = titles if self._dataset.has_truth else titles[:-1]
-            self.plate = Plate(self.scoring.protocol, self.scoring.methods, titles)
+        if self.board and self.scoring and self._dataset:
+            if not self.plate or self.plate.protocol != self.scoring.protocol:
+                ends = ("Input", "Ground truth") if self._dataset.has_truth else ("Input",)
+                self.plate = Plate(self.scoring.protocol, (), ends)
+            titles = zip(self.scoring.methods, map(short_name, self.board.scores), strict=True)
+            self.plate = self.plate.with_methods(dict(titles))
         self.cancel()
         self.finished.emit()
 
@@ -184,14 +188,15 @@ class Evaluator:
 def evaluate(scoring: Scoring, dataset: Dataset, device: str) -> tuple[Scoreboard, int | None]:
     """What `pfnet evaluate` does; and how many points a crop asks for, if not a model's own."""
     share_the_cores()
-    suite = Suite(dataset, scoring.protocol, scoring.split, scoring.per_category)
     folders = list(filter(holds_results, scoring.methods))
+    models = {each: load_model(each, device) for each in scoring.methods if each not in folders}
+    split = scoring.split or default_split(dataset, (each.training for each in models.values()))
+    suite = Suite(dataset, scoring.protocol, split, scoring.per_category)
     names = folder_names(list(map(Path, folders)), scoring.methods)
     methods: dict[str, Method] = {
         folder: FolderMethod(name, Path(folder), suite)
         for folder, name in zip(folders, names, strict=True)
     }
-    models = {each: load_model(each, device) for each in scoring.methods if each not in methods}
     methods |= {source: ModelMethod(source, model) for source, model in models.items()}
     pcn = None if dataset.has_truth else pcn_beside(dataset)
     board = score_methods(

@@ -1,6 +1,6 @@
 """The figure for a paper: a row for each chosen input, and a column for each method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, get_args
 
@@ -48,6 +48,21 @@ class Plate:
         """In place of that one, or after the last. None removes it."""
         rows = (*self.rows[:number], *filter(None, [row]), *self.rows[number + 1 :])
         return replace(self, rows=rows)
+
+    def with_methods(self, titles: Mapping[str, str]) -> "Plate":
+        """Those that it has keep their order and their titles, and the others follow."""
+        first, *own = self.titles
+        columns = {m: title for m, title in zip(self.methods, own, strict=False) if m in titles}
+        columns |= {method: title for method, title in titles.items() if method not in columns}
+        truth = own[len(self.methods) :]
+        return replace(self, methods=tuple(columns), titles=(first, *columns.values(), *truth))
+
+    def with_column_moved(self, number: int) -> "Plate":
+        """That method's, past the next one."""
+        methods, titles = list(self.methods), list(self.titles)
+        methods.insert(number + 1, methods.pop(number))
+        titles.insert(number + 2, titles.pop(number + 1))
+        return replace(self, methods=tuple(methods), titles=tuple(titles))
 
     def with_paths(self, change: Callable[[str], str]) -> "Plate":
         rows = (

@@ -169,9 +169,10 @@ class PlatePanel(QWidget):
         self.export = act(
             "Export the figure for a paper…", "Ctrl+Shift+F", self._write, icon="export"
         )
-        scrolling = QScrollArea(widgetResizable=True)
+        self.scrolling = scrolling = QScrollArea(widgetResizable=True)
         scrolling.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         scrolling.setWidget(self.preview)
+        scrolling.verticalScrollBar().rangeChanged.connect(self._show_the_row)
         self._hint = new_label(role="faint", wrap=True)
         options = self.by_error, self.scores, self._transparent
         column(
@@ -211,6 +212,19 @@ class PlatePanel(QWidget):
             rows.insert(number + by, rows.pop(number))
             self.preview.current += by
             self._change(rows=tuple(rows))
+            self._show_the_row()
+
+    def _show_the_row(self) -> None:
+        if drawing := self.preview.drawing:
+            half = drawing.row_height / 2 / self.devicePixelRatioF()
+            middle = (
+                drawing.margin / self.devicePixelRatioF() + (2 * self.preview.current + 1) * half
+            )
+            self.scrolling.ensureVisible(0, round(middle), 0, round(half))
+
+    def _move_column(self, number: int) -> None:
+        if plate := self._evaluator.plate:
+            self._evaluator.set_plate(plate.with_column_moved(number))
 
     def _remove(self) -> None:
         if plate := self._evaluator.plate:
@@ -219,7 +233,7 @@ class PlatePanel(QWidget):
     def _refresh(self) -> None:
         plate, preview = self._evaluator.plate, self.preview
         self.export.setEnabled(bool(plate and plate.rows))
-        if not (plate and self._evaluator.board):
+        if not (plate and (board := self._evaluator.board)):
             return
         preview.current = max(0, min(preview.current, len(plate.rows) - 1))
         for name, button in self.picks.items():
@@ -233,6 +247,7 @@ class PlatePanel(QWidget):
         self.by_error.setEnabled(len(plate.titles) > len(plate.methods) + 1)
         self.by_error.setChecked(plate.by_error)
         self.scores.setChecked(plate.scores)
+        self.scores.setText(f"Scores ({board.headline})")
         self._hint.setText(_HINT if plate.rows else "Add rows here, or from the list of shapes.")
         self._show_titles(plate)
         preview.redraw()
@@ -246,9 +261,15 @@ class PlatePanel(QWidget):
             field.textEdited.connect(
                 lambda: self._change(titles=tuple(each.text() for each in self.titles))
             )
+            swap = partial(self._move_column, len(self.titles) - 2)
+            field.addAction(
+                new_action(field, "Swap with the next column", "", swap, icon="swap-horizontal"),
+                QLineEdit.ActionPosition.TrailingPosition,
+            )
             self._title_row.addWidget(field)
-        for field, title in zip(self.titles, plate.titles, strict=True):
+        for number, (field, title) in enumerate(zip(self.titles, plate.titles, strict=True)):
             _set_text(field, title)
+            field.actions()[0].setVisible(0 < number < len(plate.methods))
 
     def _write(self) -> None:
         figure = Figure(width=self.pixels.value(), transparent=self._transparent.isChecked())

@@ -31,7 +31,15 @@ view: one depth view of the upright shape
 view-any-pose: that view, turned at random
 stored: the data set's own partial clouds
 corners: ShapeNet-55's cuts, in three difficulties"""
-_SPLITS = {"test": "test split", "val": "val split", "train": "train split", "all": "all splits"}
+_SPLITS_EXPLAINED = """Choose on val, and report on test
+default: test; or all pairs, if they have no split folders and no model has trained on them"""
+_SPLITS = {
+    None: "default split",
+    "test": "test split",
+    "val": "val split",
+    "train": "train split",
+    "all": "all splits",
+}
 _ERROR_COLUMN = 2
 
 
@@ -46,7 +54,7 @@ class EvaluateTab(Tab):
         self.protocols = new_choice(_PROTOCOLS_EXPLAINED)
         for protocol in PROTOCOLS:
             self.protocols.addItem(f"{protocol} protocol", protocol)
-        self.splits = new_choice("Choose on val, and report on test")
+        self.splits = new_choice(_SPLITS_EXPLAINED)
         for split, text in _SPLITS.items():
             self.splits.addItem(text, split)
         self.per_category = QSpinBox(maximum=9999, suffix=" a category")
@@ -160,7 +168,7 @@ class EvaluateTab(Tab):
         self._bar.setVisible(done is not None)
         if done == 0 and (scoring := self._evaluator.scoring):  # a scene may have started it
             self._offer(*scoring.methods)
-            self.splits.setCurrentIndex(self.splits.findData(scoring.split))
+            self.splits.setCurrentIndex(list(_SPLITS).index(scoring.split))
             self.protocols.setCurrentIndex(self.protocols.findData(scoring.protocol))
             self.per_category.setValue(scoring.per_category or 0)
             self._suit_the_document()
