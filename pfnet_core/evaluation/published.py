@@ -4,24 +4,15 @@ from pfnet_core.datasets import Benchmark
 from pfnet_core.evaluation.metrics import Errors
 
 _POINTR = "the README of PoinTr's repository (Yu et al.)"
-_HYPER_PCN = "a second-hand summary of Hyper-PCN's paper (Li et al., CVPR 2026)"
 SOURCES = {
     "PF-Net": "Huang et al., CVPR 2020",
     "PoinTr": _POINTR,
     "AdaPoinTr": _POINTR,
-    "SymmCompletion": _HYPER_PCN,
-    "Hyper-PCN": _HYPER_PCN,
 }
 
 HEADLINES = {
-    Benchmark.PCN: {"PoinTr": 7.26, "AdaPoinTr": 6.53, "SymmCompletion": 6.28, "Hyper-PCN": 6.20},
-    Benchmark.SHAPENET_55: {
-        "PoinTr": 1.09,
-        "AdaPoinTr": 0.81,
-        "SymmCompletion": 0.69,
-        "Hyper-PCN": 0.65,
-    },
-    Benchmark.MVP: {"SymmCompletion": 4.89, "Hyper-PCN": 4.76},
+    Benchmark.PCN: {"PoinTr": 7.26, "AdaPoinTr": 6.53},
+    Benchmark.SHAPENET_55: {"PoinTr": 1.09, "AdaPoinTr": 0.81},
     Benchmark.KITTI: {"PoinTr": 0.504},
 }
 """In the measure that each benchmark ranks by."""

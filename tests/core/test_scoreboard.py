@@ -83,9 +83,7 @@ def test_published_rows_need_the_whole_split_and_missing_results_are_named(
     line = "--data PCN --format md --results " + str(shutil.copytree(pcn / "test/complete", "mine"))
     out, _ = evaluate(line)
     assert "| AdaPoinTr (published) | - | 6.53 |" in out
-    assert "| Hyper-PCN (published) | - | 6.20 | - |" in out
     assert "PoinTr and AdaPoinTr from the README of PoinTr's repository" in out
-    assert "SymmCompletion and Hyper-PCN from a second-hand summary" in out
     (pcn.parent / "mine" / f"{CHAIR}.pcd").unlink()
     out, err = evaluate(line)
     assert "published" not in out
