@@ -45,7 +45,6 @@ _OWN: dict[Benchmark | None, Convention] = {
         in_unit_sphere=False,
         weighs_categories=False,
         test_inputs=41_600,
-        published=HEADLINES[Benchmark.MVP],
     ),
     Benchmark.KITTI: Convention(
         "MMD",

@@ -12,7 +12,14 @@ from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transfor
 from pfnet_core.models.any_scan.fusion import Fusion, Guesses, Origin
 from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.models.any_scan.orienting import about_y, snapped, square_up, stand_up
-from pfnet_core.models.completion import MIN_CONFIDENCE, USUAL_COUNT, Completion, Confidence, Count
+from pfnet_core.models.completion import (
+    MIN_CONFIDENCE,
+    USUAL_COUNT,
+    Completion,
+    Confidence,
+    Count,
+    check_seed,
+)
 from pfnet_core.models.model import Model, check_options, first_of
 from pfnet_core.models.network import Labelling, Prediction
 from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
@@ -137,6 +144,7 @@ class AnyScanModel(Model):
         self, cloud: Points, pose: Pose | None, seed: int, *, square: bool = False
     ) -> _Scan:
         check_options(None, pose)
+        check_seed(seed)
         self.network.eval()
         points = _distinct(without_outliers(cloud))
         rough, rng = Transform(Frame.of_complete(points)), np.random.default_rng(seed)
