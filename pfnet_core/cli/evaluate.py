@@ -3,13 +3,12 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import tyro
 
-from pfnet_core.cli.reports import check_outputs, printed_suffix
+from pfnet_core.cli.checks import check_outputs, listed, printed_suffix
 from pfnet_core.cli.terminal import drawn, open_with_progress, progress_bar, show
 from pfnet_core.datasets import Dataset, Subset
 from pfnet_core.errors import PFNetError
@@ -78,11 +77,8 @@ class Evaluate:
 
 def main(argv: Sequence[str]) -> None:
     options = tyro.cli(Evaluate, args=argv, prog="pfnet evaluate")
-    sources, folders, outs = (
-        [*chain(*options.model)],
-        [*chain(*options.results)],
-        [*chain(*options.out)],
-    )
+    sources, folders = listed("--model", options.model), listed("--results", options.results)
+    outs = listed("--out", options.out)
     suffix = printed_suffix(options.json, options.format)
     check_outputs(outs, TABLE_SUFFIXES)
     _check_methods(sources, folders, options)

@@ -3,13 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import tyro
 
-from pfnet_core.cli.reports import check_outputs, printed_suffix
+from pfnet_core.cli.checks import check_outputs, listed, printed_suffix
 from pfnet_core.cli.terminal import drawn, open_with_progress, progress_bar, show
 from pfnet_core.datasets import Subset
 from pfnet_core.evaluation.export import tables_as_text
@@ -47,7 +46,7 @@ def main(argv: Sequence[str]) -> None:
     options = tyro.cli(Robustness, args=argv, prog="pfnet robustness")
     suffix = printed_suffix(options.json, options.format)
     check_outputs(filter(None, [options.out]), CURVE_SUFFIXES)
-    sources = [*chain(*options.model)] or [SCAN_MODEL, DEFAULT_MODEL]
+    sources = listed("--model", options.model) or [SCAN_MODEL, DEFAULT_MODEL]
     models = {source: load_model(source, options.device) for source in sources}
     dataset = open_with_progress(options.data)
     split = options.split or default_split(dataset, (each.training for each in models.values()))

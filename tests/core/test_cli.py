@@ -134,6 +134,7 @@ def test_models_lists_sizes_and_scores(pfnet):
         ("evaluate --data DATA --model DATA", "give it to --results"),
         ("evaluate --data DATA --results any-scan", "give it to --model"),
         ("evaluate --data DATA --results . --raw", "no --model is given"),
+        ("evaluate --data DATA --results --json", "--results needs a name"),
         ("evaluate --data DATA --json --format tex", "either --json or --format"),
         ("evaluate --data DATA --out table.xlsx", "should end in .csv"),
         ("evaluate --data DATA --save-inputs run --out a.csv", "--out needs a --model"),

@@ -1,9 +1,19 @@
-"""Where a report goes. It is checked before the scoring, which can take hours."""
+"""Checks of the scoring commands' options, made before a scoring that can take hours."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from pfnet_core.errors import PFNetError
+
+_Name = TypeVar("_Name", str, Path)
+
+
+def listed(option: str, repeats: Sequence[Sequence[_Name]]) -> list[_Name]:
+    """The names after every use of an option. An unset shell variable leaves one with none."""
+    if not all(repeats):
+        raise PFNetError(f"{option} needs a name after it.")
+    return [name for names in repeats for name in names]
 
 
 def printed_suffix(json: bool, format_: str | None) -> str | None:
