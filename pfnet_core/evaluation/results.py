@@ -18,6 +18,8 @@ from pfnet_core.formats import READABLE, read_cloud, write_cloud
 from pfnet_core.geometry import Cloud, Frame, Points
 
 _MANIFEST = "inputs.json"
+_LABELS = "", "/fine", "_pred"
+"""What other methods' scripts append to the name of their final cloud."""
 _COPIED = 1e-3
 """In radii of the input: what rounding may have moved a point."""
 _MOST = 0.9
@@ -71,6 +73,7 @@ class ResultFiles:
         endings = [f"/{key.view}"] if key.view else []
         if len(self._keys_of(key.index)) == 1:
             endings.append("")
+        endings = [end + label for end in endings for label in _LABELS]
         spellings = dict.fromkeys(_spelling(name + end) for name in names for end in endings)
         files = [file for each in spellings for file in self._files.get(each, ())]
         if len(files) > 1:

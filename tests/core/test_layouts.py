@@ -27,6 +27,11 @@ def test_pcn_has_its_categories_splits_views_and_scale(tmp_path, samples):
     assert len(dataset.views(dataset.indices("train")[0])) == 8
 
 
+def test_one_split_of_pcn_does_not_pass_for_a_folder_of_pairs(tmp_path, samples):
+    with pytest.raises(PFNetError, match="one split of PCN"):
+        open_dataset(copies.pcn(tmp_path / "PCN", samples) / "test")
+
+
 def test_a_benchmark_is_read_only_when_a_shape_is_used(tmp_path, samples):
     folder = copies.pcn(tmp_path / "PCN", samples)
     (folder / "train/complete/04379243/sample-desk.pcd").write_text("damaged")

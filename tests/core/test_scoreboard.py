@@ -98,6 +98,8 @@ def test_published_rows_need_the_whole_split_and_missing_results_are_named(
         f"test/{CHAIR}/00.ply",
         "03001627-sample-dining-chair.xyz",
         "sample-dining-chair.pcd",
+        "sample-dining-chair/fine.xyz",
+        "Chair/sample-dining-chair_pred.ply",
     ],
 )
 def test_a_result_is_found_by_category_and_id_in_any_format(evaluate, pcn, name):

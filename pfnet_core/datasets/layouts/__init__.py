@@ -6,7 +6,7 @@ from types import ModuleType
 
 from pfnet_core.datasets.layouts import kitti, modelnet, mvp, shapenet55
 from pfnet_core.datasets.layouts.listing import Listing
-from pfnet_core.datasets.layouts.pairs import has_pcn_folders, list_pairs
+from pfnet_core.datasets.layouts.pairs import has_pcn_folders, is_pcn_split, list_pairs
 from pfnet_core.errors import PFNetError
 
 __all__ = ["Listing", "benchmark_folder", "list_benchmark", "list_pairs"]
@@ -14,6 +14,8 @@ __all__ = ["Listing", "benchmark_folder", "list_benchmark", "list_pairs"]
 
 def benchmark_folder(path: Path) -> Path:
     """`path`, or the one benchmark inside it that unzipping made."""
+    if is_pcn_split(path):
+        raise PFNetError(f"{path} is one split of PCN: give the folder that holds it.")
     if not path.is_dir() or _is_benchmark(path):
         return path
     inner = [each for each in path.glob("[!._]*") if each.is_dir() and os.access(each, os.R_OK)]

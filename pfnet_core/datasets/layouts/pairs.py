@@ -24,7 +24,11 @@ _Key = tuple[Split | None, tuple[str, ...]]
 
 
 def has_pcn_folders(path: Path) -> bool:
-    return any((path / s / "complete" / each).is_dir() for s in SPLITS for each in _PCN_SYNSETS)
+    return any(is_pcn_split(path / split) for split in SPLITS)
+
+
+def is_pcn_split(path: Path) -> bool:
+    return path.name in SPLITS and any((path / "complete" / each).is_dir() for each in _PCN_SYNSETS)
 
 
 def list_pairs(root: Path, files: Sequence[str]) -> Listing | None:
