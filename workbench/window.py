@@ -104,8 +104,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         workspace, question = self.workspace, "A file is still being written. Discard it?"
-        saving = workspace.session.doing.startswith("Saving")
-        writing = workspace.chores.busy or workspace.figures.busy or saving
+        writing = workspace.chores.busy or workspace.figures.busy or workspace.session.saving
         if (
             writing and not confirm_discarding(self, question)
         ) or not self.files.may_drop_the_scan():

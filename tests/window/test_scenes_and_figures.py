@@ -94,6 +94,15 @@ def test_an_old_test_on_a_scan_becomes_its_cut(tmp_path):
     )
 
 
+def test_a_scan_that_has_changed_opens_afresh(tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "stored-scenes" / "version-2", tmp_path / "old")
+    np.savetxt(folder / "scan.xyz", 1000 * np.random.default_rng(0).random((100, 3)))
+    scene, changes = read_scene(folder / "scan.json")
+    document = scene.work.document
+    assert (document.edits, document.hint, scene.work.frame) == ((), "auto", None)
+    assert any("scan.xyz has changed" in each for each in changes)
+
+
 def test_a_scene_opens_after_its_folder_has_moved_and_notices_other_weights(scene, tmp_path):
     (folder := tmp_path / "paper").mkdir()
     inside, outside = (str(each / "pfnet.safetensors") for each in (folder, tmp_path))

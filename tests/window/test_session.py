@@ -153,6 +153,14 @@ def test_errors_are_painted_both_ways(session):
     assert (scene(session)["fine"].colours == GHOST).all()
     session.show(colouring="")
     assert "missing" not in scene(session)
+    session.toggle("missing")
+    session.toggle("fine")
+    session.show(colouring="completeness")
+    to_mid = Distances.between(session.layers["mid"].points, session.layers["missing"].points)
+    expected = palette.along(palette.ERROR_STOPS, to_mid.from_truth / 0.1)
+    assert_allclose(scene(session)["missing"].colours, expected)
+    session.show(colouring="")
+    assert "missing" in scene(session)
 
 
 def test_a_new_quantity_is_one_call_and_brings_its_legend(session):
@@ -225,13 +233,14 @@ def test_a_sensor_sees_its_own_side_and_the_shape_goes_to_any_scan(workspace, se
 
 
 def test_the_next_shape_is_spoiled_alike_and_a_file_waits_aside(workspace, session, opened):
+    session.choose(category="Chair")
     session.remove_part(LEG)
     assert set(workspace.settle().layers["missing"].values("true part")) == {LEG}
     opened().accept()
     workspace.settle()
     session.open_source(replace(CHAIR, category="Airplane", id="sample-airliner"))
     workspace.settle()
-    assert session.document.cuts == (Cut(),)
+    assert (session.document.cuts, session.choices.category) == ((Cut(),), None)
     assert session.has_unsaved_edits
     session.swap()
     assert "accepted" in workspace.settle().layers
@@ -297,6 +306,8 @@ def test_a_dense_scan_is_a_surface_with_its_colours_fields_and_normals(opened):
     assert given.colours.min() > 0.2
     assert len(new.centres) == pytest.approx(session.result.count * 6 / 7, abs=1)
     assert painter(session).picture(session.layers).legend.title == "Confidence"
+    confidence = session.result.completion.confidence
+    assert_allclose(new.colours, palette.along(palette.CONFIDENCE_STOPS, confidence))
     session.toggle("normals")
     assert np.linalg.norm(scene(session)["normals"].centres, axis=1).max() > 1.04
     session.show(colouring="field intensity")
@@ -384,6 +395,72 @@ def test_points_that_were_never_judged_get_no_confidence(workspace, opened, chai
     assert mixed[1556:].min() > 0
 
 
+def test_accepting_all_finishes_a_scan_and_accepting_one_hole_does_not(workspace, opened):
+    session = opened()
+    for hint, finished in (((0, 0, 0), False), ("auto", True)):
+        session.change(hint=hint)
+        session.accept()
+        workspace.settle()
+        session.change(hint="auto")
+        assert ("completed before" in workspace.settle().remark) == finished
+        assert (session.result.accept is None) == finished
+
+
+def test_a_hole_model_works_in_the_found_pose_and_can_match_the_density(workspace, session, opened):
+    session.cut(Cut(share=0.1))
+    session.choose(count="match")
+    completion = workspace.settle().completion
+    assert len(session.layers["result"].points) == completion.matching_count != 512
+    opened().choose_model("attention-pyramid")
+    result = workspace.settle()
+    assert_array_equal(result.completion.pose.rotation, FOUND.rotation)
+    assert_allclose(result.completion.hole, result.completion.estimate.position)
+
+
+def test_a_plane_waits_to_be_cropped_and_is_no_failure(workspace, opened):
+    session = opened(np.random.default_rng(0).uniform(-1, 1, (2000, 3)) * (1, 0, 1))
+    assert "no single object" in session.result.remark
+    assert (len(session.layers["input"].points), workspace.failures) == (2000, [])
+
+
+def test_a_save_has_the_latest_hole_and_what_is_opened_meanwhile_follows_it(
+    workspace, opened, tmp_path
+):
+    session = opened()
+    session.change(hint=(0, 0, 0.8))
+    session.save(tmp_path / "scan.ply")
+    session.open_source(CHAIR)
+    workspace.settle()
+    cloud = read_cloud(tmp_path / "scan.ply")
+    assert cloud.points[cloud.generated, 2].mean() == pytest.approx(0.8, abs=0.05)
+    assert session.document.source == CHAIR
+    session.swap()
+    assert len(workspace.settle().layers["accepted"].points) == cloud.generated.sum()
+    assert workspace.failures == []
+
+
+def test_a_shape_with_no_completion_is_not_saved_as_its_truth(workspace, session, tmp_path):
+    session.change(hint=None)
+    assert len(saved(workspace, tmp_path / "chair.npz")) == 1536
+    session.save(tmp_path / "fine.npz", "fine")
+    workspace.settle()
+    assert workspace.failures == ["There are no fine points to write."]
+
+
+def test_panes_are_answered_again_on_coming_back_to_a_document(workspace, session):
+    comparison = workspace.comparison
+    comparison.set_panes(Pane("pfnet"), Pane("mirror"))
+    comparison.set_active(True)
+    workspace.settle()
+    comparison.set_active(False)
+    for shape in (replace(CHAIR, id="sample-armchair"), CHAIR):
+        session.open_source(shape)
+        workspace.settle()
+    comparison.set_active(True)
+    workspace.settle()
+    assert comparison.result_of("pfnet").request.document == session.document
+
+
 def test_another_scan_keeps_the_model_alone(workspace, opened):
     session = opened()
     session.choose(model="pfnet", category="Table", min_confidence=0.9, count=99)
@@ -447,6 +524,8 @@ def test_a_mesh_is_drawn_as_its_faces_and_saved_with_them(workspace, tmp_path):
     workspace.settle()
     assert scene(workspace.session)["input"].triangles.shape == (300, 3, 3)
     mesh = saved(workspace, tmp_path / "whole.ply").mesh
-    assert (len(mesh.faces), mesh.generated.sum()) == (300, workspace.session.result.count)
+    assert trimesh.Trimesh(mesh.vertices, mesh.triangles).is_watertight
+    assert_allclose(mesh.vertices[mesh.triangles[:300]], ball.triangles[20:], atol=1e-6)
     workspace.session.save(file, "result")
+    workspace.settle()
     assert "cannot replace the open scan" in workspace.failures[0]

@@ -22,6 +22,7 @@ from workbench import files
 from workbench.scene import rgb
 from workbench.state import palette
 from workbench.state.comparison import DIRECTIONS
+from workbench.state.drawing import Pane
 from workbench.tabs.help import Manual
 from workbench.tabs.overlays import Overlay
 from workbench.theme import DARK, LIGHT
@@ -191,12 +192,21 @@ def test_parts_are_coloured_named_isolated_and_removed(launch):
     assert not legend.rows[3][-1].isEnabled()  # this chair has no arms
     user.click(legend.rows[2][-1])
     assert LEG not in user.session.layers["input"].values("true part")
+    user.press("ctrl+z", "w")
+    given = user.session.layers["input"]
+    assert LEG in given.values("true part")
+    wrong = given.points[given.values("predicted part") != given.values("true part")]
+    user.session.show(isolated_part=None)
+    user.hover(user.pixel_of(wrong[user.view.camera.project(wrong)[1].argmin()]))
+    assert "but truly" in user.view.hover_text
     user.press("F7")
     assert [row[0].text() for row in legend.rows if row[0].isVisible()][-1] == "arm"
 
 
 def test_the_grids_stand_side_by_side_and_thin_with_the_threshold(launch):
     user = launch(model="grjointnet")
+    stages = [button.text() for button in user.tab.level_bar.stages.buttons()]
+    assert stages == ["Input", "Sparse", "Dense", "Result"]
     user.press("v")
     first, second = user.view.panes()
     new = user.pixels_in(FINE)
@@ -205,7 +215,9 @@ def test_the_grids_stand_side_by_side_and_thin_with_the_threshold(launch):
     assert any(first.contains(*pixel) for pixel in user.pixels_in(palette.INPUT).tolist())
     slider = user.tab.level_bar.threshold
     user.click(slider, QPoint(slider.width() - 4, slider.height() // 2))
-    assert len(user.pixels_in(FINE)) < 0.8 * len(new)
+    assert len(user.pixels_in(FINE)) < 0.7 * len(new)
+    user.hover(QPointF(*np.median(user.pixels_in(palette.INPUT)[:50], axis=0)))
+    assert user.view.hovered is None  # a grid's vertex is no row of the input
 
 
 def test_candidates_have_labels_apart_and_a_click_chooses_one(launch, monkeypatch):
@@ -259,8 +271,8 @@ def test_it_teaches(launch, settings, tmp_path):
 
 
 def test_a_scan_is_posed_cleaned_completed_and_reopened(launch, chair, tmp_path, monkeypatch):
-    noise = np.random.default_rng(0).normal(0, 0.004, (4608, 3))
-    points = FOUND.undo([*chair.partial.repeat(3, axis=0) + noise, [40, 0, 0]]) + SURVEY
+    noise = np.random.default_rng(0).normal(0, 0.004, (15_360, 3))
+    points = FOUND.undo([*chair.partial.repeat(10, axis=0) + noise, [40, 0, 0]]) + SURVEY
     write_cloud(tmp_path / "scan.ply", Cloud(points))
     user = launch(tmp_path / "scan.ply")
     session = user.session
@@ -285,11 +297,12 @@ def test_a_scan_is_posed_cleaned_completed_and_reopened(launch, chair, tmp_path,
     user.drag(QPointF(5, 5), QPointF(user.view.width() - 5, user.view.height() * 0.3))
     assert len(user.pixels_in(palette.SELECTED)) > 500
     user.press("Delete")
+    assert len(session.sample.points) < 15_000
     assert user.pixels_in(palette.INPUT)[:, 1].min() > user.view.height() * 0.28
     user.press("ctrl+z")
     user.press("o")
     measured, added = len(session.sample.points), session.result.count
-    assert 4500 < measured <= 4608
+    assert measured == 15_360
     user.press("shift+a")
     assert (len(session.layers["accepted"].points), session.result.completion) == (added, None)
     user.press("shift+t")
@@ -301,7 +314,9 @@ def test_a_scan_is_posed_cleaned_completed_and_reopened(launch, chair, tmp_path,
     session.save(tmp_path / "done.ply")
     user.window.files.save_scene(tmp_path / "scene.json")
     user.settle()
-    assert np.bincount(read_cloud(tmp_path / "done.ply").generated).tolist() == [measured, added]
+    saved = read_cloud(tmp_path / "done.ply")
+    assert_array_equal(saved.points[~saved.generated], points[:-1])
+    assert saved.generated.sum() == added
     assert user.window.close()
 
     again = launch(tmp_path / "scene.json")
@@ -328,6 +343,9 @@ def test_a_dropped_table_is_asked_about_opens_and_is_recent(launch, chair, tmp_p
     user.press("F7")
     titles = [each.title for each in user.view.pictures]
     assert titles == ["input", "any-scan", "attention-pyramid", "truth"]
+    scale = user.pixels_in(palette.CONFIDENCE_STOPS[0])
+    below = scale[:, 1] > max(pane.bottom() for pane in user.view.panes())
+    assert below.sum() > 20  # the legend covers no pane
 
 
 def test_panes_share_a_crop_that_the_globe_can_set_and_a_scene_keeps(launch, tmp_path):
@@ -352,6 +370,14 @@ def test_panes_share_a_crop_that_the_globe_can_set_and_a_scene_keeps(launch, tmp
     }
     error = comparison.results["attention-pyramid"].answer.scores["missing"].chamfer
     assert viewpoints.errors[(DIRECTIONS @ position).argmax()] == pytest.approx(error, rel=1e-3)
+
+    panes = comparison.panes
+    comparison.set_panes(Pane(level="input"), Pane(str(tmp_path / "no-weights")))
+    user.settle()
+    for scene in user.view.scenes:  # with no model's answer, they still follow the crop
+        assert_allclose(scene["input"].centres, user.session.layers["input"].points)
+    comparison.set_panes(*panes)
+    user.settle()
 
     user.press("shift+v", "s", "n")
     assert [pane.level for pane in comparison.panes] == ["coarse", "mid", "fine"]

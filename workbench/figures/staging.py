@@ -18,7 +18,7 @@ from workbench.state.layers import INPUT, TRUTH
 from workbench.state.look import levels_of
 from workbench.state.result import ModelChoice, Request, Result
 from workbench.state.saved import SavedScene
-from workbench.state.session import Work
+from workbench.state.work import Work
 from workbench.theme import LIGHT
 from workbench.viewer.camera import Camera
 

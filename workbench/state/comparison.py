@@ -76,7 +76,7 @@ class Comparison:
         models = dict.fromkeys(pane.model for pane in self.panes if pane.model)
         requests = list(map(session.request_for, models))
         if self._requests and self._requests[0].document.basis != session.document.basis:
-            self.results = {}
+            self.results, self._requests = {}, []
         if self.active and session.sample and requests != self._requests:
             self._requests, done = requests, partial(self._take, session.document)
             work = partial(completing.solve_each, requests)

@@ -110,7 +110,8 @@ class Painter:
         """The one that colours a layer."""
         layer, look = layers[name], self.look
         if name == MISSING and look.colouring == COMPLETENESS and (stages := stages_of(layers)):
-            return layers[stages[look.stage_in(layers) - 1]].uncovered
+            in_view = [each for each in stages if each in look.shown(layers)]
+            return layers[(in_view or stages)[-1]].uncovered
         natural = "" if look.style(name).colour else layer.natural
         return layer.quantities.get(look.colouring or natural)
 

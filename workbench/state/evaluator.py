@@ -34,7 +34,8 @@ from workbench.state.jobs.completing import share_the_cores
 from workbench.state.layers import INPUT, TRUTH
 from workbench.state.library import Library
 from workbench.state.plate import MAX_ROWS, Pick, Plate, Row, ranked
-from workbench.state.session import Session, Work
+from workbench.state.session import Session
+from workbench.state.work import Work
 
 _SECONDS_BETWEEN_REPORTS = 0.3
 

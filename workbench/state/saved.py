@@ -15,13 +15,13 @@ from pfnet_core.models.loading import find_weights
 from pfnet_core.models.registry import all_models
 from pfnet_core.storage.atomic import replacing
 from pfnet_core.storage.records import from_json, to_json
-from workbench.state.document import ScanFile
+from workbench.state.document import Document, ScanFile
 from workbench.state.drawing import MAX_PANES, MIN_PANES
 from workbench.state.evaluator import Scoring
 from workbench.state.jobs.holding import fingerprint
 from workbench.state.migration import upgraded
 from workbench.state.plate import Plate
-from workbench.state.session import Work
+from workbench.state.work import Work
 
 FORMAT_VERSION = 3
 
@@ -119,7 +119,10 @@ def read_scene(file: Path) -> tuple[SavedScene, list[str]]:
     def checked(work: Work) -> Work:
         document = work.document
         if (scan := document.file) and fingerprint(scan.path) != scan.fingerprint:
-            document = replace(document, source=replace(scan, fingerprint=""), edits=())
+            # Its marks, cuts and frame were for other points too.
+            source = replace(scan, fingerprint="")
+            document = Document(source, (), document.reference, document.rotation)
+            work = replace(work, frame=None)
             changes.append(f"{scan.path} has changed, so it opens without the scene's edits.")
         if (truth := document.reference) and not Path(truth.path).exists():
             document = replace(document, reference=None)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from pfnet_core.models import DEFAULT_MODEL
 from pfnet_core.models.loading import ready_models
 from pfnet_core.scans.edits import Accept, Edit, Select
 from workbench.processes.worker import Job, Worker
+from workbench.state.answers import Answers
 from workbench.state.document import (
     VIEWPOINT_DISTANCE,
     Choices,
@@ -30,26 +31,14 @@ from workbench.state.document import (
 from workbench.state.drawing import Pane
 from workbench.state.history import History
 from workbench.state.jobs import completing, saving, spoiling
-from workbench.state.layers import ACCEPTED, INPUT, OBJECT, RESULT, SURFACE, Layer, Layers
+from workbench.state.layers import Layers
 from workbench.state.look import Look, stages_of
 from workbench.state.result import ModelChoice, Request, Result, Sample
+from workbench.state.work import Work, work_on
 
 _SAME_SIZE = (0.7, 1.4)
 """While edits keep the radius within these factors, the picture holds still."""
 _MIN_TESTED, _MAX_TESTED, _USUAL_TESTED = 16, 0.5, 0.05
-
-
-@dataclass(frozen=True)
-class Work:
-    """A document with all that was chosen for it."""
-
-    document: Document
-    choices: Choices = field(default_factory=Choices)
-    look: Look = field(default_factory=Look)
-    panes: tuple[Pane, ...] = ()
-    """By default, those that suit the document."""
-    frame: Frame | None = None
-    """What the view shows as the unit sphere. By default, the document's points."""
 
 
 class Session:
@@ -71,6 +60,7 @@ class Session:
 
     def __init__(self, reader: Worker, model: str | None, device: str) -> None:
         self.device, self.worker = device, Worker("model")
+        self.answers = Answers(self.worker)
         self.known_models = ready_models()
         """The bundled ones, and every other that has loaded."""
         self.known_results: list[str] = []
@@ -80,24 +70,26 @@ class Session:
         self.panes: tuple[Pane, ...] = ()
         self.sample: Sample | None = None
         """None until a document is open."""
-        self.result: Result | None = None
-        """Of this sample, though during a drag it may lag behind the document."""
         self.aside: Work | None = None
         """The last file while a shape is open, and the last shape while a file is."""
         self.selection: Select | None = None
-        self.influence: Layer | None = None
-        """What decided the selected point."""
         self.doing = ""
         """The slow thing under way, during which the document cannot be changed."""
         self.saved_edits: tuple[Edit, ...] = ()
         self._reader, self._first_model = reader, model
         self._good_model: str | None = None
         self._openings: Counter[str] = Counter()
-        self._request: Request | None = None
-        self._pending: Request | None = None
-        self._once_answered: list[Callable[[], object]] = []
         self._slow_work: object = None
+        self._after_saving: Callable[[], None] | None = None
         self._found, self._hole_radius = Pose(), 0.0
+        self.answers.changed.connect(self.changed.emit)
+        self.answers.failed.connect(self.failed.emit)
+        self.answers.coming.connect(self._note)
+        self.answers.refused.connect(self._fall_back)
+
+    @property
+    def result(self) -> Result | None:
+        return self.answers.result
 
     @property
     def document(self) -> Document:
@@ -124,8 +116,11 @@ class Session:
 
     @property
     def working(self) -> bool:
-        """Whether `result` is out of date."""
-        return self._pending is not None
+        return self.answers.working
+
+    @property
+    def saving(self) -> bool:
+        return self.doing.startswith("Saving")
 
     @property
     def file_edits(self) -> tuple[Edit, ...]:
@@ -147,25 +142,11 @@ class Session:
         self.worker.submit(Job(partial(completing.warm_up, choice)), "warming")
 
     def open_source(self, source: Source) -> None:
-        """Another file keeps the model. Another shape keeps the cuts too, so that they compare."""
         if isinstance(source, ShapeName) and source == self.document.source and not self.doing:
             return
-        like = self._work_like(source)
-        old = like and like.document.source
-        if isinstance(old, ShapeName) and isinstance(source, ShapeName):
-            like = like if bool(old.view) == bool(source.view) else None
-        choices = like.choices if like else Choices(self._first_model)
-        look = replace(like.look, selected=None, isolated_part=None) if like else Look()
-        if isinstance(source, ScanFile):
-            document, choices = Document(source), Choices(choices.model, count="match")
-            look = Look()
-        else:
-            before = like.document if like else Document(source, cuts=(Cut(),))
-            document = before.carried_to(source)
-            choices = replace(choices, count="match") if source.view and not like else choices
         if self.sample or isinstance(source, ScanFile):
             self.retried.emit()
-        self.open(Work(document, choices, look, like.panes if like else ()))
+        self.open(work_on(source, self._work_like(source), self._first_model))
 
     def open(self, work: Work, aside: Work | None = None, *, keeps_camera: bool = False) -> None:
         """If it is refused, the document before stays open."""
@@ -187,10 +168,12 @@ class Session:
             if not keeps_camera:
                 self.reframed.emit()
                 then = self.cut_completed if document.is_crop else self.reframed
-                self._once_answered = [then.emit]
+                self.answers.afterwards = [then.emit]
             self._ask()
 
-        if not self.doing.startswith("Saving"):
+        if self.saving:
+            self._after_saving = partial(self.open, work, aside, keeps_camera=keeps_camera)
+        else:
             self._load(f"Opening {work.document.name}", work.document, take)
 
     def swap(self) -> None:
@@ -211,7 +194,7 @@ class Session:
     def cut(self, *cuts: Cut, **fields: Any) -> None:
         """In place of the cuts so far."""
         if not self.doing:
-            self._once_answered = [self.cut_completed.emit]
+            self.answers.afterwards = [self.cut_completed.emit]
             self.change(cuts=cuts, hint=self.document.unmarked, **fields)
 
     def cut_at(self, position: Position, *, on_surface: bool, another: bool = False) -> None:
@@ -259,7 +242,7 @@ class Session:
 
     def accept(self) -> None:
         if self.working:
-            self._once_answered.append(self.accept)
+            self.answers.afterwards.append(self.accept)
         elif self.result and self.result.accept:
             self.edit(self.result.accept, hint=None)
 
@@ -272,11 +255,11 @@ class Session:
     def choose(self, **fields: Any) -> None:
         self.choices = replace(self.choices, **fields)
         self._forget_the_point()
-        self._ask()
+        self._ask(again="model" in fields)
 
     def choose_model(self, source: str) -> None:
         self._openings[source] += source not in ready_models()  # its file may have been replaced
-        self._request, self._first_model = None, self._first_model if self.sample else source
+        self._first_model = self._first_model if self.sample else source
         self.retried.emit()
         self.choose(model=source)
 
@@ -288,7 +271,7 @@ class Session:
     def show(self, look: Look | None = None, **fields: Any) -> None:
         self.look = replace(look or self.look, **fields)
         if "selected" in fields:
-            self._inspect()
+            self.answers.inspect(self.look.selected)
         if self.look.by_part and not (self.result and self.result.labelled_by):
             self._ask()
         self.asked.emit()
@@ -314,38 +297,19 @@ class Session:
         if self.doing:
             self.failed.emit(f"{self.doing} is not finished, so {target} was not written.")
             return
-        document, doing = self.document, f"Saving {target.name}"
-        file = document.file
-        over_source = file is not None and _is_same(target, Path(file.path))
-        if over_source and layer:
-            self.failed.emit(f"One layer cannot replace the open scan {target}.")
-            return
-        if self.working:  # it counts as under way, so that nothing drops it unasked
-            self.doing = doing
-            self._once_answered.append(partial(self.save, target, layer))
-            self.changed.emit()
-            return
-
-        def done(left_behind: list[str]) -> None:
-            self.said.emit(f"Wrote {target}.{about_left_behind(left_behind)}")
-            if file and not layer:
-                self.saved_edits = document.edits
-            if file and over_source:  # the edits are now in the file
-                # One that is written as it came keeps its columns.
-                untouched = not (document.edits or (self.result and self.result.accept))
-                source = ScanFile(file.path, file.columns if untouched else None)
-                rotation = rotation_of(self.transform.pose)
-                again = Document(source, (), document.reference, rotation, hint=None)
-                self.open(Work(again, self.choices, self.look, self.panes))
-
-        request = self.request_for(self.model)
-        if self.result is None:  # whatever has failed to complete is not tried again
+        document, request = self.document, self.request_for(self.model)
+        if not (self.result or self.working):  # whatever has failed to complete is not tried again
             request = replace(request, document=replace(document, hint=None))
+
+        def done(saved: saving.Saved) -> None:
+            self.said.emit(f"Wrote {target}.{about_left_behind(saved.left_behind)}")
+            if document.file and not layer:
+                self.saved_edits = document.edits
+            if saved.document:
+                self.open(Work(saved.document, self.choices, self.look, self.panes))
+
         work = partial(saving.save, request, target, layer)
-        whole = file and not document.is_spoiled and layer in (INPUT, ACCEPTED, RESULT)
-        if layer and not (whole or layer in (SURFACE, OBJECT)):
-            work = partial(saving.write_layer, self.layers[layer], target)
-        self._slowly(doing, self.worker, work, done)
+        self._slowly(f"Saving {target.name}", self.worker, work, done)
 
     def _work_like(self, source: Source) -> Work | None:
         works = (each for each in (self.work, self.aside) if each)
@@ -394,6 +358,9 @@ class Session:
             if work is self._slow_work:
                 self.doing = ""
                 report(value)
+                if self._after_saving and not self.doing:
+                    opening, self._after_saving = self._after_saving, None
+                    opening()
                 self.changed.emit()
 
         self.doing, self._slow_work = doing, work
@@ -401,66 +368,30 @@ class Session:
         self.changed.emit()
 
     def _adopt(self, sample: Sample) -> None:
-        self.sample, self._once_answered = sample, []
-        self.result = self.selection = self.influence = self._request = None
+        self.sample, self.selection = sample, None
+        self.answers.clear()
+        self.answers.inspect(self.look.selected)
 
     def _forget_the_point(self) -> None:
-        self.look, self.influence = replace(self.look, selected=None), None
+        self.look = replace(self.look, selected=None)
+        self.answers.inspect(None)
 
-    def _ask(self) -> None:
-        request = self.request_for(self.model)
-        if self.sample and request != self._request:
-            self._request = self._pending = request
-            done, failed = partial(self._take, request), partial(self._fail, request)
-            self.worker.submit(Job(partial(completing.solve, request), done, failed))
+    def _ask(self, *, again: bool = False) -> None:
+        if self.sample:
+            self.answers.ask(self.request_for(self.model), again=again)
         self.asked.emit()
         self.changed.emit()
 
-    def _take(self, request: Request, result: Result | str) -> None:
-        if isinstance(result, str):
-            if request.model.source == self.model:
-                self._fail(self._pending or request, result)
-            if request.model.source == self.choices.model:
-                self.choose(model=None if self._good_model == self.model else self._good_model)
-            return
-        if request.document.basis != self.document.basis or request.model.source != self.model:
-            return
+    def _note(self, result: Result) -> None:
         if self.result and stages_of(self.layers) != stages_of(result.layers):
             self.look = self.look.at_stage(None, self.layers)
-        self.result, self._good_model = result, self.choices.model
+        self._good_model = self.choices.model
         self._hole_radius = result.hole_radius or self._hole_radius
-        if request.document.rotation is None:
+        if result.request.document.rotation is None:
             self._found = result.pose
         if self.model not in self.known_models:
             self.known_models.append(self.model)
-        if request is self._pending:
-            waiting, self._pending, self._once_answered = self._once_answered, None, []
-            self.doing = "" if self.doing.startswith("Saving") and waiting else self.doing
-            self._inspect()
-            for each in waiting:
-                each()
-        self.changed.emit()
 
-    def _fail(self, request: Request, reason: str) -> None:
-        if request is self._pending:
-            if self.doing.startswith("Saving") and self._once_answered:
-                self.doing = ""
-            self.result, self._pending, self._once_answered = None, None, []
-            self.failed.emit(reason)
-            self.changed.emit()
-
-    def _inspect(self) -> None:
-        selected, result, self.influence = self.look.selected, self.result, None
-
-        def take(influence: Layer | None) -> None:
-            if (selected, result) == (self.look.selected, self.result):
-                self.influence = influence
-                self.changed.emit()
-
-        if result and (seed := result.seed_of(selected)) is not None:
-            work = partial(completing.influence, result.request, seed)
-            self.worker.submit(Job(work, take, self.failed.emit), "influence")
-
-
-def _is_same(one: Path, other: Path) -> bool:
-    return one.exists() and other.exists() and one.samefile(other)
+    def _fall_back(self, refused: str) -> None:
+        if refused == self.choices.model:
+            self.choose(model=None if self._good_model == refused else self._good_model)

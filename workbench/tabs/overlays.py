@@ -108,16 +108,32 @@ class Overlay:
 
     def legend(self, legend: Legend) -> None:
         bar = QRectF(self._area.left(), self._area.bottom() - self._line - 12, 200, 9)
-        gradient = QLinearGradient(bar.topLeft(), bar.topRight())
-        for number, stop in enumerate(legend.stops):
-            gradient.setColorAt(number / (len(legend.stops) - 1), QColor(stop))
-        self._painter.fillRect(bar, gradient)
+        self._scale(bar, legend)
         above = QRectF(bar.left(), bar.top() - 2 * self._line - 4, self._area.width(), self._line)
         self._text(above, legend.title, self._theme.text)
         self._text(above.translated(0, self._line), legend.detail, self._theme.faint)
         ticks = QRectF(bar.left(), bar.bottom() + 3, bar.width(), self._line)
         self._text(ticks, legend.ends[0], self._theme.faint)
         self._text(ticks, legend.ends[1], self._theme.faint, Qt.AlignmentFlag.AlignRight)
+
+    def legend_in_line(self, legend: Legend) -> None:
+        """For a strip that is too low for `legend`."""
+        advance, theme = self._painter.fontMetrics().horizontalAdvance, self._theme
+        before, after = f"{legend.title}    {legend.ends[0]} ", f" {legend.ends[1]}    "
+        line = QRectF(0, 0, self._area.width(), self._line)
+        line.moveCenter(self._area.center() + QPointF(0, 2))
+        bar = QRectF(line.left() + advance(before), line.center().y() - 4, 140, 9)
+        self._text(line, before, theme.text)
+        self._scale(bar, legend)
+        line.moveLeft(bar.right())
+        self._text(line, after, theme.text)
+        self._text(line.translated(advance(after), 0), legend.detail, theme.faint)
+
+    def _scale(self, bar: QRectF, legend: Legend) -> None:
+        gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+        for number, stop in enumerate(legend.stops):
+            gradient.setColorAt(number / (len(legend.stops) - 1), QColor(stop))
+        self._painter.fillRect(bar, gradient)
 
     def _text(
         self,

@@ -216,7 +216,7 @@ class Tools:
     def _generated_point(self) -> tuple[str, int] | None:
         """Under the cursor. One of the result stands for the nearest of the last level."""
         hit, layers = self._view.hovered, self._session.layers
-        if not hit or not hit[0].is_stage or len(self._view.scenes) > 1:
+        if not (hit and hit[0].is_stage and levels_of(layers)) or len(self._view.scenes) > 1:
             return None
         (layer, name, row), levels = hit, levels_of(layers)
         if name in levels:

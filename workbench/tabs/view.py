@@ -10,7 +10,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from pfnet_core.geometry import Points, Position
 from workbench.scene import Picture, rgb
-from workbench.state.drawing import Painter
+from workbench.state.drawing import Painter, Pane
 from workbench.state.layers import FLOOR, INPUT, PREDICTED_PART, TRUE_PART, TRUTH, WRONG_PART, Layer
 from workbench.state.look import levels_of
 from workbench.state.result import Result
@@ -51,7 +51,7 @@ class View(Viewport):
     @property
     def hovered(self) -> tuple[Layer, str, int] | None:
         """The layer under the cursor, its name, and the point's row."""
-        if self._cursor is None:
+        if self._cursor is None or self._session.look.shows_grids:
             return None
         pane, place = self.pane_at(self._cursor)
         hit = pick(self.scenes[pane], self.camera, (place.x(), place.y()))
@@ -123,8 +123,7 @@ class View(Viewport):
             overlay.title(session.document.name, session.sample.summary, self.tools.advice)
             if not session.document.is_crop:
                 overlay.axes()
-        scales = (n for n, each in enumerate(self.pictures) if each.legend.stops)
-        if pane == next(scales, None):
+        if picture.legend.stops and not self.footer:
             overlay.legend(picture.legend)
         if session.look.selected and not self._comparison.active:
             self._paint_family(overlay, *session.look.selected)
@@ -133,6 +132,10 @@ class View(Viewport):
         under = None if self._cursor is None else self.pane_at(self._cursor)
         if under and under[0] == pane and (text := self.hover_text):
             overlay.tag(under[1], text)
+
+    def paint_footer(self, painter: QPainter, area: QRectF) -> None:
+        legend = next(each.legend for each in self.pictures if each.legend.stops)
+        Overlay(painter, self.camera, area, self.theme).legend_in_line(legend)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._cursor = event.position()
@@ -165,7 +168,9 @@ class View(Viewport):
     def _result_in(self, pane: int) -> Result | None:
         comparison = self._comparison
         if comparison.active:
-            return comparison.result_of(comparison.panes[pane].model or comparison.first_model)
+            model = comparison.panes[pane].model
+            own = comparison.result_of(model or comparison.first_model)
+            return own or (None if model else self._session.result)
         return self._session.result
 
     def _grow_to(self, growth: float = math.inf) -> None:
@@ -179,7 +184,7 @@ class View(Viewport):
         painter = Painter(
             session.look, session.transform, rgb(self.theme.ghost), self.growth, session.selection
         )
-        shown = session.result, session.sample, session.influence, panes, comparison.results
+        shown = session.result, session.sample, session.answers.influence, panes, comparison.results
         state = shown, session.look, session.document.rotation, session.selection, self.growth
         self.update()
         if not self.isVisible() or (state, self.theme) == self._drawn:
@@ -187,18 +192,21 @@ class View(Viewport):
         self._drawn, self.pictures = (state, self.theme), []
         for number, pane in enumerate(panes):
             result, reason = self._result_in(number), comparison.results.get(pane.model, "working…")
-            assert session.sample is not None
-            picture = painter.pane(pane, (result or session.sample).layers, result)
+            shown_pane = pane if result or not pane.model else Pane(level=INPUT)
+            picture = painter.pane(shown_pane, result.layers if result else session.layers, result)
             if pane.model and isinstance(reason, str):
-                picture = replace(picture, caption=reason)
+                picture = replace(picture, title=pane.title, caption=reason)
             elif pane.model and result and result.seconds:
                 caption = f"{picture.caption} · {1000 * result.seconds:.0f} ms"
                 picture = replace(picture, caption=caption)
             self.pictures.append(picture)
         completion = session.result.completion if session.result else None
         self.pictures = self.pictures or painter.pictures(
-            session.layers, completion, session.influence
+            session.layers, completion, session.answers.influence
         )
+        # A small pane has no room for the scale, which all share.
+        has_scale = any(each.legend.stops for each in self.pictures)
+        self.footer = 2 * self.fontMetrics().height() * (has_scale and bool(panes))
         self.show_scenes([picture.scene for picture in self.pictures])
         self.legend.refresh(self._result_in(0) if session.sample else None, scored=not panes)
 

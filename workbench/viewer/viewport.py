@@ -44,6 +44,8 @@ class Viewport(QWidget):
         self.renderer = renderer
         self.scenes: list[Scene] = [{}]
         """One for each pane."""
+        self.footer = 0
+        """The height of a strip below the panes."""
         self.theme = DARK
         self.camera = Camera()
         """Of one pane."""
@@ -77,9 +79,9 @@ class Viewport(QWidget):
         self._redraw()
 
     def panes(self) -> list[QRectF]:
-        count = len(self.scenes)
-        columns = best_columns(count, self.width(), self.height())
-        width, height = self.width() / columns, self.height() / math.ceil(count / columns)
+        count, room = len(self.scenes), self.height() - self.footer
+        columns = best_columns(count, self.width(), room)
+        width, height = self.width() / columns, room / math.ceil(count / columns)
         places = (divmod(number, columns) for number in range(count))
         return [QRectF(column * width, line * height, width, height) for line, column in places]
 
@@ -91,6 +93,9 @@ class Viewport(QWidget):
 
     def paint_overlay(self, painter: QPainter, area: QRectF, pane: int) -> None:
         """For subclasses: whatever lies over a pane's frame, in that pane's pixels."""
+
+    def paint_footer(self, painter: QPainter, area: QRectF) -> None:
+        """For subclasses that set `footer`."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -112,6 +117,8 @@ class Viewport(QWidget):
                 painter.translate(pane.topLeft())
                 self.paint_overlay(painter, pane.translated(-pane.topLeft()), number)
                 painter.restore()
+            if self.footer:
+                self.paint_footer(painter, QRectF(0, panes[-1].bottom(), self.width(), self.footer))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.set_camera(self.camera)
