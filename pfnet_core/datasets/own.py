@@ -11,7 +11,7 @@ from pfnet_core.datasets.shape import Entry, Shape, Split
 from pfnet_core.datasets.splits import SPLIT_FOLDERS, assign_splits, split_named
 from pfnet_core.datasets.twins import Twins
 from pfnet_core.errors import PFNetError, explain
-from pfnet_core.formats import READABLE, read_cloud
+from pfnet_core.formats import READABLE, is_scan, read_cloud
 from pfnet_core.geometry import Cloud, Frame, Indices
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category
@@ -21,7 +21,7 @@ _KNOWN = {key: each for each in CATEGORIES for key in (each.name.lower(), each.s
 
 
 class OwnFolder:
-    version = 3
+    version = 4
 
     def __init__(self, path: Path, files: Iterable[str]) -> None:
         self.path, self.name = path, own_name(path)
@@ -72,6 +72,8 @@ class OwnFolder:
         return split_named(file.parent.relative_to(self.path).parts)
 
     def _cloud(self, file: Path) -> Cloud:
+        if file.suffix.lower() in READABLE and not is_scan(file):
+            raise PFNetError(f"{file} is a picture, or the data of a glTF file.")
         cloud = read_cloud(file)
         if len(np.unique(cloud.points[:: len(cloud) // _MAX_POINTS + 1], axis=0)) < _MIN_POINTS:
             raise PFNetError(f"{file} has fewer than {_MIN_POINTS} different points.")

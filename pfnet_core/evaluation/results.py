@@ -14,7 +14,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.evaluation.protocols import Case
 from pfnet_core.evaluation.scans import NEAR, gaps
 from pfnet_core.evaluation.suite import Key, Suite
-from pfnet_core.formats import READABLE, read_cloud, write_cloud
+from pfnet_core.formats import is_scan, read_cloud, write_cloud
 from pfnet_core.geometry import Cloud, Frame, Points
 
 _MANIFEST = "inputs.json"
@@ -53,8 +53,7 @@ class ResultFiles:
         self._files = defaultdict[str, list[Path]](list)
         for parent, _, names in os.walk(folder, followlinks=True):
             for name in names:
-                if name[0] != "." and name.lower().endswith(READABLE):
-                    file = Path(parent, name)
+                if name[0] != "." and is_scan(file := Path(parent, name)):
                     first, *rest = file.relative_to(folder).with_suffix("").parts
                     first = category_named(first) if rest else first
                     self._files[_spelling("/".join([first, *rest]))].append(file)

@@ -11,16 +11,9 @@ from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats.columns import Chosen, cloud_of_table, find_axes
-from pfnet_core.formats.common import (
-    AXES,
-    TEXTURE,
-    check_count,
-    cloud_of,
-    distinct,
-    face_labels,
-    fields_of,
-    with_faces,
-)
+from pfnet_core.formats.common import AXES, check_count, cloud_of, distinct, with_faces
+from pfnet_core.formats.records import fields_of
+from pfnet_core.formats.storing import TEXTURE, face_labels
 from pfnet_core.geometry import Cloud, Faces, as_position
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers
@@ -66,7 +59,7 @@ def read(path: Path, chosen: Chosen) -> Cloud:
         keys = _Keys(_points_key(arrays))
         cloud = _from_array(arrays.pop(keys.points), chosen)
     fields, faces, sensors = dict(cloud.fields), Faces.of_triangles([]), []
-    extras = [Extra(f"the array {key}") for key in unread]
+    extras = list(map(Extra, unread))
     for key, array in arrays.items():
         word, threes = _word(key), array.shape[1:] == (3,) and array.dtype.kind in "iuf"
         if (
@@ -116,18 +109,18 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
 
 
 def _read_npz(path: Path) -> tuple[Fields, list[str]]:
-    """The arrays, and the names of those that only unpickling could read."""
+    """The arrays, and labels for those that only unpickling could read."""
     arrays, unread = {}, []
     with ZipFile(path) as archive:
         for name in archive.namelist():
             with archive.open(name) as member:
                 if not name.endswith(".npy"):
-                    unread.append(name)
+                    unread.append(f"the file {name}")
                     continue
                 if np.lib.format.read_magic(member) == (1, 0):  # all but arrays with huge headers
                     shape, _, dtype = np.lib.format.read_array_header_1_0(member)
                     if dtype.hasobject:
-                        unread.append(name.removesuffix(".npy"))
+                        unread.append(f"the array {name.removesuffix('.npy')}")
                         continue
                     _check_size(shape, dtype)
                 member.seek(0)
@@ -140,20 +133,22 @@ def _read_npz(path: Path) -> tuple[Fields, list[str]]:
 
 
 def _read_hdf5(path: Path) -> tuple[Fields, list[str]]:
-    """As `_read_npz`. What lies in other files is not read."""
+    """As `_read_npz`. Attributes are not read, nor is what lies in other files."""
     import h5py
 
-    arrays, unread = {}, []
+    arrays, unread = {}, list[str]()
 
     def visit(name: str, item: Any) -> None:
+        unread.extend(f"the attribute {key}" for key in item.attrs)
         if isinstance(item, h5py.Dataset):
             if item.external or item.is_virtual or item.dtype.hasobject or item.shape is None:
-                unread.append(name)
+                unread.append(f"the array {name}")
             else:
                 _check_size(item.shape, item.dtype)
                 arrays[name] = np.asarray(item[()])
 
     with h5py.File(path, "r") as file:
+        visit("", file)
         file.visititems(visit)
     return arrays, unread
 

@@ -1,5 +1,6 @@
 """E57, through libE57Format. Each scan is put where its pose says."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,16 @@ from pye57 import libe57
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats.common import check_count
-from pfnet_core.formats.stations import joined
+from pfnet_core.formats.stations import ORIENTATION, joined
 from pfnet_core.geometry import Cloud, Points, as_position
 from pfnet_core.geometry.cloud import Extra
-from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields
+from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, white_of
 
 _CARTESIAN = ("cartesianX", "cartesianY", "cartesianZ")
 _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 _COLOUR = ("colorRed", "colorGreen", "colorBlue")
 _NORMAL = ("nor:normalX", "nor:normalY", "nor:normalZ")
+_IMPLIED = re.compile(r"points|pose|guid|\w+(Bounds|Limits)")
 _NUMBERS = (libe57.FloatNode, libe57.IntegerNode, libe57.ScaledIntegerNode)
 
 
@@ -26,10 +28,12 @@ def read(path: Path) -> Cloud:
     file = libe57.ImageFile(str(path), "r")
     try:
         root = file.root()
-        nodes = [root["data3D"][number] for number in range(len(root["data3D"]))]
+        nodes = _children(root["data3D"])
         check_count(sum(node["points"].childCount() for node in nodes))
-        cloud = joined([_scan(file, node) for node in nodes if node["points"].childCount()])
-        lost = ["the photographs"] * (root.isDefined("images2D") and len(root["images2D"]) > 0)
+        scans = [_scan(file, node) for node in nodes if node["points"].childCount()]
+        cloud = joined(_in_one_colour_depth(scans))
+        lost = list(dict.fromkeys(label for node in nodes for label in _unread(node)))
+        lost += ["the photographs"] * (root.isDefined("images2D") and len(root["images2D"]) > 0)
         if root.isDefined("coordinateMetadata") and root["coordinateMetadata"].value():
             lost.append("the coordinate system")
         return replace(cloud, extras=tuple(map(Extra, lost)))
@@ -49,12 +53,12 @@ def _scan(file: Any, node: Any) -> Cloud:
     )
     turn, station = _pose(node)
     if set(_COLOUR) <= set(fields):
-        for name, own in zip(COLOUR, _COLOUR, strict=True):
-            values = fields.pop(own)
+        colours = dict(zip(COLOUR, map(fields.pop, _COLOUR), strict=True))
+        for (name, values), own in zip(colours.items(), _COLOUR, strict=True):
             limit = f"colorLimits/{own}Maximum"
             white = _value(node[limit]) if node.isDefined(limit) else 0
             if not white or white < values.max():
-                white = 255 if values.max() <= 255 else 65535
+                white = white_of(colours)
             kind = np.uint8 if white <= 255 else np.uint16
             fields[name] = np.rint(values * (np.iinfo(kind).max / white)).astype(kind)
     if set(_NORMAL) <= set(fields):
@@ -66,11 +70,35 @@ def _scan(file: Any, node: Any) -> Cloud:
     return Cloud(points, fields, sensors=(as_position(station),) * bool(seen_from_there))[valid]
 
 
+def _in_one_colour_depth(scans: list[Cloud]) -> list[Cloud]:
+    """Beside colours of 16 bits, those of 8 would be black."""
+    channels = [(scan.fields, name) for scan in scans for name in COLOUR if name in scan.fields]
+    if any(fields[name].dtype == np.uint16 for fields, name in channels):
+        for fields, name in channels:
+            if fields[name].dtype == np.uint8:
+                fields[name] = fields[name] * np.uint16(257)
+    return scans
+
+
+def _unread(node: Any) -> list[str]:
+    """Labels for what a scan holds beyond its points' numbers and its station."""
+    prototype = libe57.StructureNode(node["points"].prototype())
+    others = [child for child in _children(prototype) if not isinstance(child, _NUMBERS)]
+    labels = [f"the field {child.elementName()}" for child in others]
+    names = (child.elementName() for child in _children(node))
+    labels += ["the scans' names and metadata"] * any(not _IMPLIED.fullmatch(n) for n in names)
+    return labels + [ORIENTATION] * (not np.allclose(_pose(node)[0], np.eye(3)))
+
+
+def _children(node: Any) -> list[Any]:
+    return [node[number] for number in range(len(node))]
+
+
 def _records(file: Any, points: Any) -> Fields:
     prototype, count = libe57.StructureNode(points.prototype()), points.childCount()
     fields, whole, buffers = {}, [], libe57.VectorSourceDestBuffer()
-    for number in range(len(prototype)):
-        if isinstance(child := prototype[number], _NUMBERS):
+    for child in _children(prototype):
+        if isinstance(child, _NUMBERS):
             fields[name := child.elementName()] = np.empty(count)
             buffers.append(libe57.SourceDestBuffer(file, name, fields[name], count, True, True))
             whole += [name] * isinstance(child, libe57.IntegerNode)

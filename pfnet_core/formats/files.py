@@ -1,6 +1,5 @@
 """Reading and writing a file of any format, with the checks that all of them share."""
 
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,14 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import field_labels
+from pfnet_core.formats.ends import check_ends
 from pfnet_core.formats.kinds import COPC, FORMATS, READABLE, WRITABLE
 from pfnet_core.formats.rows import as_rows, from_rows
+from pfnet_core.formats.storing import field_labels
 from pfnet_core.geometry import Cloud, Mesh
 from pfnet_core.storage.atomic import replacing
 
-_LAST_NUMBER = re.compile(rb"[\s,;]-?\d+(?:\.(\d*))?\s*$")
-_LINES_TO_COMPARE = 10
 _OUR_FIELDS = set(field_labels(["generated", "part", "confidence", "method", "object"]))
 _LABELS_SHOWN = 8
 
@@ -36,16 +34,11 @@ def read_cloud(
     """
     path = Path(path).expanduser()
     kind = FORMATS.get(path.suffix.lower())
-    with path.open("rb") as file:
-        start = file.read(64)
+    path.open("rb").close()  # a file that is missing or locked is the system's error, as it came
     with _as_sentence(f"Cannot read {path}", "it is damaged or cut short"):
         if kind is None:
             raise PFNetError(f"the known kinds are {', '.join(READABLE)}")
-        if not start:
-            raise PFNetError("the file is empty")
-        if start.startswith(b"version https://git-lfs"):
-            raise PFNetError("it is a Git LFS pointer, not the data; fetch that with git lfs pull")
-        _check_last_number(path)
+        check_ends(path, kind)
         told = {"text": columns, "arrays": columns, "depth": intrinsics}
         cloud = from_rows(kind.module.read(path, *[told[kind.name]] if kind.name in told else []))
         return replace(cloud, path=path.absolute(), up=cloud.up or kind.up)
@@ -126,15 +119,3 @@ def _as_sentence(start: str, otherwise: str) -> Iterator[None]:
             raise PFNetError(f"{start}: {error.strerror}.") from error
         cause = str(error).partition("\n")[0].rstrip(".")[:200]
         raise PFNetError(f"{start}: {otherwise} ({cause}).") from error
-
-
-def _check_last_number(path: Path) -> None:
-    """Text that is cut off inside its last number has as many points as it should."""
-    with path.open("rb") as file:
-        file.seek(max(file.seek(0, 2) - 4096, 0))
-        lines = file.read().split(b"\n")[-_LINES_TO_COMPARE:]
-    endings = [_LAST_NUMBER.search(line) for line in lines]
-    *others, last = (len(found[1] or "") if found else None for found in endings)
-    usual = others[0] if len(others) == _LINES_TO_COMPARE - 1 and len(set(others)) == 1 else None
-    if usual and last is not None and last < usual and not lines[-1][-1:].isspace():
-        raise PFNetError("it seems cut short in its last number; if not, end it with a line break")

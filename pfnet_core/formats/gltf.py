@@ -12,18 +12,22 @@ import numpy as np
 import trimesh
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import (
-    check_count,
+from pfnet_core.formats.common import check_count, with_faces
+from pfnet_core.formats.linked import beside
+from pfnet_core.formats.records import (
+    survive,
+)
+from pfnet_core.formats.storing import (
+    TEXTURE,
     face_labels,
     field_labels,
     fits_float32,
     numeric,
-    with_faces,
+    with_colour_bytes,
 )
-from pfnet_core.formats.linked import beside
 from pfnet_core.geometry import Cloud, Faces, Indices, Mesh, Points
 from pfnet_core.geometry.cloud import Extra
-from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, colour_bytes, has_numbers, taken
+from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, taken
 from pfnet_core.geometry.mesh import NO_MATERIAL, Material, Texture
 from pfnet_core.taxonomy import UNLABELLED
 
@@ -63,6 +67,10 @@ def read(path: Path) -> Cloud:
     placed.sort(key=lambda each: each[1] == _GENERATED)
     mesh = _joined([_piece(parsed["geometry"][name], name, matrix) for matrix, name in placed])
     lost = [f"the {key}" for key in ("animations", "skins", "cameras") if tree.get(key)]
+    lost += ["the lines"] * any("entities" in each for each in parsed["geometry"].values())
+    lost += ["the morph targets"] * any(
+        "targets" in primitive for each in tree["meshes"] for primitive in each["primitives"]
+    )
     lost += ["the scene's nodes"] * (len(tree.get("nodes", ())) > 3)
     lost += ["the materials' other maps"] * any(
         key in str(tree.get("materials")) for key in _OTHER_MAPS
@@ -74,10 +82,14 @@ def read(path: Path) -> Cloud:
 def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     """Other fields than colours and normals are attributes such as _GENERATED, where faces are."""
     mesh = cloud.mesh or Mesh(cloud.points, Faces.of_triangles([]), cloud.fields)
-    fields, left = numeric(cloud.fields)
+    fields, left = with_colour_bytes(cloud.fields)
+    fields, texts = numeric(fields)
+    left += texts
     left += field_labels(name for name, values in fields.items() if values.ndim > 1)
     fields = {name: values for name, values in fields.items() if values.ndim == 1}
-    fields |= colour_bytes(fields)
+    if not mesh.loose.all():
+        rounded = (name for name, values in fields.items() if not survive(values, np.float32))
+        left += [f"the last digits of {label}" for label in field_labels(rounded)]
     # glTF has no doubles but in its nodes' places.
     origin = np.zeros(3) if fits_float32(cloud) else np.round(np.median(cloud.points, axis=0))
     points, scene = cloud.points - origin, trimesh.Scene()
@@ -91,6 +103,9 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
         place = trimesh.transformations.translation_matrix(origin)
         scene.add_geometry(piece, name, name, transform=place)
     file.write(trimesh.exchange.gltf.export_glb(scene, include_normals=has_numbers(fields, NORMAL)))
+    texture = mesh.faces.texture
+    if texture and texture.uv.any() and not any(each.image for each in texture.materials):
+        left.append(TEXTURE)
     return left + face_labels(mesh.faces)
 
 

@@ -1,6 +1,7 @@
 """The formats by their files' names, and what each can hold."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -69,7 +70,7 @@ def is_scan(path: Path) -> bool:
     if suffix == ".png":
         return bool(FORMATS[suffix].module.is_depth_image(path))
     if suffix == ".bin":
-        return not any(path.parent.glob("*.gltf"))
+        return not _has_gltf(path.parent, path.parent.stat().st_mtime_ns)
     return suffix in FORMATS
 
 
@@ -79,3 +80,9 @@ def result_name(source: Path) -> str:
         return source.name[: -len(COPC)] + source.suffix
     suffix = source.suffix.lower()
     return source.name if suffix in WRITABLE and suffix not in SURFACES else f"{source.stem}.ply"
+
+
+@lru_cache(1)
+def _has_gltf(folder: Path, changed: int) -> bool:
+    """Kept until the folder changes, since one can hold thousands of sweeps."""
+    return any(folder.glob("*.gltf"))

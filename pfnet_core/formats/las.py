@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import AXES, IN_DEGREES, check_count, distinct, flattened, numeric
+from pfnet_core.formats.common import AXES, HOLDS_MORE, IN_DEGREES, check_count, distinct
+from pfnet_core.formats.storing import flattened, numeric
 from pfnet_core.geometry import Cloud
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import COLOUR, Fields
@@ -23,6 +24,8 @@ _STEPS = 2e9
 _VLR_HEADER, _EVLR_HEADER = 54, 60
 _MODEL_TYPE, _GEOGRAPHIC, _GEOGRAPHIC_SYSTEM, _PROJECTED_SYSTEM = 1024, 2, 2048, 3072
 """GeoTIFF's keys."""
+_PROJECTION = "LASF_Projection"
+_OF_THE_FORMAT = {_PROJECTION, "LASF_Spec", "laszip encoded", "copc", "liblas"}
 _FIRST_WKT_FORMAT = 6
 _USUAL_CHUNK = 1_000_000
 
@@ -41,9 +44,17 @@ def read(path: Path) -> Cloud:
     if len(data) and _is_geographic(header) and (np.abs(data.xyz[:, :2]) <= (360, 90)).all():
         raise PFNetError(IN_DEGREES)
     names = [name for name in data.point_format.dimension_names if name.lower() not in AXES]
-    placed = any(record.user_id == "LASF_Projection" for record in _records(header))
-    extra = Extra("the coordinate system" * placed, "las", data.header)
-    return Cloud(data.xyz, {name: np.array(data[name]) for name in names}, extras=(extra,))
+    owners = {record.user_id for record in _records(header)}
+    extras = [Extra("the coordinate system" * (_PROJECTION in owners), "las", data.header)]
+    extras += [Extra("the header's other records", "las")] * bool(owners - _OF_THE_FORMAT)
+    notes = []
+    # Compressed points cannot be counted without the header, which counts them twice.
+    if header.are_points_compressed and (more := header.number_of_points_by_return.sum()) > len(
+        data
+    ):
+        notes.append(f"Its header counts both {len(data):,} points, which were read, and {more:,}.")
+    fields = {name: np.array(data[name]) for name in names}
+    return Cloud(data.xyz, fields, extras=tuple(extras), notes=tuple(notes))
 
 
 def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
@@ -114,8 +125,11 @@ def _decompressor(path: Path, header: laspy.LasHeader) -> laspy.LazBackend:
         if not 0 < table <= file.seek(0, 2) - 8:
             raise PFNetError("it is cut short in its compressed points")
         file.seek(table)
-        if struct.unpack("<4xI", file.read(8))[0] > min(header.point_count + 1, table):
-            raise PFNetError("its table of compressed chunks is damaged")
+        (chunks,) = struct.unpack("<4xI", file.read(8))
+    if chunks > min(header.point_count + 1, table):
+        raise PFNetError("its table of compressed chunks is damaged")
+    if chunk <= _USUAL_CHUNK and (chunks - 1) * chunk > header.point_count:
+        raise PFNetError(HOLDS_MORE)
     parallel = chunk <= _USUAL_CHUNK < header.point_count
     return laspy.LazBackend.LazrsParallel if parallel else laspy.LazBackend.Lazrs
 

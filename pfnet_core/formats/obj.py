@@ -12,15 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import (
-    TEXTURE,
-    check_count,
-    count_in,
-    face_labels,
-    field_labels,
-    with_faces,
-)
+from pfnet_core.formats.common import check_count, count_in, with_faces
 from pfnet_core.formats.linked import beside, link_to, with_picture
+from pfnet_core.formats.storing import TEXTURE, face_labels, field_labels
 from pfnet_core.geometry import Cloud, Faces, Indices
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers
@@ -47,6 +41,8 @@ class _Statements:
     groups: list[tuple[int, str]] = field(default_factory=list)
     """The lines that name objects, groups and materials, each with the number of its first face."""
     libraries: list[str] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    """Those at the top, where a survey's offset is noted."""
     first_generated: int | None = None
     lost: set[str] = field(default_factory=set)
 
@@ -57,6 +53,8 @@ class _Statements:
         if key == "v":
             self.vertices.extend(map(float, words[:6] if len(words) >= 6 else words[:3]))
             self.vertices.extend(_NO_COLOUR if len(words) < 6 else ())
+            if len(words) not in (3, 6) and (len(words) not in (4, 7) or float(words[-1]) != 1):
+                self.lost.add("the vertices' other values")
         elif key == "f":
             counts = len(self.vertices) // 6, len(self.uv) // 2, len(self.normals) // 3
             for word in words:
@@ -76,6 +74,10 @@ class _Statements:
             self.groups.append((len(self.sizes), " ".join(line.split())))
         elif key in _LOST:
             self.lost.add(_LOST[key])
+        elif line.startswith("#MRGB"):
+            self.lost.add("ZBrush's colours")
+        elif line.startswith("#") and not self.vertices:
+            self.comments.append(line)
 
 
 def read(path: Path) -> Cloud:
@@ -89,6 +91,7 @@ def read(path: Path) -> Cloud:
     table, corners = np.reshape(found.vertices, (-1, 6)), np.reshape(found.corners, (-1, 3)) - 1
     faces = Faces(corners[:, 0], np.array(found.sizes))
     extras = [Extra(label) for label in sorted(found.lost)]
+    extras += [Extra("the comments", "obj", line) for line in found.comments]
     fields = _colours(table[:, 3:]) | _normals(found, corners, len(table), extras)
     if found.first_generated is not None:
         fields["generated"] = (np.arange(len(table)) >= found.first_generated).astype(np.uint8)
@@ -108,6 +111,8 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     left = face_labels(faces)
     if texture and not texture.libraries and any(each.image for each in texture.materials):
         left.append(TEXTURE)
+    comments = [each for each in cloud.extras_of("obj") if isinstance(each, str)]
+    file.writelines(f"{line}\n".encode(errors="surrogateescape") for line in comments)
     for library in texture.libraries if texture else ():
         file.write(b"mtllib %s\n" % os.fsencode(link_to(library, path)))
     first = int(new.argmax()) if new.any() and new[new.argmax() :].all() else len(cloud)
@@ -177,7 +182,10 @@ def _normals(found: _Statements, corners: Indices, count: int, extras: list[Extr
             extras.append(Extra(_CORNER_NORMALS, "obj", normals[own], by_row=True))
             return {}
         normals = spread
-    return dict(zip(NORMAL, normals.T, strict=True)) if len(normals) == count else {}
+    elif len(normals) and (len(normals) != count or ((own >= 0) & (own != vertices)).any()):
+        extras.append(Extra("the normals"))  # only some vertices or faces have them
+        return {}
+    return dict(zip(NORMAL, normals.T, strict=True)) if len(normals) else {}
 
 
 def _texture(path: Path, found: _Statements, own: Indices, extras: list[Extra]) -> Texture | None:

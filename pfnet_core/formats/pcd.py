@@ -1,6 +1,7 @@
 """PCD, the Point Cloud Library's format. The libraries scramble its compressed arrays."""
 
 import struct
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,17 +10,17 @@ import lzf
 import numpy as np
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import (
-    axis_columns,
+from pfnet_core.formats.common import check_count, cloud_of, distinct
+from pfnet_core.formats.records import (
     bytes_left,
-    check_count,
-    check_ended,
-    cloud_of,
-    distinct,
-    numeric,
-    read_records,
-    with_colour_bytes,
+    check_no_more_bytes,
+    check_no_more_lines,
+    lines_of,
+    read_binary,
+    read_text,
 )
+from pfnet_core.formats.stations import ORIENTATION
+from pfnet_core.formats.storing import axis_columns, numeric, with_colour_bytes
 from pfnet_core.geometry import Cloud, as_position
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, padded
@@ -36,15 +37,18 @@ Header = dict[str, list[str]]
 
 def read(path: Path) -> Cloud:
     with path.open("rb") as file:
-        header = _read_header(file)
+        header = _read_header(lines := lines_of(file))
         width, height = (int(header.get(key, ["1"])[0]) for key in ("WIDTH", "HEIGHT"))
         count = int(header.get("POINTS", [width * height])[0])
         dtype, encoding = _record_type(header), "".join(header["DATA"]).lower()
         if encoding == "binary_compressed":
             fields = _read_compressed(file, dtype, count)
-        elif encoding in ("ascii", "binary"):
-            fields = read_records(file, dtype, count, text=encoding == "ascii")
-            check_ended(file, 1 if encoding == "ascii" else dtype.itemsize // 2)
+        elif encoding == "binary":
+            fields = read_binary(file, dtype, count)
+            check_no_more_bytes(file, dtype.itemsize // 2)
+        elif encoding == "ascii":
+            fields = read_text(lines, dtype, count)
+            check_no_more_lines(lines)
         else:
             raise PFNetError(f"its DATA is {encoding[:40]!r}, which is no kind of PCD")
     fields = {name: each for name, each in fields.items() if not name.startswith(_PADDING)}
@@ -60,7 +64,7 @@ def read(path: Path) -> Cloud:
     viewpoint = [float(each) for each in header.get("VIEWPOINT", ())] or [0, 0, 0, *_UNTURNED]
     extras, turn = [], tuple(viewpoint[3:])
     if len(turn) == 4 and turn != _UNTURNED:
-        extras.append(Extra("the sensor's orientation", "pcd", {"turn": turn}))
+        extras.append(Extra(ORIENTATION, "pcd", {"turn": turn}))
     if height > 1 and width * height == count:
         extras.append(Extra("the rows and columns", "pcd", {"width": width}, by_row=True))
     # Every file has a viewpoint, so the usual one means something only for a camera's grid.
@@ -105,9 +109,9 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     return left + texts
 
 
-def _read_header(file: BinaryIO) -> Header:
+def _read_header(lines: Iterator[bytes]) -> Header:
     header: Header = {}
-    for line in file:
+    for line in lines:
         key, *words = line.decode("utf-8-sig", errors="replace").split() or [""]
         header["FIELDS" if key == "COLUMNS" else key.upper()] = words
         if key.upper() == "DATA" and {"FIELDS", "SIZE", "TYPE"} <= set(header):

@@ -12,27 +12,23 @@ from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats import splats
-from pfnet_core.formats.common import (
-    TEXTURE,
-    axis_columns,
-    check_count,
-    check_ended,
-    cloud_of,
-    flattened,
-    numeric,
-    usual_names,
-    with_colour_bytes,
-    with_faces,
-)
+from pfnet_core.formats.common import check_count, cloud_of, usual_names, with_faces
 from pfnet_core.formats.linked import beside, link_to, with_picture
 from pfnet_core.formats.ply_elements import (
     TYPES,
     Lists,
     Properties,
-    read_element,
+    read_binary_element,
     read_header,
+    read_text_element,
     write_elements,
 )
+from pfnet_core.formats.records import (
+    check_no_more_bytes,
+    check_no_more_lines,
+    lines_of,
+)
+from pfnet_core.formats.storing import TEXTURE, axis_columns, flattened, numeric, with_colour_bytes
 from pfnet_core.geometry import Cloud, Faces, Position, as_position
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import Fields, has_numbers, padded
@@ -47,15 +43,19 @@ _SENSOR = re.compile(rb"comment sensor" + rb" (-?[\d.]+(?:e[-+]?\d+)?)" * 3)
 
 def read(path: Path) -> Cloud:
     with path.open("rb") as file:
-        header, comments, text = read_header(file)
+        header, comments, text = read_header(lines := lines_of(file))
         header = [element for element in header if element.count and element.types]
         for element in header:
             if element.name == "vertex" and "packed_position" in element.types:
                 raise PFNetError("its Gaussian splats are compressed; export them uncompressed")
             if element.name == "face":
                 check_count(element.count, things="faces")
-        elements = {each.name: read_element(file, each, text=text) for each in header}
-        check_ended(file, 1 if text else 4)
+        if text:
+            elements = {each.name: read_text_element(lines, each) for each in header}
+            check_no_more_lines(lines)
+        else:
+            elements = {each.name: read_binary_element(file, each) for each in header}
+            check_no_more_bytes(file, 4)
     if "vertex" not in elements:
         raise PFNetError("it holds no vertices")
     columns, lists = _apart(elements.pop("vertex"))

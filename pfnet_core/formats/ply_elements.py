@@ -1,7 +1,9 @@
 """PLY's header and elements, whatever they mean."""
 
 import struct
-from collections.abc import Callable
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
@@ -9,7 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import as_declared, check_count, number_lines, read_records
+from pfnet_core.formats.common import check_count
+from pfnet_core.formats.records import (
+    as_declared,
+    number_lines,
+    read_binary,
+    read_text,
+)
 from pfnet_core.geometry import Indices
 
 TYPES = {
@@ -51,9 +59,9 @@ class Element:
     """For the properties that are lists, the type of their length."""
 
 
-def read_header(file: BinaryIO) -> tuple[list[Element], list[bytes], bool]:
+def read_header(lines: Iterator[bytes]) -> tuple[list[Element], list[bytes], bool]:
     """The elements, the comment lines, and whether the rest is text."""
-    if file.readline(16).removeprefix(b"\xef\xbb\xbf").strip().lower() != b"ply":
+    if next(lines, b"").removeprefix(BOM_UTF8).strip().lower() != b"ply":
         raise PFNetError("it does not start as a PLY file does")
     elements: list[Element] = []
     comments, order = [], "="
@@ -63,9 +71,11 @@ def read_header(file: BinaryIO) -> tuple[list[Element], list[bytes], bool]:
             raise PFNetError(f"its header has the unknown type {name[:40]!r}")
         return np.dtype(order + np.dtype(TYPES.get(name, name)).str[1:])
 
-    for line in file:
+    for line in lines:
         match line.decode(errors="replace").split():
             case ["format", encoding, *_]:
+                if encoding not in _BYTE_ORDERS:
+                    raise PFNetError(f"its format is {encoding[:40]!r}, which is no kind of PLY")
                 order = _BYTE_ORDERS[encoding]
             case ["comment" | "obj_info", *_]:
                 comments.append(line.strip())
@@ -83,15 +93,18 @@ def read_header(file: BinaryIO) -> tuple[list[Element], list[bytes], bool]:
     raise PFNetError("it is cut short in its header")
 
 
-def read_element(file: BinaryIO, element: Element, *, text: bool) -> Properties:
+def read_text_element(lines: Iterator[bytes], element: Element) -> Properties:
     if not element.lengths:
-        dtype = np.dtype(list(element.types.items()))
-        return dict(read_records(file, dtype, element.count, text=text))
-    check_count(element.count, things="points" if element.name == "vertex" else f"{element.name}s")
-    try:
-        return (_read_text_lists if text else _read_binary_lists)(file, element)
-    except (IndexError, struct.error) as error:
-        raise PFNetError(f"it is cut short in its {element.name} list") from error
+        return dict(read_text(lines, np.dtype(list(element.types.items())), element.count))
+    with _reading_lists(element):
+        return _read_text_lists(lines, element)
+
+
+def read_binary_element(file: BinaryIO, element: Element) -> Properties:
+    if not element.lengths:
+        return dict(read_binary(file, np.dtype(list(element.types.items())), element.count))
+    with _reading_lists(element):
+        return _read_binary_lists(file, element)
 
 
 def write_elements(file: BinaryIO, comments: list[bytes], elements: dict[str, Properties]) -> None:
@@ -109,11 +122,20 @@ def write_elements(file: BinaryIO, comments: list[bytes], elements: dict[str, Pr
         file.write(_packed(properties).data)
 
 
-def _read_text_lists(file: BinaryIO, element: Element) -> Properties:
+@contextmanager
+def _reading_lists(element: Element) -> Iterator[None]:
+    check_count(element.count, things="points" if element.name == "vertex" else f"{element.name}s")
+    try:
+        yield
+    except (IndexError, struct.error) as error:
+        raise PFNetError(f"it is cut short in its {element.name} list") from error
+
+
+def _read_text_lists(lines: Iterator[bytes], element: Element) -> Properties:
     pieces = []
     for start in range(0, element.count, _LINES_AT_ONCE):
-        lines = number_lines(file, min(_LINES_AT_ONCE, element.count - start))
-        pieces.append(np.array(b" ".join(lines).split(), float))
+        some = number_lines(lines, min(_LINES_AT_ONCE, element.count - start))
+        pieces.append(np.array(b" ".join(some).split(), float))
     numbers = np.concatenate(pieces)
     properties, end = _walk(
         element,

@@ -5,6 +5,8 @@ import numpy as np
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud
 
+ORIENTATION = "the sensor's orientation"
+
 
 def joined(scans: list[Cloud]) -> Cloud:
     """Of several, the field `scan` numbers them from 0. One has zeros for another's fields."""

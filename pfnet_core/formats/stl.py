@@ -7,15 +7,8 @@ from typing import BinaryIO
 import numpy as np
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats.common import (
-    TEXTURE,
-    check_count,
-    count_in,
-    face_labels,
-    field_labels,
-    fits_float32,
-    with_faces,
-)
+from pfnet_core.formats.common import HOLDS_MORE, check_count, count_in, with_faces
+from pfnet_core.formats.storing import TEXTURE, face_labels, field_labels, fits_float32
 from pfnet_core.geometry import Cloud, Faces, Points
 
 _HEADER = 84
@@ -37,7 +30,7 @@ def read(path: Path) -> Cloud:
     check_count(count, things="faces")
     records = np.fromfile(path, _FACE, count + 1, offset=_HEADER)
     if held > count and not spare and records["corners"][count].any():
-        raise PFNetError("it holds more than its header promises")
+        raise PFNetError(HOLDS_MORE)
     cloud, attributes = _joined(records["corners"][:count]), records["attribute"][:count]
     if cloud.mesh and attributes.any():
         cloud.mesh.faces.fields["attribute"] = attributes.copy()

@@ -29,8 +29,11 @@ class Table:
         points = [n for n in points if not (plain and _is_comment(rows[n][0]))]
         if not points:
             raise PFNetError("its numbers mix decimal points and commas")
+        if _numbers_the_columns(rows[points[0]], [rows[n] for n in points[1:]]):
+            self._header_line, self.header = points.pop(0) + 1, None
+        else:
+            self._header_line, self.header = self._find_header(head[: points[0]], rows[points[0]])
         self._start = points[0]
-        self.header = self._find_header(head[: self._start], rows[self._start])
         self.width = len(self.header or _trimmed(max((rows[n] for n in points), key=len)))
         cells = [[rows[n][k] for n in points if k < len(rows[n])] for k in range(self.width)]
         self.numeric = [self._mostly_numbers(column) for column in cells]
@@ -45,6 +48,8 @@ class Table:
         self.promised = 0
         self.summaries: list[str] = []
         """After `points`: the labels of the rows, such as Total, that were no points."""
+        self.has_remarks = False
+        """After `points`: whether there were titles or comments."""
 
     def points(self, lines: Iterable[str]) -> Iterator[Row]:
         """Rows of `width` cells."""
@@ -56,7 +61,10 @@ class Table:
                 if usual and not held:
                     yield number, row
                     continue
-            if not (cells := _trimmed(row)) or (_is_comment(first) and not self._is_named(row)):
+            if not (cells := _trimmed(row)) or number == self._header_line:
+                continue
+            if _is_comment(first) and not self._is_named(row):
+                self.has_remarks = True
                 continue
             label = next(cell.strip() for cell in cells if cell.strip())
             if number > self._start + 1 and _SUMMARY.fullmatch(label):
@@ -72,6 +80,8 @@ class Table:
                 held.clear()
             elif len(cells) == 1 and label.isdecimal():
                 self.promised += int(label)
+            elif number <= self._start:
+                self.has_remarks = True
         self.summaries += [next(cell.strip() for cell in row if cell.strip()) for _, row in held]
 
     def _is_named(self, row: list[str]) -> bool:
@@ -89,14 +99,14 @@ class Table:
             raise PFNetError(f"line {number:,} has {count} of the usual {self.width} values{cause}")
         return number, (row + [""] * self.width)[: self.width]
 
-    def _find_header(self, lines: list[str], first: list[str]) -> list[str] | None:
-        """The nearest line above the points that names their columns; a row of units does not."""
+    def _find_header(self, lines: list[str], first: list[str]) -> tuple[int, list[str] | None]:
+        """The nearest line above the points that names their columns, after its number."""
         numbers = max(n + 1 for n, cell in enumerate(first) if self.dialect.is_number(cell))
         widths = range(len(_trimmed(first)), len(first) + 1)
         bare = [re.sub(r"^ *[#/%]+(?![,;\t|#/%])", "", line).strip(" \n") for line in lines]
         found = []
         for dialect in (self.dialect, Dialect(","), Dialect(" ")):
-            for line, text in zip(lines[::-1], bare[::-1], strict=True):
+            for number, (line, text) in reversed(list(enumerate(zip(lines, bare, strict=True), 1))):
                 names = [cell.strip() for cell in dialect.cells(text)]
                 words = [name for name in names if name and not dialect.is_number(name)]
                 has_axes = set(AXES) <= {name.lower() for name in names}
@@ -109,8 +119,8 @@ class Table:
                 )
                 plain = own and dialect.delimiter != " "
                 if (len(names) in widths or notes) and len(set(words)) >= 3 and (has_axes or plain):
-                    found.append((has_axes, names))
-        return max(found, key=lambda each: each[0])[1] if found else None
+                    found.append((has_axes, number, names))
+        return max(found, key=lambda each: each[0])[1:] if found else (0, None)
 
     def _mostly_numbers(self, cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell.strip()]
@@ -122,6 +132,15 @@ class Table:
         # PTS files may hold several scans, each after its count.
         is_count = self.promised and len(cells) == 1 and cells[0].strip().isdecimal()
         return not is_count and [cell.strip() for cell in cells] != _trimmed(self.header or [])
+
+
+def _numbers_the_columns(first: list[str], others: list[list[str]]) -> bool:
+    """pandas writes 0, 1, 2 above columns with no names. Among whole numbers, that is a point."""
+    names = first[1:] if not first[0] else first
+    fractions = (
+        any(not cell.lstrip("-").isdecimal() for cell in row[-len(names) :]) for row in others
+    )
+    return names == list(map(str, range(len(names)))) and bool(others) and all(fractions)
 
 
 def _is_comment(line: str) -> bool:

@@ -9,28 +9,22 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from charset_normalizer import from_path
 from numpy.typing import NDArray
 
-from pfnet_core.errors import PFNetError
 from pfnet_core.formats.columns import Chosen, Column, Triples, cloud_of_table, find_axes
-from pfnet_core.formats.common import (
-    AXES,
-    check_count,
-    count_in,
-    distinct,
-    flattened,
-    with_colour_bytes,
-)
+from pfnet_core.formats.common import AXES, check_count, count_in, distinct
 from pfnet_core.formats.dialect import Dialect, Row, not_a_number
+from pfnet_core.formats.storing import flattened, with_colour_bytes
 from pfnet_core.formats.table import Table
 from pfnet_core.geometry import Cloud
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import COLOUR, NORMAL, taken
 
-_BLOCK, _HEAD_LINES = 2**16, 200
+_HEAD_LINES = 200
 _ROWS_AT_ONCE, _ENOUGH_TO_SUM = 20_000, 8
-_ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 cp932 gb18030".split()  # noqa: SIM905
-_HEAD_STARTS = {"utf_8": 9, "cp1252": 0.05}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+"""A few notes cannot tell code pages apart, so a table goes back in the one it was read in."""
 _TEXT = np.dtypes.StringDType()
 _USUAL: dict[str, Triples] = {".xyzrgb": {COLOUR: 3}, ".xyzn": {NORMAL: 3}}
 _PTS: Triples = {COLOUR: 4}
@@ -40,8 +34,8 @@ _WORDS_AFTER_A_SIGN = re.compile(r"\s*[-+@][\w .]*")
 
 def read(path: Path, chosen: Chosen) -> Cloud:
     check_count(max(count_in(path, b"\n", b"\r")), things="lines", spare=_HEAD_LINES)
-    encoding = _encoding(path)
-    with path.open(encoding=encoding, errors="replace") as file:
+    encoding = from_path(path, threshold=np.inf, cp_isolation=_ENCODINGS)[0].encoding
+    with path.open(encoding=encoding) as file:
         lines: Iterator[str] = chain([file.readline().lstrip("\ufeff")], file)
         head = list(islice(lines, _HEAD_LINES))
         if path.stem.lower() == "points3d" or any("POINT3D_ID, X" in line for line in head[:5]):
@@ -68,10 +62,12 @@ def read(path: Path, chosen: Chosen) -> Cloud:
     cloud = cloud_of_table(columns, header and header[: len(columns)], axes, typed, usual)
     extras = [Extra(f"the row {label!r}") for label in dict.fromkeys(table.summaries)]
     extras += [Extra("the row of totals")] * bool(count)
+    extras += [Extra("the titles and comments")] * table.has_remarks
     notes = cloud.notes
-    if not encoding.startswith("utf") and any(each.dtype == _TEXT for each in columns):
-        notes += (f"Its text was read as {encoding}; if that is wrong, save it as UTF-8.",)
-    return replace(cloud, extras=(*extras, Extra("", "text")), notes=notes)
+    code_page = None if encoding.startswith("utf") else encoding
+    if code_page and any(each.dtype == _TEXT for each in columns):
+        notes += ("Its text was read as Western European; if that is wrong, save it as UTF-8.",)
+    return replace(cloud, extras=(*extras, Extra("", "text", code_page)), notes=notes)
 
 
 def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
@@ -86,9 +82,10 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     columns = dict(zip(AXES, cloud.points.T, strict=True)) | flattened(fields)
     names = distinct(as_plain_cell(n if commas else re.sub(r"\s+", "_", n)) for n in columns)
     delimiter = "," if commas else " "
+    encoding = next(filter(None, cloud.extras_of("text")), "utf_8")
 
     def write_lines(rows: Iterable[Iterable[str]]) -> None:
-        file.write("".join(f"{delimiter.join(row)}\n" for row in rows).encode(errors="replace"))
+        file.write("".join(f"{delimiter.join(row)}\n" for row in rows).encode(encoding))
 
     write_lines([["#"] * (suffix == ".xyz") + [_quoted(name, commas) for name in names]])
     for start in range(0, len(cloud), _ROWS_AT_ONCE):
@@ -102,25 +99,6 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
 def as_plain_cell(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     return f"'{text}" if len(text) > 1 and text.lstrip()[:1] in tuple("=+-@") else text
-
-
-def _encoding(path: Path) -> str:
-    """Of the first block that is not plain ASCII, however late that comes."""
-    from charset_normalizer import from_bytes
-
-    with path.open("rb") as file:
-        while (block := file.read(_BLOCK)) and block.isascii() and b"\0" not in block:
-            pass
-        block += b"" if b"\0" in block else file.readline(_BLOCK)
-    if not block:
-        return "utf_8"
-    if not (guesses := from_bytes(block, threshold=9, cp_isolation=_ENCODINGS)):
-        raise PFNetError("it is not text")
-    # A few accents fit many code pages about equally well.
-    chaos = {name: each.chaos for each in guesses for name in each.could_be_from_charset}
-    return min(
-        chaos, key=lambda name: chaos[name] - _HEAD_STARTS.get(name, 0) * (b"\0" not in block)
-    )
 
 
 def _from_colmap(lines: Iterable[str]) -> Iterator[str]:

@@ -18,7 +18,7 @@ from PIL import Image
 
 from pfnet_core import Cloud, Mesh, PFNetError, read_cloud, with_new_points, write_cloud
 from pfnet_core.formats import WRITABLE, is_scan
-from pfnet_core.formats.ply_elements import Lists, read_element, read_header
+from pfnet_core.formats.ply_elements import Lists, read_binary_element, read_header
 from tests.strategies import seeds
 
 RNG = np.random.default_rng(0)
@@ -66,7 +66,7 @@ def completed(source, name=None):
 def ply_elements(file):
     with file.open("rb") as stream:
         elements, comments, _ = read_header(stream)
-        return comments, {each.name: read_element(stream, each, text=False) for each in elements}
+        return comments, {each.name: read_binary_element(stream, each) for each in elements}
 
 
 @pytest.mark.parametrize("suffix", [".ply", ".pcd", ".xyz"])
@@ -285,6 +285,26 @@ def test_an_e57s_scans_are_put_where_their_poses_say(tmp_path):
         None,
         "z",
     )
+    left = write_cloud(tmp_path / "a.ply", cloud)
+    assert left == ["the scans' names and metadata", "the sensor's orientation"]
+
+
+def test_a_laz_header_that_promises_too_few_points_is_not_believed(tmp_path):
+    write_cloud(file := tmp_path / "a.laz", Cloud(np.tile(POINTS, (900, 1))))
+    assert read_cloud(file).notes == ()
+    patch(file, 247, struct.pack("<Q", 53_000))
+    assert "both 53,000 points, which were read, and 54,000" in read_cloud(file).notes[0]
+    patch(file, 247, struct.pack("<Q", 100))
+    with pytest.raises(PFNetError, match="more than its header promises"):
+        read_cloud(file)
+
+
+def test_what_a_glb_rounds_and_a_las_files_own_records_are_named(tmp_path):
+    fields = {"id": np.arange(60) + 2**24, "weight": RNG.random(60)}
+    mesh = Mesh.of_triangles(POINTS, np.arange(60), fields)
+    assert write_cloud(tmp_path / "a.glb", mesh) == ["the last digits of the field id"]
+    las(file := tmp_path / "a.las", change=lambda header: header.vlrs.append(laspy.VLR("abc", 1)))
+    assert write_cloud(tmp_path / "a.ply", read_cloud(file)) == ["the header's other records"]
 
 
 def test_a_ptx_is_registered_and_has_no_missed_returns(tmp_path):
@@ -299,8 +319,10 @@ def test_a_ptx_is_registered_and_has_no_missed_returns(tmp_path):
 def test_hdf5_with_one_cloud(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["scan/data"], file["scan/rgb"], file["pose"] = POINTS[None], RGB, np.eye(4)
+        file.attrs["crs"], file["scan/data"].attrs["unit"] = "EPSG:25832", "mm"
     cloud = read_cloud(tmp_path / "a.h5")
     assert_allclose([cloud.points, 255 * cloud.colours], [POINTS, RGB])
+    assert write_cloud(tmp_path / "a.npz", cloud) == ["the attribute crs", "the attribute unit"]
 
 
 def test_lidar_sweeps_are_told_apart_by_their_values(tmp_path):

@@ -60,6 +60,65 @@ def test_files_as_people_save_them_keep_their_millimetres(read, name):
     assert_array_equal(read(name, TYPED[name]).points, POINTS)
 
 
+PTX = "1\n12\n0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n"
+WITH_HEADERS = {name: TYPED[name] for name in ("ascii.ply", "ascii.pcd")} | {
+    "a.ptx": PTX + lines("{x} {y} {z} 0.5\n"),
+    "a.obj": lines("v {x} {y} {z}\n"),
+    "a.off": "OFF\n12 0 0\n" + lines(),
+}
+
+
+@pytest.mark.parametrize("name", WITH_HEADERS)
+def test_any_line_ending_will_do_and_utf_16_is_named(read, name):
+    for end in ("\r", "\r\n"):
+        content = WITH_HEADERS[name].replace("\n", end)
+        assert_array_equal(read(name, content.encode("utf-8-sig")).points, POINTS)
+    with pytest.raises(PFNetError, match="saved as UTF-16"):
+        read(name, content.encode("utf-16"))
+
+
+def test_a_time_declared_as_float_keeps_its_digits(read):
+    header = PLY.format("ascii 1.0", 12) + "property float t\nproperty float i\nend_header\n"
+    fields = read("a.ply", header + lines("{x} {y} {z} 1700000000.25 0.1\n")).fields
+    assert (float(fields["t"][0]), fields["i"].dtype) == (1700000000.25, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "first"),
+    [
+        ("a.ptx", PTX + lines("{x} {y} {z} 9 8 7\n"), {"red": 9, "green": 8, "blue": 7}),
+        ("a.ptx", PTX + lines("{x} {y} {z} 1 900 8 7\n"), {"intensity": 1, "red": 900}),
+        ("a.off", "OFF\n12 0 0\n" + lines("{x} {y} {z} 5\n"), {"column_4": 5}),
+        ("a.off", "STCOFF\n12 0 0\n" + lines("{x} {y} {z} 9 8 7 0 1\n"), {"blue": 7, "t": 1}),
+    ],
+    ids=range(4),
+)
+def test_values_after_the_coordinates_keep_their_meaning(read, name, content, first):
+    fields = read(name, content).fields
+    assert {key: fields[key][0] for key in first} == first
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "label"),
+    [
+        ("a.obj", lines("v {x} {y} {z} 0.5\n"), "the vertices' other values"),
+        ("a.obj", lines("v {x} {y} {z}\n") + "vn 0 0 1\nf 1//1 2//1 3//1\nf 1 3 4", "the normals"),
+        ("a.obj", "# offset 5 6 7\n" + lines("v {x} {y} {z}\n"), "the comments"),
+        ("a.off", f"OFF\n5 2 0\n{CORNER_LINES}3 0 1 2 9 8 7\n3 1 4 2", "the colours of the faces"),
+        ("a.ptx", WITH_HEADERS["a.ptx"], "the rows and columns"),
+    ],
+    ids=range(5),
+)
+def test_what_is_not_read_is_named(read, tmp_path, name, content, label):
+    assert label in write_cloud(tmp_path / "a.ply", read(name, content))
+
+
+def test_an_obj_keeps_the_comments_at_its_top(read, tmp_path):
+    cloud = read("a.obj", "# offset 5 6 7\n" + WITH_HEADERS["a.obj"])
+    assert write_cloud(tmp_path / "a.obj", cloud) == []
+    assert (tmp_path / "a.obj").read_text().startswith("# offset 5 6 7\nv ")
+
+
 @given(
     st.sampled_from(";\t |,"),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
@@ -97,6 +156,7 @@ def test_any_dialect_gives_the_same_points(read, delimiter, encoding, end, comma
         ("a.stl", "solid\nfacet normal 0 0 1\n", "cut short"),
         ("a.csv", "id,x,y\n" + lines("{n},{x},{y}\n"), "which columns"),
         ("a.xyz", lines("{x} {y} {z:.3f}\n")[:-3], "last number"),
+        ("a.xyz", lines("{x} {y} {z:.3f}\r")[:-3], "last number"),
         ("a.fbx", "x", "known kinds"),
     ],
     ids=lambda value: str(value)[-20:],

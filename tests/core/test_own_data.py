@@ -5,6 +5,7 @@ import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from pfnet_core import Cloud, read_cloud, write_cloud
 from pfnet_core.cli.main import main
@@ -62,6 +63,22 @@ def test_every_file_left_out_is_named_with_its_reason(folder):
     assert all(
         any(name in note and why in note for note in dataset.notes) for name, why in reasons.items()
     )
+
+
+def test_pictures_and_gltf_data_are_no_clouds_among_shapes_or_pairs(tmp_path):
+    rng = np.random.default_rng(0)
+    for role in ("partial", "complete"):
+        write_cloud(tmp_path / "pairs" / role / "a.ply", Cloud(rng.random((300, 3))))
+    for name in "abc":
+        Image.new("RGB", (4, 4)).save(tmp_path / "pairs" / f"{name}.png")
+    pairs = open_dataset(tmp_path / "pairs")
+    assert ([entry.id for entry in pairs.entries], pairs.notes) == (["a"], [])
+    (own := tmp_path / "own").mkdir()
+    trimesh.creation.icosphere().export(own / "ball.gltf")
+    (rng.random((300, 4), np.float32) * (9, 5, 2, 1)).astype("f4").tofile(own / "ball.bin")
+    dataset = open_dataset(own)
+    assert [entry.id for entry in dataset.entries] == ["ball"]
+    assert any("ball.bin is a picture, or the data of" in note for note in dataset.notes)
 
 
 @given(st.dictionaries(st.text(max_size=4), st.sampled_from(["train", "val", "test", None])))

@@ -225,3 +225,40 @@ def test_a_number_with_thousands_is_not_passed_over_as_a_name(folder):
 def test_degrees_without_a_header_are_refused(folder):
     with pytest.raises(PFNetError, match="project it"):
         columns(folder, POINTS * (1e-5, 1e-5, 1) + (13.4, 52.5, 30))
+
+
+@pytest.mark.parametrize(
+    ("note", "encoding"),
+    [("5 € “é”", "cp1252"), ("точка", "cp1251"), ("測点、基準", "cp932"), ("słup", "cp1250")],
+)
+def test_text_in_any_code_page_goes_back_byte_for_byte(folder, note, encoding):
+    cloud = table(folder, ["x,y,z,note", *(f"{each},{note}" for each in XYZ)], encoding)
+    assert "Western European" in cloud.notes[0]
+    write_cloud(folder / "out.csv", with_new_points(cloud, np.ones((1, 3))), overwrite=True)
+    assert (folder / "out.csv").read_text(encoding).count(f",{note},") == COUNT
+
+
+@pytest.mark.parametrize(
+    ("above", "left"),
+    [
+        (["x,y,z"], []),
+        (["//X,Y,Z", "300"], []),
+        (["EPSG 25832", "x,y,z"], ["the titles and comments"]),
+        (["x,y,z", "m,m,m"], ["the titles and comments"]),
+        (["# levelled"], ["the titles and comments"]),
+    ],
+)
+def test_titles_and_comments_are_said_to_be_left_behind(folder, above, left):
+    assert write_cloud(folder / "out.csv", table(folder, above + XYZ), overwrite=True) == left
+
+
+def test_the_header_that_pandas_gives_an_array_is_no_point(folder):
+    assert_array_equal(table(folder, ["0,1,2", *XYZ]).points, POINTS)
+    indexed = [f"{n},{each}" for n, each in enumerate(XYZ)]
+    assert_array_equal(table(folder, [",0,1,2", *indexed]).points, POINTS)
+    assert len(table(folder, ["0,1,2", "3,-4,5", "6,7,8.5"])) == 3
+
+
+def test_a_name_that_a_format_cannot_spell_is_named(folder):
+    cloud = table(folder, ["x,y,z,Höhe,scan angle", *(f"{each},1,2" for each in XYZ)])
+    assert write_cloud(folder / "named.ply", cloud) == ["the name Höhe (now H_he)"]

@@ -13,7 +13,7 @@ from pfnet_core.datasets.shape import SPLITS, Entry, Split
 from pfnet_core.datasets.splits import SPLIT_FOLDERS, assign_splits, split_named
 from pfnet_core.datasets.synsets import SYNSETS, category_named
 from pfnet_core.errors import PFNetError
-from pfnet_core.formats import READABLE
+from pfnet_core.formats import is_scan
 
 _PCN_NAMES = ("Airplane", "Cabinet", "Car", "Chair", "Lamp", "Sofa", "Table", "Watercraft")
 _PCN_SYNSETS = [SYNSETS[name] for name in _PCN_NAMES]
@@ -34,7 +34,7 @@ def is_pcn_split(path: Path) -> bool:
 def list_pairs(root: Path, files: Sequence[str]) -> Listing | None:
     """None unless most of the clouds among `files` are called partial or complete."""
     start = len(os.path.join(root, ""))  # noqa: PTH118
-    names = [file[start:].replace(os.sep, "/") for file in files if file.lower().endswith(READABLE)]
+    names = [file[start:].replace(os.sep, "/") for file in files if is_scan(Path(file))]
     complete, partial, notes = dict[_Key, str](), dict[_Key, str](), []
     for name in names:
         if not (parsed := _parse(name)):
