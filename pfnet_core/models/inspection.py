@@ -1,6 +1,6 @@
 """Looking inside a network as it runs: its stages, and which input points decide its answer."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -18,8 +18,6 @@ from pfnet_core.models.pfnet.network import PFNet
 
 if TYPE_CHECKING:
     from pfnet_core.models.model import Model
-
-Hook = Callable[[nn.Module, tuple[Any, ...], Any], None]
 
 _TRANSFORMER = (
     ("Patches", "encoder.patches", 1, "A small PointNet describes the patch around each token."),
@@ -79,7 +77,9 @@ def stages(model: "Model") -> list[Stage]:
     cloud = torch.rand(1, network.input_size, 3, generator=torch.Generator().manual_seed(0)) - 0.5
     with ExitStack() as hooks:
         for module in map(_last, modules.values()):
-            hooks.enter_context(module.register_forward_hook(_recording(outputs)))
+            hooks.enter_context(
+                module.register_forward_hook(lambda each, _, output: outputs.update({each: output}))
+            )
         levels = network.eval()(cloud.to(model.device), cloud[:, 0].to(model.device)).levels
     found = [Stage("Input", "Evenly spread points of the input.", 0, (network.input_size, 3))]
     for name, path, shows, about in described or [(n.capitalize(), "", n, "") for n in levels]:
@@ -109,8 +109,8 @@ def influence(model: "Model", completion: Completion, seed: int) -> Influence | 
         return None
     with _Attention() as attention, ExitStack() as hooks:
         decoder = network.get_submodule("seeds")
-        hooks.enter_context(decoder.register_forward_pre_hook(lambda *_: attention.start()))
-        hooks.enter_context(decoder.register_forward_hook(lambda *_: attention.stop()))
+        hooks.enter_context(decoder.register_forward_pre_hook(lambda *_: attention.record(True)))
+        hooks.enter_context(decoder.register_forward_hook(lambda *_: attention.record(False)))
         network(*given)
     if not attention.maps:
         return None
@@ -129,11 +129,8 @@ class _Attention(TorchFunctionMode):
         self.maps: list[Tensor] = []
         self._recording = False
 
-    def start(self) -> None:
-        self._recording = True
-
-    def stop(self) -> None:
-        self._recording = False
+    def record(self, on: bool) -> None:
+        self._recording = on
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if self._recording and func is scaled_dot_product_attention:
@@ -164,10 +161,6 @@ def _winners(branch: Any, features: Tensor) -> Iterator[Tensor]:
         if depth >= branch.first_pooled:
             highest, rows = features.max(dim=0)
             yield rows[highest > 0]
-
-
-def _recording(outputs: dict[nn.Module, Any]) -> Hook:
-    return lambda module, _, output: outputs.update({module: output})
 
 
 def _last(module: nn.Module) -> nn.Module:

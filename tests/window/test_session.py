@@ -330,13 +330,15 @@ def test_a_reference_gives_errors_in_the_files_units(workspace, opened, chair, t
     assert list(painter(session).pane(Pane(level="truth"), session.layers, None).scene) == ["truth"]
 
 
-def test_a_test_cuts_a_piece_as_large_as_the_marked_hole_and_is_never_saved(
-    workspace, opened, tmp_path
+@pytest.mark.parametrize("hint", [(296, 0, 0), "auto"])
+def test_a_test_cuts_a_piece_as_large_as_the_real_hole_and_is_never_saved(
+    told, workspace, opened, tmp_path, hint
 ):
+    told.intact = True
     points = np.random.default_rng(0).normal(size=(20_000, 3))
     points *= 300 / np.linalg.norm(points, axis=1, keepdims=True)
     session = opened(points := points[np.linalg.norm(points - (300, 0, 0), axis=1) > 50])
-    session.change(hint=(296, 0, 0))
+    session.change(hint=hint)
     workspace.settle()
     session.test_at((0, 300, 0))
     missing = workspace.settle().layers["missing"].points

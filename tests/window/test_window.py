@@ -84,6 +84,14 @@ def test_colours_come_and_go_with_their_toggles(launch):
     assert len(user.pixels_in(palette.INPUT)) < 100
     assert len(user.pixels_in(palette.ERROR_STOPS[-1])) > 50
 
+    user.press("m")
+    missing = user.session.layers["missing"].points
+    user.hover(user.pixel_of(missing[user.view.camera.project(missing)[1].argmin()]))
+    _, name, row = user.view.hovered
+    assert (name, user.view.hover_text) == (
+        "missing", user.session.layers["fine"].uncovered.describe(row),
+    )  # fmt: skip
+
     for theme in (LIGHT, DARK):
         user.press("t")
         assert np.allclose(user.screen()[200, 5], rgb(theme.view))
@@ -201,6 +209,7 @@ def test_parts_are_coloured_named_isolated_and_removed(launch):
     assert "but truly" in user.view.hover_text
     user.press("F7")
     assert [row[0].text() for row in legend.rows if row[0].isVisible()][-1] == "arm"
+    assert legend.y() >= max(pane.bottom() for pane in user.view.panes())
 
 
 def test_the_grids_stand_side_by_side_and_thin_with_the_threshold(launch):

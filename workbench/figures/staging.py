@@ -65,13 +65,17 @@ class Stage:
         models = [pane for pane in self._work.panes or usual_panes(document) if pane.model]
         panes = (Pane(level=INPUT), *models, Pane(level=TRUTH))
         for line, shape in enumerate(shapes):
-            is_own = isinstance(document.source, ShapeName) and document.source.id == shape.id
-            work = (
-                self._work if is_own else replace(self._work, document=document.carried_to(shape))
+            own = document.source
+            is_own = isinstance(own, ShapeName) and (own.category, own.id) == (
+                shape.category,
+                shape.id,
             )
+            other = replace(self._work, document=document.carried_to(shape), frame=None)
+            work = self._work if is_own else other
             painter, results = self._solved(work, panes)
             first = next(iter(results.values()))
-            camera = self._camera.framing(spoiling.sample_of(work.document).points, margin=1.0)
+            points = painter.transform.normalise(spoiling.sample_of(work.document).points)
+            camera = self._camera.framing(points, margin=1.0)
             # One measure for the line, or a whole output's error would stand beside a hole's.
             answers = [each.answer for each in results.values() if each.answer]
             against = "complete" if any(each.is_complete for each in answers) else "missing"

@@ -14,7 +14,6 @@ from workbench.state import palette
 from workbench.state.document import short_name
 from workbench.state.layers import (
     ACCEPTED,
-    COMPLETENESS,
     INPUT,
     MISSING,
     PLAIN,
@@ -68,7 +67,7 @@ class Painter:
     def picture(self, layers: Layers) -> Picture:
         levels, scene, swatches, scale = levels_of(layers), {}, dict[str, str](), Legend()
         for name in self.look.shown(layers, self.growth):
-            quantity = self.quantity(layers, name)
+            quantity = self.look.quantity(layers, name)
             spheres = self._coloured(name, layers[name], quantity)
             if name in levels:
                 spheres = self._grown(spheres, layers[name], self.growth - levels.index(name))
@@ -105,15 +104,6 @@ class Painter:
             caption += f"\n{size} parameters"
         picture = replace(self, look=look).picture(layers)
         return replace(picture, title=pane.title, caption=caption.strip())
-
-    def quantity(self, layers: Layers, name: str) -> Quantity | None:
-        """The one that colours a layer."""
-        layer, look = layers[name], self.look
-        if name == MISSING and look.colouring == COMPLETENESS and (stages := stages_of(layers)):
-            in_view = [each for each in stages if each in look.shown(layers)]
-            return layers[(in_view or stages)[-1]].uncovered
-        natural = "" if look.style(name).colour else layer.natural
-        return layer.quantities.get(look.colouring or natural)
 
     def _coloured(self, name: str, layer: Layer, quantity: Quantity | None) -> Spheres:
         look, style, transform = self.look, self.look.style(name), self.transform
@@ -156,7 +146,7 @@ class Painter:
         """A point's ancestors and descendants, even from hidden levels, and what decided them."""
         shown, scene = self.look.shown(layers), {}
         for name in filter(lambda name: name in shown or name in family, layers):
-            spheres = self._coloured(name, layers[name], self.quantity(layers, name))
+            spheres = self._coloured(name, layers[name], self.look.quantity(layers, name))
             chosen = np.isin(np.arange(len(spheres.radii)), family.get(name, []))
             others = name in shown and name != RESULT
             scene[name] = self._singled_out(spheres, chosen, _FAMILY_SIZE, others=others)

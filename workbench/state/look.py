@@ -15,6 +15,7 @@ from workbench.state.layers import (
     RESULT,
     SURFACE,
     Layers,
+    Quantity,
 )
 
 
@@ -61,6 +62,15 @@ class Look:
         if self.stage is not None:
             return min(self.stage, len(stages))
         return len(stages) - (RESULT in layers and not layers[RESULT].visible)
+
+    def quantity(self, layers: Layers, name: str) -> Quantity | None:
+        """The one that colours a layer."""
+        layer = layers[name]
+        if name == MISSING and self.colouring == COMPLETENESS and (stages := stages_of(layers)):
+            in_view = [each for each in stages if each in self.shown(layers)]
+            return layers[(in_view or stages)[-1]].uncovered
+        natural = "" if self.style(name).colour else layer.natural
+        return layer.quantities.get(self.colouring or natural)
 
     def shown(self, layers: Layers, growth: float = math.inf) -> list[str]:
         """`growth` is how many levels have grown. On the way to a result, they take its place."""

@@ -24,7 +24,8 @@ class PartLegend(QFrame):
         self.setProperty("role", "card")
         # Or a click beside a button would cut the shape behind the card.
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
-        self.caption, grid = new_label(role="faint"), QGridLayout()
+        self.caption, self._in_line = new_label(role="faint"), False
+        self._grid = grid = QGridLayout()
         grid.setVerticalSpacing(2)
         self._headings = [new_label(text, "faint") for text in ("IoU of", "input", "new")]
         self.rows = []
@@ -38,17 +39,20 @@ class PartLegend(QFrame):
         for line, widgets in enumerate([self._headings, *self.rows]):
             for place, widget in enumerate(widgets):
                 grid.addWidget(widget, line, place)
-        column(self, self.caption, grid, margin=8).setSizeConstraint(
-            QLayout.SizeConstraint.SetFixedSize
-        )
+        self._layout = column(self, self.caption, grid)
+        self._layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self._arrange(in_line=False)
         self.hide()
 
     def resizeEvent(self, event: object = None) -> None:
         """Keep to the view's corner."""
-        lifted = 0 if self._headings[0].isVisibleTo(self) else 64  # above a pane's caption
-        self.move(_MARGIN, self._view.height() - self.height() - _MARGIN - lifted)
+        below = 1 if self._in_line else _MARGIN
+        self.move(_MARGIN, self._view.height() - self.height() - below)
 
-    def refresh(self, result: Result | None, *, scored: bool) -> None:
+    def refresh(self, result: Result | None, *, in_line: bool) -> None:
+        """`in_line`, it has the names alone, side by side."""
+        if in_line != self._in_line:
+            self._arrange(in_line=in_line)
         look = self._session.look
         self.setVisible(
             bool(result and result.labelled_by and look.by_part and not look.shows_grids)
@@ -62,9 +66,9 @@ class PartLegend(QFrame):
         guess = result.completion.predicted_category or f"none of the {len(CATEGORIES)} categories"
         about = f"It predicts {guess}" if result.segments else "The chosen model does not segment"
         self.caption.setText(f"Parts by {result.labelled_by}\n{about}")
-        self.caption.setVisible(scored)
+        self.caption.setVisible(not in_line)
         ious = [self._ious(layer) for layer in (given, result.answer)]
-        scored = scored and any(ious)
+        scored = any(ious) and not in_line
         for heading in self._headings:
             heading.setVisible(scored)
         for number, (name, *scores, cut) in enumerate(self.rows):
@@ -79,6 +83,12 @@ class PartLegend(QFrame):
             for label, by_part in zip(scores, ious, strict=True):
                 label.setText(f"{by_part[part]:.0%}" if part in by_part else "-")
             cut.setEnabled(self._session.can_remove(part))
+
+    def _arrange(self, *, in_line: bool) -> None:
+        self._in_line, margin = in_line, 0 if in_line else 8
+        self._layout.setContentsMargins(margin, margin, margin, margin)
+        for number, (name, *_) in enumerate(self.rows):
+            self._grid.addWidget(name, *((1, 4 + number) if in_line else (1 + number, 0)))
 
     def _ious(self, layer: Layer | None) -> dict[int, float]:
         said, true = (layer.values(name) if layer else None for name in (PREDICTED_PART, TRUE_PART))

@@ -11,7 +11,17 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from pfnet_core.geometry import Points, Position
 from workbench.scene import Picture, rgb
 from workbench.state.drawing import Painter, Pane
-from workbench.state.layers import FLOOR, INPUT, PREDICTED_PART, TRUE_PART, TRUTH, WRONG_PART, Layer
+from workbench.state.layers import (
+    COMPLETENESS,
+    FLOOR,
+    INPUT,
+    MISSING,
+    PREDICTED_PART,
+    TRUE_PART,
+    TRUTH,
+    WRONG_PART,
+    Layer,
+)
 from workbench.state.look import levels_of
 from workbench.state.result import Result
 from workbench.state.workspace import Workspace
@@ -23,7 +33,7 @@ from workbench.viewer.picking import pick
 from workbench.viewer.renderer import Renderer
 from workbench.viewer.viewport import Viewport
 
-_MS_A_LEVEL = 450
+_MS_A_LEVEL, _CAPTION_LINES = 450, 3
 _IN_FRAME = 3
 """Beyond this radius lie only outliers."""
 
@@ -65,7 +75,10 @@ class View(Viewport):
         colouring = self._session.look.colouring
         if not colouring or not (hit := self.hovered):
             return ""
-        layer, _, row = hit
+        layer, name, row = hit
+        if layer is self._session.layers.get(MISSING) and colouring == COMPLETENESS:
+            quantity = self._session.look.quantity(self._session.layers, name)
+            return quantity.describe(row) if quantity else ""
         said = {name: each.describe(row) for name, each in layer.quantities.items()}
         if self._session.look.by_part and said.get(WRONG_PART):
             return f"{said[PREDICTED_PART]}, but truly {said[TRUE_PART]}"
@@ -134,8 +147,8 @@ class View(Viewport):
             overlay.tag(under[1], text)
 
     def paint_footer(self, painter: QPainter, area: QRectF) -> None:
-        legend = next(each.legend for each in self.pictures if each.legend.stops)
-        Overlay(painter, self.camera, area, self.theme).legend_in_line(legend)
+        if legend := next((each.legend for each in self.pictures if each.legend.stops), None):
+            Overlay(painter, self.camera, area, self.theme).legend_in_line(legend)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._cursor = event.position()
@@ -204,11 +217,12 @@ class View(Viewport):
         self.pictures = self.pictures or painter.pictures(
             session.layers, completion, session.answers.influence
         )
-        # A small pane has no room for the scale, which all share.
-        has_scale = any(each.legend.stops for each in self.pictures)
-        self.footer = 2 * self.fontMetrics().height() * (has_scale and bool(panes))
+        self.legend.refresh(self._result_in(0) if session.sample else None, in_line=bool(panes))
+        # Small panes have no room for words or legends over the shape.
+        line = self.fontMetrics().height() * bool(panes)
+        has_legend = self.legend.isVisible() or any(each.legend.stops for each in self.pictures)
+        self.caption_height, self.footer = _CAPTION_LINES * line, 2 * line * has_legend
         self.show_scenes([picture.scene for picture in self.pictures])
-        self.legend.refresh(self._result_in(0) if session.sample else None, scored=not panes)
 
     def _paint_family(self, overlay: Overlay, level: str, row: int) -> None:
         """Lines from parents to children, a ring on the chosen point, and the same in words."""

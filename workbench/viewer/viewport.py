@@ -44,8 +44,8 @@ class Viewport(QWidget):
         self.renderer = renderer
         self.scenes: list[Scene] = [{}]
         """One for each pane."""
-        self.footer = 0
-        """The height of a strip below the panes."""
+        self.caption_height = self.footer = 0
+        """Of the strips that stay clear: at the foot of each pane, and below them all."""
         self.theme = DARK
         self.camera = Camera()
         """Of one pane."""
@@ -70,7 +70,8 @@ class Viewport(QWidget):
         self.set_camera(self.camera)
 
     def set_camera(self, camera: Camera) -> None:
-        self.camera = camera.resized(*self.panes()[0].size().toTuple())
+        pane = self.panes()[0]
+        self.camera = camera.resized(pane.width(), pane.height() - self.caption_height)
         self.camera_moved.emit()
         self._redraw()
 
@@ -110,7 +111,7 @@ class Viewport(QWidget):
             for number, (frame, pane) in enumerate(zip(self._frames, panes, strict=True)):
                 painter.save()
                 painter.setClipRect(pane)
-                painter.drawImage(pane, frame)
+                painter.drawImage(pane.adjusted(0, 0, 0, -self.caption_height), frame)
                 if len(panes) > 1:
                     painter.setPen(self.theme.border)
                     painter.drawRect(pane.adjusted(-0.5, -0.5, -0.5, -0.5))

@@ -258,6 +258,8 @@ def _chosen(result: Result, proposal: Repair, choices: Choices, spoiled: Spoiled
     if not document.is_spoiled:
         mark = document.hint if isinstance(document.hint, tuple) else None
         radius = hole_radius(spoiled.partial.cloud.points, mark, kept.points)
+        if radius and mark is None:  # the new points of several holes understate the widest
+            radius = max([radius, *(h.rim.radius for h in proposal.holes if h.kind == "hole")])
         accept = kept.accepted(wanted) if count else None
     if count and wanted:
         kept = kept.spread(min(count, int(np.clip(count / spoiled.partial.factor, *_NEW_DRAWN))))
