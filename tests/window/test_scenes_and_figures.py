@@ -14,7 +14,7 @@ from pfnet_core import PFNetError
 from workbench.figures.curves import Line, write_curves
 from workbench.figures.export import Figure, Kind, write_figure
 from workbench.state import palette
-from workbench.state.document import Cut
+from workbench.state.document import Cut, Sensor
 from workbench.state.drawing import Pane
 from workbench.state.look import Style
 from workbench.state.saved import read_scene, write_scene
@@ -81,6 +81,18 @@ def test_an_old_scene_opens_whole_with_its_shape_and_its_scan(workspace):
     session.swap()
     assert len(workspace.settle().layers["missing"].points) == 512
     assert [pane.model for pane in session.panes] == ["attention-pyramid", "pfnet", "grjointnet"]
+    assert workspace.failures == []
+
+
+def test_a_scene_of_version_3_opens_whole(workspace):
+    session, file = workspace.session, ROOT / "tests" / "stored-scenes" / "version-3" / "scan.json"
+    workspace.restore(read_scene(file)[0])
+    layers = workspace.settle().layers
+    assert len(layers["accepted"].points) == 40
+    assert len(layers["truth"].points) == len(np.loadtxt(file.with_suffix(".xyz")))
+    session.swap()
+    assert workspace.settle().request.document.sensor == Sensor((1, 0.5, 0), lidar=True)
+    assert session.document.cuts == (Cut(share=0.1), Cut((0, 0, 1), share=0.05))
     assert workspace.failures == []
 
 

@@ -461,6 +461,10 @@ def test_panes_are_answered_again_on_coming_back_to_a_document(workspace, sessio
     comparison.set_active(True)
     workspace.settle()
     assert comparison.result_of("pfnet").request.document == session.document
+    comparison.set_active(False)
+    session.cut(Cut((0, 0, 1)))
+    comparison.set_active(True)
+    assert comparison.results == {}  # rather than the last crop's
 
 
 def test_another_scan_keeps_the_model_alone(workspace, opened):

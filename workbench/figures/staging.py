@@ -64,12 +64,10 @@ class Stage:
         document, pictures, panels = self._work.document, [], []
         models = [pane for pane in self._work.panes or usual_panes(document) if pane.model]
         panes = (Pane(level=INPUT), *models, Pane(level=TRUTH))
+        source = document.source
+        own = isinstance(source, ShapeName) and (source.category, source.id)
         for line, shape in enumerate(shapes):
-            own = document.source
-            is_own = isinstance(own, ShapeName) and (own.category, own.id) == (
-                shape.category,
-                shape.id,
-            )
+            is_own = (shape.category, shape.id) == own
             other = replace(self._work, document=document.carried_to(shape), frame=None)
             work = self._work if is_own else other
             painter, results = self._solved(work, panes)

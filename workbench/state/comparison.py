@@ -75,7 +75,9 @@ class Comparison:
         session = self._session
         models = dict.fromkeys(pane.model for pane in self.panes if pane.model)
         requests = list(map(session.request_for, models))
-        if self._requests and self._requests[0].document.basis != session.document.basis:
+        # While it is looked at, the last answers stay until the next come, for a smooth drag.
+        is_other = self._requests and self._requests[0].document.basis != session.document.basis
+        if is_other or not (self.active or requests == self._requests):
             self.results, self._requests = {}, []
         if self.active and session.sample and requests != self._requests:
             self._requests, done = requests, partial(self._take, session.document)
