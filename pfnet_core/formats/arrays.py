@@ -61,6 +61,8 @@ def read(path: Path, chosen: Chosen) -> Cloud:
     fields, faces, sensors = dict(cloud.fields), Faces.of_triangles([]), []
     extras = list(map(Extra, unread))
     for key, array in arrays.items():
+        if array.shape[:2] == (1, len(cloud)) and len(cloud) > 4:  # a batch of one
+            array = array[0]
         word, threes = _word(key), array.shape[1:] == (3,) and array.dtype.kind in "iuf"
         if (
             word in _TRIPLES
@@ -167,7 +169,9 @@ def _points_key(arrays: Fields) -> str:
     possible = [key for key, array in arrays.items() if array.dtype.names or array.ndim > 1]
     named = [key for key in possible if _word(key) in _POINT_KEYS]
     others = [key for key in possible if _word(key) not in (*_TRIPLES, *_FACE_KEYS)]
-    large = [key for key in others if max(arrays[key].shape, default=0) > 4]  # and so no pose
+    # Neither a pose nor a batch's labels.
+    sides = {key: arrays[key].shape[-2:] or (0,) for key in others}
+    large = [key for key, each in sides.items() if max(each) > 4 and min(each) >= 3]
     if len(keys := named or large or others) != 1:
         listing = ", ".join(list(arrays)[:12])
         raise PFNetError(

@@ -18,6 +18,7 @@ from pfnet_core.formats.common import (
     distinct,
     usual_names,
 )
+from pfnet_core.formats.dialect import GROUPED
 from pfnet_core.geometry import Cloud
 from pfnet_core.geometry.fields import COLOUR, NORMAL
 
@@ -33,9 +34,9 @@ _AXIS_WORDS = (
     {"z", "elevation", "elev", "height", "altitude", "2"},
 )
 _FILLER = re.compile(r"[(\[].*|pos(ition)?|coord(inate)?s?|points?|vertex|(?<![a-z])([cm]?m|ft)\b")
-_GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
+_ANGLES = {"azimuth", "bearing", "theta", "phi", "zenith"}
 _ENOUGH_TO_JUDGE, _SAMPLE = 8, 20_000
-_CLEARLY_LIKELIER = 0.4
+_CLEARLY_LIKELIER, _MOST_RETURNS = 0.4, 7
 
 
 def find_axes(columns: list[Column], header: list[str] | None, chosen: Chosen) -> list[int]:
@@ -46,7 +47,7 @@ def find_axes(columns: list[Column], header: list[str] | None, chosen: Chosen) -
         first = [column[:_SAMPLE] for column in columns]
         axes = (header and _named_axes(header)) or _guessed_axes(first, header)
     # Were one of these passed over as a name, the columns after it would be taken for x, y and z.
-    grouped = [n for n in range(max(axes)) if _GROUPED.fullmatch(str(columns[n][0])) and not header]
+    grouped = [n for n in range(max(axes)) if GROUPED.fullmatch(str(columns[n][0])) and not header]
     for number in (*axes, *grouped * (chosen is None)):
         if not _is_numeric(columns[number]):
             cell = str(columns[number][0])[:40]
@@ -101,6 +102,8 @@ def _named_axes(header: list[str]) -> list[int] | None:
             return [numbers[0] for numbers in found]
     if {"lat", "latitude"} & set(bare):
         raise PFNetError(IN_DEGREES)
+    if _ANGLES & set(bare):
+        raise PFNetError("its columns are angles and distances; convert them to x, y and z first")
     return None
 
 
@@ -155,6 +158,7 @@ def _find_triples(
     samples = [column[:: len(column) // _SAMPLE + 1] for column in columns]
     free = {number for number in rest if _is_numeric(columns[number])}
     found: Triples = {}
+    notes = []
     for kind in (NORMAL, COLOUR):
         starts = [n for n in sorted(free) if {n + 1, n + 2} <= free]
         if usual.get(kind) in starts:
@@ -173,10 +177,12 @@ def _find_triples(
                     f"It is not clear which of {places} are the colour: name them in a header."
                 ]
             starts = [scores[-1][1]]
+            places = f"{starts[0] + 1} to {starts[0] + 3}"
+            notes.append(f"Columns {places} were taken as the colour; if not, add a header.")
         if starts:
             found[kind] = starts[0]
             free -= {starts[0], starts[0] + 1, starts[0] + 2}
-    return found, []
+    return found, notes
 
 
 def _kind_of(three: list[Column]) -> tuple[str, ...] | None:
@@ -186,6 +192,8 @@ def _kind_of(three: list[Column]) -> tuple[str, ...] | None:
     lengths, brightest = np.linalg.norm(values, axis=1), values.max(axis=0)
     if (unit := np.abs(lengths - 1) < 0.01).mean() > 0.5 and (unit | (lengths == 0)).all():
         return NORMAL
+    if ((values.min(axis=0) >= 1) & (brightest <= _MOST_RETURNS)).sum() == 2:
+        return None  # an intensity, a return's number and the number of returns
     in_bits = _is_whole(values) and (
         brightest.max() < 2**8 or 2**8 <= brightest.min() <= brightest.max() < 2**16
     )

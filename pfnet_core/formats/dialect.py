@@ -1,6 +1,7 @@
 """How a text table separates its cells and writes its numbers."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pfnet_core.errors import PFNetError
 
 _DELIMITERS = (";", "\t", "|", ",", " ")
 _LINES_IN_A_CELL = 50
+GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none"})
 
 Row = tuple[int, list[str]]
@@ -39,7 +41,7 @@ class Dialect:
         return (self._quoted([line]) if '"' in line else None) or self._plain(line)
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
-        """A quoted cell runs over several lines only if none of the later ones is a point."""
+        """A quoted cell runs over several lines only if no later one is a point of its own."""
         source, ahead = enumerate(lines, 1), deque[tuple[int, str]]()
         while entry := ahead.popleft() if ahead else next(source, None):
             number, line = entry
@@ -49,13 +51,16 @@ class Dialect:
             joined, cells = [line], self._quoted([line])
             if cells is None:
                 ahead.extend(islice(source, _LINES_IN_A_CELL - len(ahead)))
-                begun = self.is_point(self._plain(line))
+                plain = self._plain(line)
+                begun = self.is_point(plain)
                 for _, later in ahead:
                     joined.append(later)
                     after = self._plain(later)
-                    if self.is_point(after) and (begun or '"' not in later):
+                    whole = self._quoted(joined) if '"' in later else None
+                    ends_it = whole and self._continues(plain, after, whole)
+                    if self.is_point(after) and not ends_it and (begun or '"' not in later):
                         break
-                    if '"' in later and (cells := self._quoted(joined)):
+                    if cells := whole:
                         for _ in joined[1:]:
                             ahead.popleft()
                         break
@@ -78,6 +83,13 @@ class Dialect:
 
     def is_point(self, row: list[str]) -> bool:
         return sum(map(self.is_number, row)) >= 3
+
+    def _continues(self, first: list[str], last: list[str], whole: list[str]) -> bool:
+        """Whether `last`, though it has three numbers, is only the rest of the row `first`."""
+        if '"' in map(str.strip, first):  # a ditto
+            return False
+        places = [[n for n, c in enumerate(row) if self.is_number(c)][:3] for row in (first, last)]
+        return len(whole) > len(first) or places[0] != places[1]
 
     def _plain(self, line: str) -> list[str]:
         return line.split() if self.delimiter == " " else line.rstrip("\n").split(self.delimiter)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections import UserDict
 from dataclasses import replace
 from pathlib import Path
@@ -33,6 +34,8 @@ from pfnet_core.taxonomy import UNLABELLED
 
 _GENERATED = "generated"
 """The name of the piece that holds new points with no faces, which can have no fields."""
+_OUR_NODES = re.compile(rf"world|points|{_GENERATED}|surface(_\d+)?")
+_BLANKS = dict.fromkeys(COLOUR, 204) | {"part": UNLABELLED}
 _COMPRESSIONS = ("draco", "meshopt", "quantization")
 _OTHER_MAPS = ("normalTexture", "occlusionTexture", "emissiveTexture", "metallicRoughnessTexture")
 
@@ -71,7 +74,11 @@ def read(path: Path) -> Cloud:
     lost += ["the morph targets"] * any(
         "targets" in primitive for each in tree["meshes"] for primitive in each["primitives"]
     )
-    lost += ["the scene's nodes"] * (len(tree.get("nodes", ())) > 3)
+    nodes = tree.get("nodes", ())
+    ours = all(_OUR_NODES.fullmatch(node.get("name", "")) for node in nodes)
+    lost += ["the scene's nodes"] * (not ours)
+    owners = (tree, tree.get("asset", {}), *tree.get("scenes", ()), *nodes)
+    lost += ["the scene's metadata"] * any(each.get("extras") for each in owners)
     lost += ["the materials' other maps"] * any(
         key in str(tree.get("materials")) for key in _OTHER_MAPS
     )
@@ -161,7 +168,7 @@ def _joined(pieces: list[Mesh]) -> Mesh:
     corners, uv, numbers = [], [], []
     for start, piece in zip(starts, pieces, strict=False):
         for name, values in piece.fields.items():
-            blank = 204 if name in COLOUR else 0
+            blank = _BLANKS.get(name, 0)
             column = fields.setdefault(
                 name, np.full((starts[-1], *values.shape[1:]), blank, values.dtype)
             )

@@ -53,6 +53,7 @@ def read(path: Path) -> Cloud:
         data
     ):
         notes.append(f"Its header counts both {len(data):,} points, which were read, and {more:,}.")
+        extras.append(Extra("any points beyond those that its header promises"))
     fields = {name: np.array(data[name]) for name in names}
     return Cloud(data.xyz, fields, extras=tuple(extras), notes=tuple(notes))
 
@@ -188,20 +189,25 @@ def _fields(cloud: Cloud, header: laspy.LasHeader, *, as_read: bool) -> tuple[Fi
     rest, left = numeric(
         flattened({n: each for n, each in cloud.fields.items() if n not in fields})
     )
+    standard = {_bare(n): each for n, each in dimensions.items() if n.lower() not in AXES}
     for name, values in rest.items():
-        own = dimensions.get(name.lower())
+        own = standard.get(_bare(name))
         if own and own.name not in fields and _fits(values, own):
             fields[own.name] = values.astype(own.dtype or np.uint8)
         else:
-            short = (f"source_{name}" if own or name in dimensions else name)[:_LONGEST_NAME]
+            short = (f"source_{name}" if {name, name.lower()} & set(dimensions) else name)[
+                :_LONGEST_NAME
+            ]
             if short in fields:
                 short = distinct([*fields, short[:-6]])[-1]
             fields[short] = values
-    if as_read and "synthetic" in fields:
-        fields["synthetic"] = fields["synthetic"] | cloud.generated
-    else:
-        fields.setdefault("synthetic", cloud.generated.astype(np.uint8))
+    fields["synthetic"] = fields.get("synthetic", 0) | cloud.generated.astype(np.uint8)
     return fields, left
+
+
+def _bare(name: str) -> str:
+    """gps_time is GpsTime to PDAL, and scalar_Gps_Time to CloudCompare."""
+    return name.lower().removeprefix("scalar_").replace("_", "")
 
 
 def _fits(values: NDArray[Any], dimension: laspy.DimensionInfo) -> bool:

@@ -1,6 +1,7 @@
 """STL: a list of triangles, whose corners are joined into vertices where they coincide."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +11,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.formats.common import HOLDS_MORE, check_count, count_in, with_faces
 from pfnet_core.formats.storing import TEXTURE, face_labels, field_labels, fits_float32
 from pfnet_core.geometry import Cloud, Faces, Points
+from pfnet_core.geometry.cloud import Extra
 
 _HEADER = 84
 _FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -34,7 +36,8 @@ def read(path: Path) -> Cloud:
     cloud, attributes = _joined(records["corners"][:count]), records["attribute"][:count]
     if cloud.mesh and attributes.any():
         cloud.mesh.faces.fields["attribute"] = attributes.copy()
-    return cloud
+    title = start[: _HEADER - 4]  # which says how the attributes are colours, where they are
+    return replace(cloud, extras=(Extra("the colours" * (b"COLOR=" in title), "stl", title),))
 
 
 def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
@@ -54,7 +57,8 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
         if "attribute" in mesh.faces.fields:
             records["attribute"] = mesh.faces.fields["attribute"][mesh.triangulation[1]]
             held.append("attribute")
-        file.write(b"PF-Net Workbench".ljust(_HEADER - 4) + len(records).to_bytes(4, "little"))
+        title = next(iter(cloud.extras_of("stl")), b"PF-Net Workbench".ljust(_HEADER - 4))
+        file.write(title + len(records).to_bytes(4, "little"))
         file.write(records.data)
     else:
         rows = np.column_stack([normals, corners.reshape(-1, 9)])

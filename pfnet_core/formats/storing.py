@@ -68,14 +68,23 @@ def numeric(fields: Fields) -> tuple[Fields, list[str]]:
     """For a format that has no text, and no spaces in its names; and what that leaves behind."""
     wider = {"bool": np.uint8, "float16": np.float32}
     kept = {name: values for name, values in fields.items() if values.dtype.kind in "biuf"}
-    names = distinct([*AXES, *(re.sub(r"\W+", "_", name, flags=re.ASCII) for name in kept)])
-    columns = (
-        each.astype(wider.get(each.dtype.name, each.dtype), copy=False) for each in kept.values()
-    )
     left = field_labels(name for name in fields if name not in kept)
-    renamed = zip(kept, names[len(AXES) :], strict=True)
-    left += [f"the name {old} (now {new})" for old, new in renamed if new != old.replace(" ", "_")]
-    return dict(zip(names[len(AXES) :], columns, strict=True)), left
+    kept, names = with_plain_names(kept)
+    kept = {
+        n: each.astype(wider.get(each.dtype.name, each.dtype), copy=False)
+        for n, each in kept.items()
+    }
+    return kept, left + names
+
+
+def with_plain_names(fields: Fields) -> tuple[Fields, list[str]]:
+    """In ASCII letters, digits and underscores, as PDAL needs; and the names that this changes."""
+    plain = (re.sub(r"\W+", "_", name, flags=re.ASCII) for name in fields)
+    names = dict(zip(fields, distinct([*AXES, *plain])[len(AXES) :], strict=True))
+    left = [
+        f"the name {old} (now {new})" for old, new in names.items() if new != old.replace(" ", "_")
+    ]
+    return {names[name]: values for name, values in fields.items()}, left
 
 
 def field_labels(names: Iterable[str]) -> list[str]:

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats.common import AXES
-from pfnet_core.formats.dialect import Dialect, Row
+from pfnet_core.formats.dialect import GROUPED, Dialect, Row
 
 _COMMENTS = ("#", "//", "%")
 _SUMMARY = re.compile(
     r"((grand |sub-?)?totals?|sum(me|a)?|gesamt|somme|итого|合计|mean|average|avg|mittelwert"
-    r"|moyenne|median|min(imum)?|max(imum)?|count|st(d|dev|d\.? ?dev\.?))\s*:?",
+    r"|centroid|moyenne|median|min(imum)?|max(imum)?|count|st(d|dev|d\.? ?dev\.?))\s*:?",
     re.IGNORECASE,
 )
-_MOST_SUMMARIES = 8
+_MOST_SUMMARIES, _MOST_TITLES = 8, 3
 
 
 class Table:
@@ -22,6 +22,8 @@ class Table:
     def __init__(self, head: list[str]) -> None:
         plain = Dialect.of([line for line in head if not _is_comment(line)])
         if not (dialect := plain or Dialect.of([line for line in head if line[1:2].strip()])):
+            if any(GROUPED.search(line) for line in head):
+                raise PFNetError("its numbers have thousands separators; save it without them")
             raise PFNetError("no line near its start has three numbers")
         self.dialect = dialect
         rows = {number - 1: cells for number, cells in dialect.rows(head)}
@@ -29,6 +31,11 @@ class Table:
         points = [n for n in points if not (plain and _is_comment(rows[n][0]))]
         if not points:
             raise PFNetError("its numbers mix decimal points and commas")
+        named = next(
+            (n for n, row in rows.items() if _has_axes(row) and not _is_comment(row[0])), 0
+        )
+        if sum(n < named for n in points) <= _MOST_TITLES and named < points[-1]:
+            points = [n for n in points if n >= named]  # a title can hold three numbers
         if _numbers_the_columns(rows[points[0]], [rows[n] for n in points[1:]]):
             self._header_line, self.header = points.pop(0) + 1, None
         else:
@@ -50,6 +57,14 @@ class Table:
         """After `points`: the labels of the rows, such as Total, that were no points."""
         self.has_remarks = False
         """After `points`: whether there were titles or comments."""
+        self._commented_points, self._named_as_summary = 0, ""
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """After `points`: sentences on the rows that could be read either way."""
+        count, name = self._commented_points, self._named_as_summary
+        skipped = f"{count:,} of its comments look like points: if so, add a header, as id,x,y,z."
+        return (skipped,) * bool(count) + (f"The row {name!r} was taken as a point.",) * bool(name)
 
     def points(self, lines: Iterable[str]) -> Iterator[Row]:
         """Rows of `width` cells."""
@@ -65,8 +80,9 @@ class Table:
                 continue
             if _is_comment(first) and not self._is_named(row):
                 self.has_remarks = True
+                self._commented_points += len(row) == self.width and self.dialect.is_point(row)
                 continue
-            label = next(cell.strip() for cell in cells if cell.strip())
+            label = _label(cells)
             if number > self._start + 1 and _SUMMARY.fullmatch(label):
                 # Such a word is a point's name if other points follow, unless it is a total.
                 if "total" in label.lower():
@@ -77,12 +93,14 @@ class Table:
                     continue
             if self._is_meant_as_point(number, cells):
                 yield from (self._fitted(*each) for each in (*held, (number, row)))
+                if held or _SUMMARY.fullmatch(label):
+                    self._named_as_summary = _label(held[0][1]) if held else label
                 held.clear()
             elif len(cells) == 1 and label.isdecimal():
                 self.promised += int(label)
             elif number <= self._start:
                 self.has_remarks = True
-        self.summaries += [next(cell.strip() for cell in row if cell.strip()) for _, row in held]
+        self.summaries += [_label(row) for _, row in held]
 
     def _is_named(self, row: list[str]) -> bool:
         """Whether what starts as a comment is a point with a name such as #3."""
@@ -109,14 +127,11 @@ class Table:
             for number, (line, text) in reversed(list(enumerate(zip(lines, bare, strict=True), 1))):
                 names = [cell.strip() for cell in dialect.cells(text)]
                 words = [name for name in names if name and not dialect.is_number(name)]
-                has_axes = set(AXES) <= {name.lower() for name in names}
+                has_axes = _has_axes(names)
                 own = dialect is self.dialect and not _is_comment(line)
                 # The first point's note may be missing, or be several words.
                 notes = own and has_axes and numbers < len(names) and len(first) != len(names)
-                notes &= (
-                    set(AXES) <= {name.lower() for name in names[:numbers]}
-                    and len(names) <= numbers + 1
-                )
+                notes &= _has_axes(names[:numbers]) and len(names) <= numbers + 1
                 plain = own and dialect.delimiter != " "
                 if (len(names) in widths or notes) and len(set(words)) >= 3 and (has_axes or plain):
                     found.append((has_axes, number, names))
@@ -127,6 +142,8 @@ class Table:
         return 2 * sum(map(Dialect(self.dialect.delimiter).is_number, filled)) >= len(filled)
 
     def _is_meant_as_point(self, number: int, cells: list[str]) -> bool:
+        if number < self._header_line:
+            return False
         if number <= self._start:  # titles, unless one looks like a damaged point
             return len(cells) == self.width and sum(map(self.dialect.is_number, cells)) >= 2
         # PTS files may hold several scans, each after its count.
@@ -143,8 +160,16 @@ def _numbers_the_columns(first: list[str], others: list[list[str]]) -> bool:
     return names == list(map(str, range(len(names)))) and bool(others) and all(fractions)
 
 
+def _has_axes(names: list[str]) -> bool:
+    return set(AXES) <= {name.strip().lower() for name in names}
+
+
 def _is_comment(line: str) -> bool:
     return line.lstrip().startswith(_COMMENTS) and not line.startswith("#N/A")
+
+
+def _label(cells: list[str]) -> str:
+    return next(cell.strip() for cell in cells if cell.strip())
 
 
 def _trimmed(cells: list[str]) -> list[str]:

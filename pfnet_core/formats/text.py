@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pfnet_core.formats.columns import Chosen, Column, Triples, cloud_of_table, find_axes
 from pfnet_core.formats.common import AXES, check_count, count_in, distinct
 from pfnet_core.formats.dialect import Dialect, Row, not_a_number
-from pfnet_core.formats.storing import flattened, with_colour_bytes
+from pfnet_core.formats.storing import flattened, with_colour_bytes, with_plain_names
 from pfnet_core.formats.table import Table
 from pfnet_core.geometry import Cloud
 from pfnet_core.geometry.cloud import Extra
@@ -38,7 +38,7 @@ def read(path: Path, chosen: Chosen) -> Cloud:
     with path.open(encoding=encoding) as file:
         lines: Iterator[str] = chain([file.readline().lstrip("\ufeff")], file)
         head = list(islice(lines, _HEAD_LINES))
-        if path.stem.lower() == "points3d" or any("POINT3D_ID, X" in line for line in head[:5]):
+        if _is_colmaps(path, head):
             lines = _from_colmap(chain(head, lines))
             head = list(islice(lines, _HEAD_LINES))
         table = Table(head)
@@ -63,7 +63,7 @@ def read(path: Path, chosen: Chosen) -> Cloud:
     extras = [Extra(f"the row {label!r}") for label in dict.fromkeys(table.summaries)]
     extras += [Extra("the row of totals")] * bool(count)
     extras += [Extra("the titles and comments")] * table.has_remarks
-    notes = cloud.notes
+    notes = (*cloud.notes, *table.doubts)
     code_page = None if encoding.startswith("utf") else encoding
     if code_page and any(each.dtype == _TEXT for each in columns):
         notes += ("Its text was read as Western European; if that is wrong, save it as UTF-8.",)
@@ -79,6 +79,9 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     )
     if not commas and cloud.path and cloud.path.suffix.lower() != suffix:  # read by their places
         fields = {name: fields[name] for name in COLOUR if name in fields} | fields
+        if suffix == ".txt":
+            fields, renamed = with_plain_names(fields)
+            left += renamed
     columns = dict(zip(AXES, cloud.points.T, strict=True)) | flattened(fields)
     names = distinct(as_plain_cell(n if commas else re.sub(r"\s+", "_", n)) for n in columns)
     delimiter = "," if commas else " "
@@ -99,6 +102,12 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
 def as_plain_cell(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     return f"'{text}" if len(text) > 1 and text.lstrip()[:1] in tuple("=+-@") else text
+
+
+def _is_colmaps(path: Path, head: list[str]) -> bool:
+    first = next((line for line in head if line.strip() and not line.startswith("#")), "")
+    bare = path.stem.lower() == "points3d" and first[:1].isdigit() and len(first.split()) >= 8
+    return bare or any("POINT3D_ID, X" in line for line in head[:5])
 
 
 def _from_colmap(lines: Iterable[str]) -> Iterator[str]:
@@ -167,7 +176,10 @@ def _parsed(cells: Sequence[str], dialect: Dialect) -> tuple[Column | None, Colu
     with suppress(ValueError, OverflowError):
         whole = text.astype(np.int64)  # as doubles would round a time in nanoseconds
         return _narrowed(whole), None if (whole.astype(_TEXT) == text).all() else text
-    return _numbers(cells, dialect), text
+    values = _numbers(cells, dialect)
+    if values is not None and np.strings.isdecimal(text[np.abs(values) >= 2**53]).any():
+        return None, text  # such whole numbers with gaps among them fit no type
+    return values, text
 
 
 def _numbers(cells: Sequence[str], dialect: Dialect) -> Column | None:

@@ -374,3 +374,31 @@ def test_a_damaged_file_is_read_or_gets_a_sentence(tmp_path_factory, suffix, see
         assert np.isfinite(read_cloud(file).points).all()
     except PFNetError as error:
         assert str(error).startswith(f"Cannot read {file}: ")  # noqa: PT017
+
+
+def test_other_programs_names_reach_the_fields_of_las(tmp_path):
+    fields = {"GpsTime": np.full(60, 3e8), "scalar_Return_Number": np.full(60, 2.0)}
+    fields |= {"NumberOfReturns": np.full(60, 3), "Synthetic": np.zeros(60)}
+    write_cloud(tmp_path / "a.las", with_new_points(Cloud(POINTS, fields), NEW))
+    data = laspy.read(tmp_path / "a.las")
+    assert (data.gps_time[0], data.return_number[0], data.number_of_returns[0]) == (3e8, 2, 3)
+    assert np.sum(data.synthetic) == 9
+
+
+def test_a_batch_of_one_has_its_labels(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["data"], file["label"], file["pid"] = POINTS[None], [[4]], RGB[None, :, 0]
+    assert_array_equal(read_cloud(tmp_path / "a.h5").fields["pid"], RGB[:, 0])
+
+
+def test_an_stls_header_is_kept_and_a_glbs_names_are_missed(tmp_path):
+    for name in ("a.stl", "a.glb"):
+        write_cloud(tmp_path / name, Mesh.of_triangles(POINTS, np.arange(60)))
+        assert write_cloud(tmp_path / name, read_cloud(tmp_path / name), overwrite=True) == []
+    patch(tmp_path / "a.stl", 0, b"COLOR=")
+    write_cloud(tmp_path / "b.stl", read_cloud(tmp_path / "a.stl"))
+    assert (tmp_path / "b.stl").read_bytes().startswith(b"COLOR=")
+    (tmp_path / "a.glb").write_bytes(
+        (tmp_path / "a.glb").read_bytes().replace(b"surface", b"a chair")
+    )
+    assert write_cloud(tmp_path / "b.glb", read_cloud(tmp_path / "a.glb")) == ["the scene's nodes"]

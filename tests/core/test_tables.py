@@ -262,3 +262,58 @@ def test_the_header_that_pandas_gives_an_array_is_no_point(folder):
 def test_a_name_that_a_format_cannot_spell_is_named(folder):
     cloud = table(folder, ["x,y,z,Höhe,scan angle", *(f"{each},1,2" for each in XYZ)])
     assert write_cloud(folder / "named.ply", cloud) == ["the name Höhe (now H_he)"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xyz"])
+@pytest.mark.parametrize("name", ["", "P,"])
+def test_a_line_break_may_come_before_more_numbers(folder, name, suffix):
+    notes = ['"a\nb"' if n == 3 else "ok" for n in range(COUNT)]
+    rows = [f"{name}{each},{note},1,2,3" for each, note in zip(XYZ, notes, strict=True)]
+    cloud = table(folder, [f"{name}x,y,z,note,i,j,k", *rows])
+    write_cloud(folder / f"out{suffix}", cloud, overwrite=True)
+    back = read_cloud(folder / f"out{suffix}")
+    assert_array_equal(back.points, POINTS)
+    assert back.fields["note"][3] == "a\nb"
+
+
+def test_rows_that_could_be_read_either_way_get_a_note(folder):
+    rows = [f"{'#' * (n % 100 == 5)}{n},{each}" for n, each in enumerate(XYZ)]
+    assert table(folder, rows).notes[0].startswith("3 of its comments look like points")
+    assert len(table(folder, ["id,x,y,z", *rows])) == COUNT
+    cloud = table(folder, ["n,x,y,z", "Average,0,0,0", *(f"P,{each}" for each in XYZ)])
+    assert cloud.notes == ("The row 'Average' was taken as a point.",)
+
+
+def test_a_title_may_hold_three_numbers(folder):
+    cloud = table(folder, ["Job,12,2024,5", "x,y,z,q", *(f"{each},1" for each in XYZ)])
+    assert_array_equal(cloud.points, POINTS)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["range,azimuth,elevation", *XYZ], "angles"),
+        (['"512,344.92","5,412,345.1",3'], "thousands"),
+    ],
+)
+def test_what_are_no_plain_coordinates_is_named(folder, lines, cause):
+    with pytest.raises(PFNetError, match=cause):
+        table(folder, lines)
+
+
+def test_returns_are_no_colour(folder):
+    assert columns(folder, POINTS, BYTES, IDS % 2 + 1, np.full(COUNT, 2)).colours is None
+
+
+def test_nanoseconds_with_a_gap_are_not_rounded(folder):
+    times = ["" if n == 3 else str(1700000000123456789 + n) for n in range(COUNT)]
+    cloud = table(folder, ["x,y,z,t", *map(",".join, zip(XYZ, times, strict=True))])
+    assert cloud.fields["t"].tolist() == times
+
+
+def test_a_result_under_colmaps_name_is_a_table_with_names_that_pdal_takes(folder):
+    cloud = table(folder, ["x,y,z,Time [s]", *(f"{each},1" for each in XYZ)])
+    whole = with_new_points(cloud, np.ones((1, 3)))
+    left = write_cloud(folder / "points3D.txt", whole, overwrite=True)
+    assert left == ["the name Time [s] (now Time_s_)"]
+    assert read_cloud(folder / "points3D.txt").generated.sum() == 1
