@@ -6,7 +6,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-PARTS = ("operations", "completion", "training", "viewing", "starting", "memory")
+PARTS = ("operations", "completion", "training", "capture", "viewing", "starting", "memory")
 
 
 def main() -> None:
