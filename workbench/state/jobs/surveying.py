@@ -13,7 +13,7 @@ from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
 from pfnet_core.surfaces import floors
 from pfnet_core.surfaces.surfels import unit
 from workbench.state import palette
-from workbench.state.jobs.holding import MAX_FACES, WHOLE_CACHES
+from workbench.state.jobs.holding import MAX_FACES, WHOLE_CACHES, frame_of, points_layer
 from workbench.state.layers import (
     FILLED,
     FLOOR,
@@ -71,6 +71,11 @@ def _lift_off_the_floor(result: Result, survey: Survey, subject: int | None) -> 
         return {}
     grey = replace(given, colour=palette.GROUND, natural="")
     layers[INPUT] = given[own]
+    if given.normals is not None:  # a floor's far end is sparser than what stands near the sensor
+        standing = given.points[labels > 0]
+        radius = min(points_layer(standing, "", frame_of(standing), 0).radius, given.radius)
+        for name in layers.keys() & {INPUT, RESULT}:
+            layers[name].radius *= radius / given.radius
     about = "What the objects stand on, and all else that belongs to none of them"
     layers[FLOOR] = replace(grey[labels <= floors.FLOOR], about=about, visible=False)
     if (others := (labels > 0) & ~own).any():

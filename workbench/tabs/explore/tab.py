@@ -40,7 +40,7 @@ class ExploreTab(Tab):
         self.model_panel, self.score_panel = ModelPanel(session), ScorePanel(session)
         self.spoil_panel, self.layer_panel = SpoilPanel(session, view), LayerPanel(session)
         self.pane_panel, self.globe_panel = PanePanel(workspace), GlobePanel(workspace, view)
-        self.pages = QTabWidget()
+        self.pages = QTabWidget(objectName="pages")
         self.pages.addTab(self.browser, "Shapes")
         self.pages.addTab(side_panel(self.prepare_panel), "Prepare")
         self.pages.addTab(side_panel(self.architecture), "Model")
