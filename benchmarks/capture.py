@@ -1,4 +1,4 @@
-"""From a capture to a mesh, against Open3D's way there; and the memory that ten million points take."""
+"""From a capture to a mesh, against Open3D's way there; and ten million points' memory."""
 
 import subprocess
 import sys
@@ -29,7 +29,10 @@ def measure(data: str) -> Iterator[Result]:
     peer = "Open3D's normals, orientation and Poisson"
     yield Result("a capture of 150,000 points to a mesh", peer, ours, theirs, at_most=2)
     with tempfile.TemporaryDirectory() as folder:
-        source, points = Path(folder, "capture.ply"), Vase.scanned(count=7_100_000, floor=True).points
+        source, points = (
+            Path(folder, "capture.ply"),
+            Vase.scanned(count=7_200_000, floor=True).points,
+        )
         write_cloud(source, Cloud(points[:_MANY]))
         for suffix in ("stl", "ply"):
             peak = _peak_mb("complete", str(source), "-o", str(source.with_name(f"out.{suffix}")))
@@ -50,7 +53,10 @@ def _poisson(points: Points) -> None:
 
 
 def _peak_mb(*arguments: str) -> float:
-    process, peak = psutil.Popen([sys.executable, "-m", "pfnet_core", *arguments], stdout=subprocess.DEVNULL), 0
+    process, peak = (
+        psutil.Popen([sys.executable, "-m", "pfnet_core", *arguments], stdout=subprocess.DEVNULL),
+        0,
+    )
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)

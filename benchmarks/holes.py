@@ -1,4 +1,4 @@
-"""The holes in docs/results.md: python -m benchmarks.holes [SHAPES ...].
+"""The holes in docs/surfaces.md: python -m benchmarks.holes [SHAPES ...].
 
 Without arguments, the vases. Otherwise each is a data set, whose validation shapes are used, or an
 NPZ file with `ID/complete` for each object.

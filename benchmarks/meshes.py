@@ -22,7 +22,10 @@ def main(files: tuple[Path, ...], /) -> None:
     for file in files:
         with np.load(file) as arrays:
             names = [key.removesuffix("/partial") for key in arrays if key.endswith("/partial")]
-            pairs = [[arrays[f"{n}/{each}"].astype(float) for each in ("partial", "complete")] for n in names]
+            pairs = [
+                [arrays[f"{n}/{each}"].astype(float) for each in ("partial", "complete")]
+                for n in names
+            ]
         rows = []
         for name, (partial, truth) in zip(names, pairs, strict=True):
             try:
@@ -34,15 +37,18 @@ def main(files: tuple[Path, ...], /) -> None:
             found = measure(mesh.vertices.astype(np.float32).astype(float), mesh.triangles)
             count, rng = _SAMPLES_A_TRUE_POINT * len(truth), np.random.default_rng(0)
             samples = scatter(mesh.vertices[mesh.triangles], count, rng)[0]
-            sound = found.manifold and found.volume > 0
-            rows.append((sound, chamfer_l1(samples, truth), chamfer_l1(cloud.points, truth)))
-            print("{}: closed and manifold {}, CD-L1 {:.2f}, the cloud's {:.2f}".format(name, *rows[-1]), flush=True)
-        _, meshes, clouds = np.transpose(rows)
-        print(
-            f"{file.name}: {sum(row[0] for row in rows)} of {len(names)} closed and manifold; CD-L1 "
-            f"{meshes.mean():.2f} against {clouds.mean():.2f}, {meshes.mean() / clouds.mean():.2f}×;"
-            f" the worst {(meshes / clouds).max():.2f}×"
-        )
+            is_sound = found.manifold and found.volume > 0
+            rows.append((is_sound, chamfer_l1(samples, truth), chamfer_l1(cloud.points, truth)))
+            print(
+                "{}: closed and manifold {}, CD-L1 {:.2f}, the cloud's {:.2f}".format(
+                    name, *rows[-1]
+                ),
+                flush=True,
+            )
+        sound, meshes, clouds = np.transpose(rows)
+        print(f"{file.name}: {sound.sum():.0f} of {len(names)} are closed and manifold")
+        print(f"CD-L1 {meshes.mean():.2f}, the clouds' {clouds.mean():.2f}")
+        print(f"ratio {meshes.mean() / clouds.mean():.2f}, at worst {(meshes / clouds).max():.2f}")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ from pfnet_core.models import SCAN_MODEL, Completion, load_model
 from pfnet_core.models.model import Model
 from pfnet_core.pipeline.attributes import completed, object_of
 from pfnet_core.pipeline.complete import complete
-from pfnet_core.pipeline.meshing import surface_cloud, surface_of, takes_a_surface
+from pfnet_core.pipeline.meshing import surface_of, takes_a_surface, write_surface
 from pfnet_core.pipeline.repair import Repair
 from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
 from pfnet_core.scans.filling import layer_of
@@ -216,21 +216,21 @@ def _write(
 ) -> str:
     if as_surface:
         mesh = surface_of(whole, result, None if number is None else [number])
-        saved, what = surface_cloud(whole, mesh), f"{about_surface(mesh)}."
-        what += " The floor is left out." * bool(result.layout and not whole.mesh)
-    else:
-        saved = whole if number is None else object_of(whole, result, number)
-        new = len(result.points) if number is None else int((result.objects == number).sum())
-        measured = f"{int((~saved.generated).sum()):,} measured"
-        if saved.mesh:
-            measured = f"a mesh of {len(saved.mesh.faces):,} faces"
-        what = f"{new:,} new points for {measured}."
-        if options.only_new:
-            if not new:
-                return f"Nothing was added to object {number}, so {path} was not written."
-            saved, what = layer_of(saved, generated=True), f"{what} It holds the new ones alone."
-    left = write_cloud(path, saved, overwrite=options.overwrite)
-    return f"Wrote {path}: {what}{about_left_behind(left)}"
+        left = about_left_behind(write_surface(path, whole, mesh, overwrite=options.overwrite))
+        floor = " The floor is left out." * bool(result.layout and not whole.mesh)
+        return f"Wrote {path}: {about_surface(mesh)}.{floor}{left}"
+    saved = whole if number is None else object_of(whole, result, number)
+    new = len(result.points) if number is None else int((result.objects == number).sum())
+    measured = f"{int((~saved.generated).sum()):,} measured"
+    if saved.mesh:
+        measured = f"a mesh of {len(saved.mesh.faces):,} faces"
+    what = f"{new:,} new points for {measured}."
+    if options.only_new:
+        if not new:
+            return f"Nothing was added to object {number}, so {path} was not written."
+        saved, what = layer_of(saved, generated=True), f"{what} It holds the new ones alone."
+    left = about_left_behind(write_cloud(path, saved, overwrite=options.overwrite))
+    return f"Wrote {path}: {what}{left}"
 
 
 def _findings(result: Repair, options: Complete) -> list[str]:

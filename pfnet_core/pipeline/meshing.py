@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from pfnet_core.errors import PFNetError
+from pfnet_core.formats import write_cloud
+from pfnet_core.formats.common import field_labels
 from pfnet_core.formats.kinds import SURFACES, holds_faces
 from pfnet_core.geometry import Cloud, Indices, Mesh, Points
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, padded, taken
@@ -55,11 +57,14 @@ def takes_a_surface(target: Path, source: Cloud) -> bool:
     return target.suffix.lower() in SURFACES or bool(source.mesh and holds_faces(target))
 
 
-def surface_cloud(source: Cloud, mesh: Mesh) -> Cloud:
-    """For `write_cloud`: a stitched mesh with all else that its file held, or a new one alone."""
-    if source.mesh:
-        return replace(source, mesh=mesh)
-    return Cloud(mesh.vertices, mesh=mesh, up=source.up)
+def write_surface(path: Path, source: Cloud, mesh: Mesh, *, overwrite: bool) -> list[str]:
+    """As `write_cloud`. A stitched mesh goes with all else that `source`'s file held.
+
+    The fields that the pipeline added are not named as left behind.
+    """
+    cloud = replace(source, mesh=mesh) if source.mesh else Cloud(mesh.vertices, mesh=mesh)
+    ours = field_labels([*NORMAL, "generated", "method", "confidence", "part", "object"])
+    return [each for each in write_cloud(path, cloud, overwrite=overwrite) if each not in ours]
 
 
 def _sample(cloud: Cloud, chosen: Mask) -> Cloud:

@@ -23,6 +23,8 @@ from pfnet_core.surfaces.surfels import Mask, Surfels, tree_of, unit
 _MAX_SURFELS, _MIRROR_POINTS = 40_000, 2048
 _NEAR, _FREE_MARGIN, _SEAM, _BESIDE_PATCH = 0.03, 0.015, 0.05, 0.05
 """In the object's radius."""
+_STITCHED = 0.3
+"""A mesh's hole with less than this share of its radius is closed better without the network."""
 _DENSE = 0.02
 """With a finer spacing than this share of its radius, a scan's rims show all that it lacks."""
 _MAX_CONFIDENCE, _STEEP = 0.99, -0.7
@@ -68,6 +70,9 @@ def refine(
             kept &= not any(hole.patch for hole in holes)
         else:
             kept &= ~_superseded(guesses, holes, nearest, radius, evidence.one_sided, shows_all)
+        if evidence.borders and proposal.hole is None:
+            small = [n for n, hole in enumerate(holes) if hole.rim.radius < _STITCHED * radius]
+            kept &= ~np.isin(nearest, small)
         for hole in holes:
             if proposal.hole is None and (hole.kind == "gap" or (floor and hole.kind == "mouth")):
                 kept &= ~hole.rim.spans(guesses, _BESIDE_PATCH * radius)
@@ -82,7 +87,9 @@ def refine(
     for index in np.unique(reached[reached >= 0]).tolist():
         if holes[index].kind in ("mouth", "base") and not floor:  # the outline of a round thing
             holes[index] = replace(holes[index], kind="edge")
-    outcomes = tuple(_outcome(h, i in skipped, i in reached) for i, h in enumerate(holes))
+    outcomes = tuple(
+        _outcome(h, i in skipped, i in reached, bool(evidence.borders)) for i, h in enumerate(holes)
+    )
     subject = Subject(
         evidence.number, proposal.pose, proposal.category, tuple(sights), tuple(holes), outcomes
     )
@@ -140,12 +147,14 @@ def _with_patch(repair: Repair, patch: Patch, number: int, density: float, radiu
     )
 
 
-def _outcome(hole: Hole, skipped: bool, reached: bool) -> str:
+def _outcome(hole: Hole, skipped: bool, reached: bool, of_mesh: bool) -> str:
     if skipped:
         return "skipped"
     if hole.patch:
         return "mirrored" if hole.patch.mirrored else "continued"
-    return "network" if reached and not hole.is_opening else "left open"
+    if reached and not hole.is_opening:
+        return "network"
+    return "stitched" if of_mesh else "left open"
 
 
 def _mirror_planes(points: Points) -> Points:

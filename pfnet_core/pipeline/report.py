@@ -11,6 +11,7 @@ _OUTCOMES = {
     "continued": "continued from its surroundings",
     "mirrored": "filled from its mirror image",
     "network": "filled by the network",
+    "stitched": "stitched",
     "left open": "no points added",
     "skipped": "skipped",
 }

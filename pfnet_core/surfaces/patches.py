@@ -30,7 +30,7 @@ _MIN_WIDTH, _BARE, _SEAM = 3.0, 1.7, 0.9
 """In spacings: of that band; from the scan to where it surely ends; and to the first new point."""
 _MAX_SITES, _MIN_SITES = 220, 24
 _MAX_STEPS, _MARGIN = 10, 0.35
-_MIN_BORDERED = 0.85
+_MIN_BORDERED = 0.6
 _ASYMMETRY = 1.4
 """How much more the two sides differ in a hole than in the band that they were fitted on."""
 _ICP_POINTS, _ICP_ROUNDS = 600, 10

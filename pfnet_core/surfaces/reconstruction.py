@@ -22,6 +22,7 @@ from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.normals import outward_normals
 from pfnet_core.surfaces.rims import Rim
 from pfnet_core.surfaces.surfels import (
+    Mask,
     Surfels,
     Values,
     cells_of,
@@ -31,12 +32,13 @@ from pfnet_core.surfaces.surfels import (
     principal_axes,
     tangents,
     thinned,
+    tree_of,
 )
 
 Volume = NDArray[np.float32]
 
 _MAX_SURFELS = 80_000
-_MAX_CELLS, _MIN_SIDE, _MAX_SIDE = 6_000_000, 96, 400
+_MAX_CELLS, _MIN_SIDES, _MAX_SIDE = 6_000_000, (96, 160), 400
 _CELL = 0.7
 """In spacings."""
 _PADDING, _MIN_PADDING = 0.06, 5
@@ -51,7 +53,9 @@ _GUESS_CELL = 0.025
 """In the scan's radius."""
 _SEEN_WITHIN = 0.05
 """A sensor that saw this share of its points from behind was looking into a vessel."""
-_MIN_PIECE, _SMOOTHING_ROUNDS = 0.002, 4
+_MIN_PIECE, _MIN_GUESSED_PIECE = 0.002, 0.02
+"""Of the largest piece's faces: for one that holds a known point, and for one that holds none."""
+_SMOOTHING_ROUNDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,7 @@ def reconstruct(
     """
     surfels, known = joined(Surfels.resolving(points, _MAX_SURFELS), guesses)
     normals, sidedness = outward_normals(surfels, floor.up if floor else None)
-    grid = _grid_around(surfels, floor)
+    grid = _grid_around(surfels, floor, thin=bool(np.median(sidedness) < _SOLID))
     places, owners, areas = _discs(surfels, grid)
     weights = areas * np.interp(sidedness, (_SHEET, _SOLID), (0, 1))[owners]
     field = _enclosure(grid, places, (normals @ grid.axes)[owners], weights)
@@ -95,14 +99,10 @@ def reconstruct(
         if within.mean() > _SEEN_WITHIN:
             doors.append((surfels.points[:known] + 6 * grid.cell * towards)[within])
     _hollow(field, grid, places, sights, doors)
-    # A guess just off the solid is noise, where a measured point is a detail.
-    near = scipy.ndimage.maximum_filter(field, 3)
-    bare = _sampled(near, places) < _FIRM
-    if known < len(surfels):
-        bare &= (owners < known) | (_sampled(scipy.ndimage.maximum_filter(near, 5), places) < _FIRM)
-    if bare.any():
+    if (bare := _bare(field, grid, surfels, known)[owners]).any():
         np.maximum(field, _shell(grid.shape, places[bare], areas[bare]), out=field)
-    vertices, triangles = _contour(field, grid)
+    vertices, triangles = _without_specks(*_contour(field, grid), surfels.points[:known], grid.cell)
+    vertices = _smoothed(vertices, triangles)
     # Smoothing overshoots a little at the foot.
     return floor.lifted(vertices) if floor else vertices, triangles
 
@@ -120,14 +120,15 @@ def joined(known: Surfels, guesses: Points) -> tuple[Surfels, int]:
     return Surfels.of(np.concatenate([known.points, guesses])), len(known)
 
 
-def _grid_around(surfels: Surfels, floor: Floor | None) -> _Grid:
+def _grid_around(surfels: Surfels, floor: Floor | None, *, thin: bool) -> _Grid:
+    """A `thin` object gets finer cells, since they set the thickness of its sheets."""
     axes = floor.axes if floor else principal_axes(surfels.points)[1]
     axes = axes * (np.linalg.det(axes), 1, 1)
     middle = surfels.points.mean(axis=0)
     local = (surfels.points - middle) @ axes
     low, high = local.min(axis=0), local.max(axis=0)
     longest = float((high - low).max())
-    cell = np.clip(_CELL * surfels.spacing, longest / _MAX_SIDE, longest / _MIN_SIDE)
+    cell = np.clip(_CELL * surfels.spacing, longest / _MAX_SIDE, longest / _MIN_SIDES[thin])
     cell = max(cell, np.cbrt(np.prod(high - low + 2 * _PADDING * longest) / _MAX_CELLS))
     padding = max(_PADDING * longest, _MIN_PADDING * cell)
     low, high = low - padding, high + padding
@@ -205,6 +206,15 @@ def _hollow(
     np.minimum(field, _doubled(fullness, grid.shape), out=field)
 
 
+def _bare(field: Volume, grid: _Grid, surfels: Surfels, known: int) -> Mask:
+    """The surfels that the solid has lost, together with most of their neighbours."""
+    near, places = scipy.ndimage.maximum_filter(field, 3), grid.places(surfels.points)
+    bare = _sampled(near, places) < _FIRM
+    if known < len(surfels):  # a guess just off the solid is noise, not a detail
+        bare[known:] = _sampled(scipy.ndimage.maximum_filter(near, 5), places[known:]) < _FIRM
+    return bare & (bare[surfels.neighbours].mean(axis=1) > 0.4)
+
+
 def _shell(shape: tuple[int, ...], places: Points, areas: Values) -> Volume:
     """Positive within about a cell of `places`, whose density is evened out to keep it smooth."""
     density = _sampled(_blurred(_splat(shape, places, areas), _SHELL_BLUR), places)
@@ -222,9 +232,7 @@ def _contour(field: Volume, grid: _Grid) -> tuple[Points, Indices]:
     if not field.max() > 0:
         raise PFNetError("The points show no surface to make a mesh of.")
     places, triangles, *_ = skimage.measure.marching_cubes(field, 0, gradient_direction="ascent")
-    vertices = grid.points(places.astype(float) - 1)
-    vertices, triangles = _without_specks(vertices, triangles.astype(np.int64))
-    return _smoothed(vertices, triangles), triangles
+    return grid.points(places.astype(float) - 1), triangles.astype(np.int64)
 
 
 def _smoothed(vertices: Points, triangles: Indices) -> Points:
@@ -236,13 +244,17 @@ def _smoothed(vertices: Points, triangles: Indices) -> Points:
     return vertices
 
 
-def _without_specks(vertices: Points, triangles: Indices) -> tuple[Points, Indices]:
+def _without_specks(
+    vertices: Points, triangles: Indices, known: Points, cell: float
+) -> tuple[Points, Indices]:
     """Without crumbs, nor bubbles inside the solid, which no scanner could have seen."""
     pieces = components(np.concatenate([triangles[:, :2], triangles[:, 1:]]), len(vertices))
     owners = pieces[triangles[:, 0]]
     volumes = np.bincount(owners, np.linalg.det((vertices - vertices.mean(axis=0))[triangles]))
     sizes = np.bincount(owners)
-    kept = ((volumes > 0) & (sizes >= _MIN_PIECE * sizes.max()))[pieces]
+    near = np.isfinite(tree_of(known).query(vertices, distance_upper_bound=2 * cell)[0])
+    least = np.where(np.bincount(pieces, near) > 0, _MIN_PIECE, _MIN_GUESSED_PIECE)
+    kept = ((volumes > 0) & (sizes >= least * sizes.max()))[pieces]
     return vertices[kept], (np.cumsum(kept) - 1)[triangles[kept[triangles[:, 0]]]]
 
 

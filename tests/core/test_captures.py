@@ -85,7 +85,8 @@ def test_nothing_is_generated_where_a_files_sensor_looked(model):
     assert from_above.min() < 0.8 < 0.9 < from_below.min()
 
 
-def test_a_mesh_keeps_its_faces_and_gets_its_holes_stitched(model, tmp_path, capsys):
+def test_a_mesh_keeps_its_faces_and_gets_its_holes_stitched(model, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("pfnet_core.formats.surfaces.MESH_SAMPLES", 3000)
     whole = trimesh.creation.icosphere(3)
     holed(whole, ((0, 0, 1), 0.5), ((1, 0, 0), 0.2)).export(source := tmp_path / "holed.obj")
     target = tmp_path / "closed.ply"

@@ -16,6 +16,7 @@ from pfnet_core.geometry import Mesh
 from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.registry import find_model
 from pfnet_core.scans.edits import Accept, Select
+from tests.captures import tabletop
 from tests.window.stubs import FOUND, LEG
 from workbench.scene import rgb
 from workbench.state import palette
@@ -535,3 +536,24 @@ def test_a_mesh_is_drawn_as_its_faces_and_saved_with_them(workspace, tmp_path):
     workspace.session.save(file, "result")
     workspace.settle()
     assert "cannot replace the open scan" in workspace.failures[0]
+
+
+def test_an_object_is_chosen_off_its_floor_and_saved_as_a_surface(workspace, opened, tmp_path):
+    points, labels = tabletop()
+    session = opened(points)
+    findings = session.result.findings
+    assert (findings.floor, findings.object_at((2, 0.5, 0.5))) == ("2 objects stand on a floor.", 2)
+    assert set(scene(session)) == {"input", "result"}
+    assert len(session.layers["floor"].points) == pytest.approx((labels == 0).sum(), rel=0.02)
+    session.choose(subject=1, surface=True)
+    about = workspace.settle().findings.surface
+    assert set(scene(session)) == {"surface", "filled", "others"}
+    session.save(tmp_path / "ball.stl", "surface")
+    workspace.settle()
+    ball = trimesh.load(tmp_path / "ball.stl")
+    assert ball.volume == pytest.approx(4 / 3 * np.pi, rel=0.02)
+    assert about.endswith(f"volume {ball.volume:.2f}, area {ball.area:.1f}")
+    session.choose(surface=False)
+    session.skip(1, skipped=True)
+    assert workspace.settle().findings.holes[0].text.endswith("skipped")
+    assert (session.result.count, workspace.failures) == (0, [])

@@ -8,7 +8,7 @@ from pfnet_core import Cloud, PFNetError, write_cloud
 from pfnet_core.formats import check_not_source
 from pfnet_core.formats.kinds import check_holds_faces
 from pfnet_core.pipeline.attributes import object_of
-from pfnet_core.pipeline.meshing import surface_cloud, takes_a_surface
+from pfnet_core.pipeline.meshing import takes_a_surface, write_surface
 from pfnet_core.scans.filling import layer_of, with_new_points
 from pfnet_core.scans.unchanged import write_unchanged
 from workbench.state.document import Document, ScanFile, rotation_of
@@ -80,8 +80,10 @@ def _write_file(request: Request, result: Result, target: Path, layer: str | Non
         check_holds_faces(target)
         if not source.mesh:
             check_not_source(target, source.path)
-        cloud = surface_cloud(cloud, surveying.surface(cloud, survey, subject))
-    elif layer == OBJECT:
+        return write_surface(
+            target, cloud, surveying.surface(cloud, survey, subject), overwrite=True
+        )
+    if layer == OBJECT:
         cloud = object_of(cloud, survey, subject or 1)
     elif layer:
         cloud = layer_of(cloud, generated=layer != INPUT)
