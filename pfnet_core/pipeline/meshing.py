@@ -8,7 +8,7 @@ import numpy as np
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats import write_cloud
-from pfnet_core.formats.common import field_labels
+from pfnet_core.formats.storing import field_labels
 from pfnet_core.formats.kinds import SURFACES, holds_faces
 from pfnet_core.geometry import Cloud, Indices, Mesh, Points
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, padded, taken

@@ -60,7 +60,7 @@ def evident_sight(viewpoints: Points, points: Points, hidden: Points) -> list[Si
     overlaps = np.array([_overlap(each, frame) for each in rough])
     exposed = np.array([np.mean(s.clearance(probes) > _MARGIN * frame.radius) for s in rough])
     fitting = (overlaps < 1.5 * overlaps.min() + 0.03) & (exposed < _MAX_EXPOSED)
-    fitting &= exposed < exposed[fitting].min(initial=1) + 0.03
+    fitting &= exposed < exposed.min() + 0.03
     return [Sight(viewpoints[fitting.argmax()], points)] if fitting.any() else []
 
 

@@ -31,6 +31,7 @@ _MIN_SHARE, _PLANES_TRIED = 0.15, 3
 _DEVIATIONS = 3.5
 _THIN, _NOISY = 0.014, 0.06
 """A floor's tolerance, in its own radius: what needs no excuse, and the most that noise excuses."""
+_MIN_SHADED = 0.25
 _MIN_COVER = 0.6
 """Of its convex hull. The rest is in shadow."""
 _MIN_AREA_RATIO = 1.8
@@ -136,7 +137,7 @@ def _layout_on(floor: Floor, points: Points, even: Points, radius: float) -> Lay
         stands = low < 2 * floor.tolerance + max(gap, 0.3 * high) and high > 4 * floor.tolerance
         if stands and own.sum() > 8 and np.quantile(margins[own], 0.1) > _MIN_MARGIN * radius:
             owners[own] = found = found + 1
-    if not found or not _is_floor(ground, flat, heights, owners, margins):
+    if not found or not _is_floor(ground, flat, heights, owners):
         return None
     return Layout(floor, markers, owners, gap)
 
@@ -177,15 +178,17 @@ def _stacked(pieces: Indices, flat: Points, weights: Indices, gap: float) -> Ind
 
 
 def _is_floor(
-    ground: Points, flat: Points, heights: Values, owners: Indices, margins: Values
+    ground: Points, flat: Points, heights: Values, owners: Indices
 ) -> bool:
     """Whether the plane is no part of what is on it, as a table's top is of its legs."""
     standing, area = owners > 0, _hull_area(ground)
     reach = np.sqrt(area / np.pi)
-    # An edge, an apron or another face: the plane has a thickness.
-    skirt = ~standing & (heights < 0.2 * reach) & (np.abs(margins) < 0.1 * reach)
-    if skirt.sum() > 0.5 * standing.sum():
-        return False
+    # Beside a wall, or what may be an apron or a leg, it takes a shadow to show a floor.
+    if np.count_nonzero(~standing) > 0.1 * standing.sum():
+        tree = tree_of(ground)
+        spacing = np.median(tree.query(ground, [3])[0])
+        if np.mean(tree.query(flat[standing])[0] > spacing) < _MIN_SHADED:
+            return False
     footprints = [_hull_area(flat[owners == each]) for each in range(1, owners.max() + 1)]
     if area < _MIN_AREA_RATIO * sum(footprints):
         return False

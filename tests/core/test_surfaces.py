@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from pfnet_core.evaluation.scans import gaps
 from pfnet_core.surfaces.blending import blended
-from pfnet_core.surfaces.floors import find_layout
+from pfnet_core.surfaces.floors import BACKGROUND, find_layout
 from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.holes import find_holes
 from pfnet_core.surfaces.measures import measure
@@ -170,3 +170,10 @@ def test_an_open_a_pinched_and_an_inverted_mesh_are_told_from_a_sound_one():
         np.concatenate([box.faces, box.faces + 8]),
     )
     assert measure(*pair)[2:] == (True, False)
+
+
+def test_a_wall_behind_a_table_is_background():
+    points, truth = tabletop()
+    wall = sheet(1500)[:, [0, 2, 1]] * (4, 1, 1.5) + (0, 4, 1.5)
+    labels = find_layout(both := np.concatenate([points, wall])).labels(both)
+    assert np.mean(labels == np.append(truth, np.full(len(wall), BACKGROUND))) > 0.98
