@@ -8,8 +8,8 @@ import numpy as np
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats import write_cloud
-from pfnet_core.formats.storing import field_labels
 from pfnet_core.formats.kinds import SURFACES, holds_faces
+from pfnet_core.formats.storing import field_labels
 from pfnet_core.geometry import Cloud, Indices, Mesh, Points
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, padded, taken
 from pfnet_core.geometry.outliers import outliers
@@ -105,6 +105,9 @@ def _reconstructed(cloud: Cloud, subject: Subject, survey: Survey) -> Mesh:
 def _fields_at(vertices: Points, cloud: Cloud, methods: Indices, reach: float) -> Fields:
     """Those of the point that each vertex follows. One that follows none has no confidence."""
     gaps, nearest = tree_of(cloud.points).query(vertices, eps=0.3, workers=-1)
+    if len(measured := np.flatnonzero(methods == Method.MEASURED)):  # the surface prefers those
+        own = tree_of(cloud.points[measured]).query(vertices, distance_upper_bound=reach / 3)[1]
+        nearest[own < len(measured)] = measured[own[own < len(measured)]]
     fields = {name: cloud.fields[name][nearest] for name in _CARRIED if name in cloud.fields}
     near = gaps < reach
     method = np.where(near, methods[nearest], np.uint8(Method.CLOSED))

@@ -125,8 +125,9 @@ def _superseded(
 ) -> Mask:
     """The guesses at what a patch has filled, or at what is not missing."""
     settled = np.array([bool(hole.patch) or hole.is_opening for hole in holes], bool)
-    # A steep vessel can be a single view from above, and still lack nothing.
-    vessel = settled.all() and any(h.kind == "mouth" and h.rim.closing > _STEEP for h in holes)
+    # A steep vessel or a tube can be a single view from one end, and still lack nothing.
+    ends = [hole.kind for hole in holes if hole.is_opening and hole.rim.closing > _STEEP]
+    vessel = settled.all() and ("mouth" in ends or ends.count("base") > 1)
     if vessel or (not one_sided and (dense or (holes and settled.all()))):
         return np.append(settled, True)[nearest]
     filled = [hole.patch.points for hole in holes if hole.patch]

@@ -177,9 +177,7 @@ def _stacked(pieces: Indices, flat: Points, weights: Indices, gap: float) -> Ind
     return components(np.concatenate(pairs), len(sizes))[pieces]
 
 
-def _is_floor(
-    ground: Points, flat: Points, heights: Values, owners: Indices
-) -> bool:
+def _is_floor(ground: Points, flat: Points, heights: Values, owners: Indices) -> bool:
     """Whether the plane is no part of what is on it, as a table's top is of its legs."""
     standing, area = owners > 0, _hull_area(ground)
     reach = np.sqrt(area / np.pi)

@@ -19,7 +19,7 @@ Kind = Literal["hole", "edge", "mouth", "gap", "base"]
 
 _MIN_RADIUS = 2.5
 """In spacings. Chance leaves smaller gaps between points."""
-_MIN_CLOSING = 0.15
+_MIN_CLOSING, _GRAZING = 0.15, 0.4
 _MIN_MOUTH, _MAX_ERROR = 0.06, 0.01
 """In the object's radius. A smaller mouth may be a stump. Past that error the network wins."""
 _BAND, _MIN_BAND_SHARE = 0.6, 0.6
@@ -73,10 +73,13 @@ def find_holes(
     for rim, kind in found:
         patch = None
         if kind == "hole" and tried < _MAX_PATCHED and rim.radius >= _MIN_RADIUS * rim.spacing:
-            patch, tried = continued(surfels, rim), tried + 1
+            # A wall that is cut off flat and steep says nothing of how it ends.
+            patch = None if rim.is_flat and rim.is_steep else continued(surfels, rim)
+            tried += 1
             if tried <= _MAX_MIRRORED and not _is_exact(patch, surfels):
                 patch = _best(patch, surfels, rim, mirrors())
-        if patch and seen_through(sights, patch.points, 3 * rim.spacing).mean() > 0.2:
+        facing = [s for s in sights if abs(s.towards(rim.centre) @ rim.axes[:, 0]) > _GRAZING]
+        if patch and seen_through(facing, patch.points, 3 * rim.spacing).mean() > 0.2:
             kind, patch = "gap", None
         holes.append(
             Hole(rim, kind, patch if patch and patch.error < _MAX_ERROR * radius else None)

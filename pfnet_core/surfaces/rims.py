@@ -23,7 +23,7 @@ _MIN_ANGLE = np.radians(90)
 _PROBE, _CLEARANCE, _LINK = 0.9, 0.7, 1.8
 """In a neighbourhood's radius."""
 _MIN_RIM_POINTS = 6
-_MAX_CLOSING = 0.6
+_MAX_CLOSING, _MAX_OVAL = 0.6, 1.6
 _SECTORS = 12
 
 
@@ -73,11 +73,12 @@ class Rim:
 
     @property
     def is_round(self) -> bool:
-        """Whether it is a flat circle."""
-        off_circle = np.linalg.norm(self.local, axis=1).std()
-        return bool(
-            off_circle < 0.06 * self.radius + 0.3 * self.spacing and self.is_flat and self.is_loop
-        )
+        """Whether it is a flat circle or oval."""
+        width, length = self.local[:, 1:].std(axis=0)
+        if not (self.is_flat and self.is_loop and length < _MAX_OVAL * width):
+            return False
+        radii = np.linalg.norm(self.local[:, 1:] / (width, length), axis=1)
+        return bool(radii.std() / radii.mean() < 0.06 + 0.3 * self.spacing / self.radius)
 
     @property
     def is_steep(self) -> bool:

@@ -15,7 +15,8 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _DOCS = _PACKAGE / "docs" if (_PACKAGE / "docs").is_dir() else _PACKAGE.parent / "docs"
 _PAGES = (
     "user-guide",
-    "scans", "surfaces",
+    "scans",
+    "surfaces",
     "formats",
     "comparing",
     "training",
