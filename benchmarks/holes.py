@@ -23,7 +23,7 @@ _COVERED = 0.005
 _HOLE_RADII = 0.15, 0.3
 
 
-def main(shapes: tuple[str, ...] = (), /, count: int = 60) -> None:
+def main(shapes: tuple[str, ...] = (), /, count: int = 30) -> None:
     """`count` is the most shapes to take from each."""
     for source in shapes:
         _cut_and_filled(source, list(_shapes(source, count)))

@@ -6,12 +6,13 @@ from pfnet_core.geometry import Cloud, Frame, Indices, Points
 from pfnet_core.models.any_scan.viewpoint import Viewpoints
 from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.free_space import Sight
+from pfnet_core.surfaces.surfels import unit
 
 _PROBES, _SEARCHED = 1000, 4000
 _MARGIN, _CAMERA_DISTANCES = 0.05, (0.5, 30)
 """In the capture's radius."""
 _MAX_SCENE_OVERLAP, _MAX_EXPOSED = 0.015, 0.12
-_MAX_SENSORS = 8
+_MAX_SENSORS, _SAME_DIRECTION = 8, 0.95
 
 
 def stated_sights(cloud: Cloud | None, indices: Indices, points: Points) -> list[Sight]:
@@ -46,7 +47,9 @@ def possible_viewpoints(points: Points, floor: Floor | None) -> Points:
         return np.empty((0, 3))
     # A shell is a single view from either side.
     positions = frame.restore(np.concatenate([found.positions[:4], -found.positions[:4]]))
-    if _is_near(np.zeros(3), frame) and np.linalg.norm(frame.centre) > 1.5 * frame.radius:
+    origin = frame.normalise(np.zeros(3))  # a depth camera's own place, and then exact
+    agrees = np.abs(unit(found.positions) @ unit(origin)).max() > _SAME_DIRECTION
+    if agrees and _is_near(np.zeros(3), frame) and np.linalg.norm(origin) > 1.5:
         positions = np.concatenate([np.zeros((1, 3)), positions])
     return positions[floor.heights(positions) > 0] if floor else positions
 

@@ -77,6 +77,7 @@ def test_detail_is_carried_over_from_the_mirror_image():
 def test_a_whole_surface_a_mouth_and_the_gaps_between_slats_are_no_holes():
     assert holes_of(ball()) == []
     assert [(hole.kind, hole.patch) for hole in holes_of(cup())] == [("mouth", None)]
+    assert [hole.kind for hole in holes_of(cup() * (1, 0.8, 1))] == ["mouth"]
     back = sheet(9000)
     slots = (np.abs(np.abs(back[:, 0]) - 0.4) < 0.12) & (np.abs(back[:, 1]) < 0.6)
     found = [(hole.kind, hole.patch) for hole in holes_of(back[~slots])]
