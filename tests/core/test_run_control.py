@@ -116,7 +116,7 @@ def test_another_runs_checkpoint_is_refused(start, tmp_path):
             Mock(side_effect=OSError(errno.ENOSPC, "")),
             "free some",
         ),
-        (Trainer, "step", lambda *_: torch.empty(2**60, dtype=torch.uint8), "smaller batch"),
+        (Trainer, "_learn", lambda *_: torch.empty(2**60, dtype=torch.uint8), "smaller batch"),
     ],
 )
 def test_a_failure_says_what_to_do_and_keeps_the_checkpoint(start, owner, name, failure, advice):
@@ -167,14 +167,14 @@ def test_torchrun_spreads_a_run_over_two_processes(tmp_path):
 import os, pathlib, sys
 from pfnet_core.cli.main import main
 from pfnet_core.training.trainer import Trainer
-step = Trainer.step
+step = Trainer._learn
 def noting(self, batch, *rest):
     terms = step(self, batch, *rest)
     weights = [*self.network.parameters(), *self.adversary.network.parameters()]
     seen = sum(each.sum().item() for each in weights), len(batch.cloud), batch.cloud.sum().item()
     pathlib.Path({str(tmp_path)!r}, os.environ["RANK"]).write_text(str(list(seen)))
     return terms
-Trainer.step = noting
+Trainer._learn = noting
 sys.exit(main())
 """)
     torchrun = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
