@@ -50,10 +50,14 @@ class Trained:
             self.network.eval()
         device = self.device
         inputs = tree_map_only(Tensor, lambda each: each.to(device), inputs)
-        if device.type != "cuda" or not self.network.replayable:
+        if device.type != "cuda":
             return self.network(*inputs)
-        weights = next(self.network.parameters()).data_ptr()
-        return self._replayed(*inputs, key=(threading.get_ident(), weights))
+        # Convolutions default to TF32, whose rounding makes GRJointNet draw other cells.
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            if not self.network.replayable:
+                return self.network(*inputs)
+            weights = next(self.network.parameters()).data_ptr()
+            return self._replayed(*inputs, key=(threading.get_ident(), weights))
 
     @cached_property
     def _replayed(self) -> Replayed[Prediction]:

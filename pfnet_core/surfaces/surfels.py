@@ -43,13 +43,15 @@ class Surfels:
     @classmethod
     def resolving(cls, points: Points, count: int) -> "Surfels":
         """At most `count`, and far enough apart that noise does not hide which way they face."""
-        surfels = cls.of(thinned(points, count))
-        while surfels.blur > _MAX_BLUR and len(surfels) > 2 * _MIN_RESOLVED:
-            coarser = cls.of(thinned(points, len(surfels) // 2))
-            if coarser.blur > 0.92 * surfels.blur:  # thin parts, which only blur more
+        spacing = spacing_of(points)
+        best = thinned(points, count, spacing)
+        blur = _blur_of(best)
+        while blur > _MAX_BLUR and len(best) > 2 * _MIN_RESOLVED:
+            coarser = thinned(points, len(best) // 2, spacing)
+            if (less := _blur_of(coarser)) > 0.92 * blur:  # thin parts, which only blur more
                 break
-            surfels = coarser
-        return surfels
+            best, blur = coarser, less
+        return cls.of(best)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -104,6 +106,16 @@ def spacing_of(points: Points) -> float:
     return float(np.median(reach) * np.sqrt(np.pi / count))
 
 
+def _blur_of(points: Points) -> float:
+    """What `Surfels.blur` would be, judged at a few of `points`."""
+    count = min(NEIGHBOURS, len(points))
+    gaps, nearest = tree_of(points).query(
+        points[:: len(points) // _PROBES + 1], range(1, count + 1)
+    )
+    roughness = principal_axes(points[nearest])[0][:, 0]
+    return float(np.median(roughness) / (np.median(gaps[:, -1]) * np.sqrt(np.pi / count)))
+
+
 def distinct(points: Points) -> Indices:
     """The first of each set of equal points. One number a point sorts much faster than a row."""
     return np.sort(np.unique((points - points[0]) @ (1, np.pi, np.e), return_index=True)[1])
@@ -121,11 +133,11 @@ def means_by(groups: Indices, values: NDArray[Any]) -> Values:
     return sums / np.bincount(groups)[:, None]
 
 
-def thinned(points: Points, count: int) -> Points:
+def thinned(points: Points, count: int, spacing: float | None = None) -> Points:
     """At most `count` evenly spread points. They are means of cubes, and so less noisy."""
     if len(points) <= count:
         return points
-    cell = spacing_of(points) * np.sqrt(len(points) / count)
+    cell = (spacing or spacing_of(points)) * np.sqrt(len(points) / count)
     while (found := (cells := cells_of(points, cell)).max() + 1) > count:
         cell *= 1.05 * np.sqrt(found / count)
     return means_by(cells, points)
