@@ -23,6 +23,12 @@ def cup(count=5000, seed=0):
     return np.column_stack([radii * np.cos(turns), radii * np.sin(turns), heights.clip(min=0)])
 
 
+def cup_mesh(*inner):
+    """The same skin as faces, and then any further (radius, height) of its profile."""
+    profile = [(0, 0), (0.5, 0), *((1, z) for z in np.linspace(0, 2, 9)), *inner]
+    return trimesh.creation.revolve(np.array(profile), sections=32)
+
+
 def sampled(mesh, count, seed=0):
     return np.asarray(trimesh.sample.sample_surface(mesh, count, seed=seed)[0])
 

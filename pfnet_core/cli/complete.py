@@ -1,9 +1,7 @@
 """`pfnet complete`."""
 
 import math
-import os
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,17 +9,15 @@ from typing import Annotated, Literal
 
 import tyro
 
+from pfnet_core.cli.folders import files_in, targets_for, why_skipped
 from pfnet_core.cli.terminal import progress_bar
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.formats import (
-    READABLE,
     AmbiguousColumnsError,
     about_left_behind,
     check_not_source,
     check_writable,
-    is_scan,
     read_cloud,
-    result_name,
     write_cloud,
 )
 from pfnet_core.formats.kinds import check_holds_faces
@@ -91,13 +87,13 @@ def main(argv: Sequence[str]) -> None:
     if not options.source.is_dir():
         target = options.out
         if target.is_dir():
-            (target,) = _targets([options.source], options.source.parent, target).values()
+            (target,) = targets_for([options.source], options.source.parent, target).values()
         print(_complete_file(model, options.source, target, options))
         return
-    files, others = _files_in(options.source, options.out)
+    files, others = files_in(options.source, options.out)
     for file in others:
-        print(f"Skipped {file}: it is not a scan of a known kind.", file=sys.stderr)
-    targets, failures = _targets(files, options.source, options.out), 0
+        print(f"Skipped {file}: {why_skipped(file)}.", file=sys.stderr)
+    targets, failures = targets_for(files, options.source, options.out), 0
     with progress_bar() as bar:
         for source, target in bar.track(targets.items(), description="Completing"):
             try:
@@ -108,41 +104,6 @@ def main(argv: Sequence[str]) -> None:
                 failures += 1
     if failures:
         raise PFNetError(f"{failures} of {len(targets)} files could not be completed.")
-
-
-def _files_in(folder: Path, out: Path) -> tuple[list[Path], list[Path]]:
-    """The scans, and all else: other files, and folders that are hidden, linked or locked."""
-    if out.is_file() or out.resolve() == folder.resolve():
-        raise PFNetError(f"The results of {folder} need a folder of their own, not {out}.")
-    scans, others = list[Path](), list[Path]()
-    for root, folders, names in os.walk(folder, onerror=lambda e: others.append(Path(e.filename))):
-        for name in folders.copy():
-            path = Path(root, name)
-            is_results = path.resolve() == out.resolve()
-            if is_results or name.startswith(".") or path.is_symlink():
-                folders.remove(name)
-                others.extend([] if is_results else [path])
-        for file in (Path(root, name) for name in names):
-            wanted = not file.name.startswith(".") and os.path.isfile(file) and is_scan(file)  # noqa: PTH113
-            (scans if wanted else others).append(file)
-    if not scans:
-        raise PFNetError(f"{folder} holds no {', '.join(READABLE)} file.")
-    return sorted(scans), sorted(others)
-
-
-def _targets(files: list[Path], root: Path, out: Path) -> dict[Path, Path]:
-    """The same names, as PLY where a format cannot hold a result. No two inputs share an output."""
-    wishes = {file: file.with_name(result_name(file)) for file in files}
-    rivals, taken = Counter(wishes.values()), set(files)
-    targets = {}
-    for file, wish in wishes.items():
-        if wish != file and rivals[wish] > 1:
-            wish = file.with_name(f"{file.name}.ply")
-            while wish in taken or wish in rivals:
-                wish = wish.with_name(f"{wish.name}.ply")
-            taken.add(wish)
-        targets[file] = out / wish.relative_to(root)
-    return targets
 
 
 def _complete_file(model: Model, source: Path, target: Path, options: Complete) -> str:

@@ -22,7 +22,7 @@ _NAMES = (
     "intrinsic_depth",
 )
 _MATRICES = ("intrinsic_matrix", "cam_k", "k", "camera_matrix", "intrinsics")
-_MILLIMETRE = 0.001
+_MILLIMETRE, _MAX_CAMERA_BYTES = 0.001, 4096
 _NO_RETURN = (0, 65535)
 
 
@@ -32,6 +32,12 @@ def is_depth_image(path: Path) -> bool:
             return image.mode.startswith("I")
     except (OSError, ValueError, Image.DecompressionBombError):
         return False
+
+
+def is_camera(path: Path) -> bool:
+    """Whether a text file has a depth image's intrinsics, which would read as three points."""
+    named = path.stem in _NAMES or path.with_suffix(".png").exists()
+    return named and path.stat().st_size < _MAX_CAMERA_BYTES and bool(_read_camera(path))
 
 
 def read(path: Path, intrinsics: Sequence[float] | None) -> Cloud:

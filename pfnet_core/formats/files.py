@@ -14,9 +14,9 @@ from pfnet_core.formats.kinds import COPC, FORMATS, READABLE, WRITABLE
 from pfnet_core.formats.rows import as_rows, from_rows
 from pfnet_core.formats.storing import field_labels
 from pfnet_core.geometry import Cloud, Mesh
+from pfnet_core.geometry.fields import ADDED, NORMAL
 from pfnet_core.storage.atomic import replacing
 
-_OUR_FIELDS = set(field_labels(["generated", "part", "confidence", "method", "object"]))
 _LABELS_SHOWN = 8
 
 
@@ -49,6 +49,8 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
         raise PFNetError(f"Cannot write {path}: its name must end in {', '.join(WRITABLE)}.")
     if path.name.lower().endswith(COPC):
         raise PFNetError(f"Cannot write {path}: it would be plain LAZ, so name it without .copc.")
+    if file := next(filter(Path.is_file, path.parents), None):
+        raise PFNetError(f"Cannot write {path}: {file} is a file, and not a folder.")
     if path.exists() and not overwrite:
         raise PFNetError(f"{path} already exists: choose another name, or ask to overwrite it.")
 
@@ -77,9 +79,9 @@ def write_cloud(path: str | Path, cloud: Cloud | Mesh, *, overwrite: bool = Fals
     ):
         rows, left = as_rows(cloud, kind)
         left = list(dict.fromkeys([*left, *kind.module.write(file, rows, path)]))
-        if (lost := [each for each in left if each not in _OUR_FIELDS]) and _is_same(
-            path, cloud.path
-        ):
+        # An STL cannot have come with normals at its vertices.
+        ours = field_labels(ADDED + NORMAL * (kind.name == "stl"))
+        if (lost := [each for each in left if each not in ours]) and _is_same(path, cloud.path):
             raise PFNetError(f"the scan itself would lose {_listed(lost)}; choose another name")
     return left
 

@@ -65,10 +65,12 @@ def check_holds_faces(path: Path) -> None:
 
 
 def is_scan(path: Path) -> bool:
-    """Whether a file met in a folder is meant as a scan, and not as a texture or a glTF's data."""
+    """Whether a file in a folder is a scan, and not as a texture, a camera or a glTF's data."""
     suffix = path.suffix.lower()
     if suffix == ".png":
         return bool(FORMATS[suffix].module.is_depth_image(path))
+    if suffix == ".txt":
+        return not FORMATS[".png"].module.is_camera(path)
     if suffix == ".bin":
         return not _has_gltf(path.parent, path.parent.stat().st_mtime_ns)
     return suffix in FORMATS

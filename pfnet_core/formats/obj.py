@@ -1,7 +1,6 @@
 """Wavefront OBJ. The libraries reorder its vertices, split them at seams and cut up polygons."""
 
 import os
-import re
 from array import array
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -13,7 +12,8 @@ from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats.common import check_count, count_in, with_faces
-from pfnet_core.formats.linked import beside, link_to, with_picture
+from pfnet_core.formats.linked import beside
+from pfnet_core.formats.mtl import link_to_library, read_materials
 from pfnet_core.formats.storing import TEXTURE, face_labels, field_labels
 from pfnet_core.geometry import Cloud, Faces, Indices
 from pfnet_core.geometry.cloud import Extra
@@ -25,7 +25,6 @@ _GENERATED = "g generated"
 _CORNER_NORMALS = "the normals of the faces' corners"
 _NO_COLOUR = [float("nan")] * 3
 _ROWS_AT_ONCE = 50_000
-_PICTURE_OPTIONS = re.compile(r"^(?:-\w+(?:\s+(?:[-+.\d]+|on|off)(?=\s))*\s+)*")
 _LOST = {"l": "the lines", "curv": "the curves", "surf": "the free-form surfaces"}
 
 
@@ -114,7 +113,9 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
     comments = [each for each in cloud.extras_of("obj") if isinstance(each, str)]
     file.writelines(f"{line}\n".encode(errors="surrogateescape") for line in comments)
     for library in texture.libraries if texture else ():
-        file.write(b"mtllib %s\n" % os.fsencode(link_to(library, path)))
+        file.write(
+            b"mtllib %s\n" % os.fsencode(link_to_library(library, cloud.path or library, path))
+        )
     first = int(new.argmax()) if new.any() and new[new.argmax() :].all() else len(cloud)
     colours = cloud.colours
     table = cloud.points if colours is None else np.column_stack([cloud.points, colours])
@@ -134,6 +135,10 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
         _write_rows(file, "vt %r %r", uv)
         columns, corner = [*columns, numbers.ravel() + 1], "%d/%d"
     normals = next((each for each in cloud.extras_of("obj") if isinstance(each, np.ndarray)), None)
+    if normals is not None and has_numbers(cloud.fields, NORMAL):  # for faces that were added
+        held += NORMAL
+        added = faces.corners[len(normals) :]
+        normals = np.vstack([normals, np.column_stack([cloud.fields[n][added] for n in NORMAL])])
     if normals is not None and len(normals) != len(faces.corners):
         normals = None
         left.append(_CORNER_NORMALS)
@@ -198,7 +203,7 @@ def _texture(path: Path, found: _Statements, own: Indices, extras: list[Extra]) 
             extras.append(Extra(f"the materials of {name}, which is not in its folder"))
         for file in filter(None, files):
             libraries.append(file)
-            defined |= _read_materials(path, file, extras)
+            defined |= read_materials(path, file, extras)
     names: dict[str, int] = {}
     numbers = np.full(len(found.sizes), NO_MATERIAL)
     uses = [(start, line[7:]) for start, line in found.groups if line.startswith("usemtl")]
@@ -211,26 +216,6 @@ def _texture(path: Path, found: _Statements, own: Indices, extras: list[Extra]) 
     return Texture(
         uv[np.where(own < len(uv), own, -1).clip(-1)], numbers, materials, tuple(libraries)
     )
-
-
-def _read_materials(path: Path, library: Path, extras: list[Extra]) -> dict[str, Material]:
-    materials, name = dict[str, Material](), ""
-    for line in library.read_text("utf-8-sig", "surrogateescape").splitlines():
-        key, rest = [*line.split(maxsplit=1), "", ""][:2]
-        if key == "newmtl":
-            name = " ".join(rest.split())
-        elif key == "Kd" and len(numbers := re.findall(r"\d*[.,]?\d+", rest)) == 3:
-            colour = tuple(float(each.replace(",", ".")) for each in numbers)
-            materials.setdefault(name, Material(name, colour))
-        elif key.lower() == "map_kd":
-            picture = _PICTURE_OPTIONS.sub("", rest)
-            if material := with_picture(name, beside(library, picture) or beside(path, picture)):
-                materials[name] = material
-            else:
-                extras.append(
-                    Extra(f"the texture {picture}, which is not in its folder", "obj", [])
-                )
-    return materials
 
 
 def _group_lines(cloud: Cloud, faces: Faces, first_generated: int) -> list[tuple[int, str]]:

@@ -9,6 +9,8 @@ Fields = dict[str, NDArray[Any]]
 
 COLOUR = ("red", "green", "blue")
 NORMAL = ("nx", "ny", "nz")
+ADDED = ("generated", "part", "confidence", "method", "object")
+"""What a completion adds, besides normals."""
 
 
 def taken(fields: Fields, rows: Any) -> Fields:

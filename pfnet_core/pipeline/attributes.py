@@ -13,7 +13,7 @@ from pfnet_core.pipeline.repair import Repair, Subject, Survey
 from pfnet_core.scans.filling import SAMPLE_SIZE, sample_rows, spread_labels, with_new_points
 from pfnet_core.surfaces.floors import BACKGROUND, FLOOR
 from pfnet_core.surfaces.normals import outward_normals
-from pfnet_core.surfaces.painting import continued_values
+from pfnet_core.surfaces.painting import paint
 from pfnet_core.surfaces.reconstruction import joined
 from pfnet_core.surfaces.stitching import vertex_normals
 from pfnet_core.surfaces.surfels import Mask, Surfels, distinct, dot, tree_of
@@ -57,7 +57,8 @@ def described(cloud: Cloud, count: int, survey: Survey, model: "Model | None" = 
         parts = _parts(labelled, subject, model)
         for table in tables:
             table.describe(subject.number, surfels.points, normals, labelled, parts)
-            table.paint(subject.number, whole, known)
+            own_new = table.is_new & (table.labels == subject.number)
+            paint(table.fields, own_new, table.points, cloud[known])
     if len(rest := _sample(cloud.points, whole.labels == BACKGROUND)) >= MIN_POINTS:
         surfels = Surfels.resolving(cloud.points[rest], _MAX_SURFELS)
         normals = _oriented(surfels, survey.subjects[0], survey, None, rest)
@@ -102,16 +103,6 @@ class _Table:
             lacking = own & (self.parts == UNLABELLED)
             self.parts[lacking] = spread_labels(parts, labelled, self.points[lacking])
 
-    def paint(self, number: int, source: "_Table", known: Indices) -> None:
-        new = self.is_new & (self.labels == number)
-        if new.any() and has_numbers(self.fields, COLOUR) and has_numbers(source.fields, COLOUR):
-            colours = np.nan_to_num(
-                np.column_stack([source.fields[name][known] for name in COLOUR])
-            )
-            colours = continued_values(source.points[known], colours, self.points[new])
-            for name, values in zip(COLOUR, colours.T, strict=True):
-                self.fields[name][new] = values + 0.5 * (self.fields[name].dtype.kind != "f")
-
     def finished(self) -> Fields:
         fields = self.fields | {"part": self.parts}
         if self.layout:
@@ -135,7 +126,8 @@ def labels_of(points: Points, fields: Fields, survey: Survey) -> Indices:
         return np.ones(len(points), np.int16)
     labels = survey.layout.labels(points)
     if has_numbers(fields, ("generated", "object")):
-        labels = np.where(fields["generated"] == 1, fields["object"], labels)
+        made_for = (fields["generated"] == 1) & (fields["object"] > FLOOR)
+        labels = np.where(made_for, fields["object"], labels)
     return labels
 
 

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 DETAIL_SIZE = 300_000
 """How many of a capture's points its floor, holes and surface are found from."""
+_MIN_FLOOR_BORDER = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,14 @@ def complete(
     ):
         indices = indices[measured]
     indices = indices[distinct(cloud[indices])]
-    detail = cloud[indices]
+    if len(detail := cloud[indices]) < MIN_POINTS:
+        raise PFNetError(
+            f"Completion needs at least {MIN_POINTS} points, and without repeats and strays "
+            f"there are {len(detail)}."
+        )
+    mesh = source and source.mesh
+    borders = find_borders(mesh.vertices, welded(mesh.vertices, mesh.triangles)) if mesh else None
+    find_floor = find_floor and _may_have_a_floor(borders, detail)
     layout = find_layout(detail) if find_floor else None
     objects = _objects(layout, detail, mark)
     if mark is None and not finished:
@@ -122,8 +130,6 @@ def complete(
         model = _bundled(device)
     elif isinstance(model, str | Path):
         model = load_model(model, device)
-    mesh = source and source.mesh
-    borders = find_borders(mesh.vertices, welded(mesh.vertices, mesh.triangles)) if mesh else None
     task = _Task(model, mark, pose, category, seed, finished, layout, sights, borders)
     proposal = _repaired(objects, task, skip).scaled_up(len(cloud) / len(sampled))
     proposal = _with_parts(replace(proposal, layout=layout), objects, cloud)
@@ -142,6 +148,14 @@ def scan_model_for(model: "Model") -> "AnyScanModel":
     from pfnet_core.models.any_scan.model import AnyScanModel
 
     return model if isinstance(model, AnyScanModel) else _bundled(str(model.device))
+
+
+def _may_have_a_floor(borders: list[Border] | None, points: Points) -> bool:
+    """A mesh's floor ends in a wide border. A plate of the object's own is closed at its edge."""
+    if borders is None:
+        return True
+    reach = max((np.ptp(border.rim.points, axis=0).max() for border in borders), default=0)
+    return bool(reach > _MIN_FLOOR_BORDER * np.ptp(points, axis=0).max())
 
 
 def _objects(layout: Layout | None, points: Points, mark: Position | None) -> dict[int, Points]:

@@ -11,22 +11,23 @@ from pfnet_core.formats import write_cloud
 from pfnet_core.formats.kinds import SURFACES, holds_faces
 from pfnet_core.formats.storing import field_labels
 from pfnet_core.geometry import Cloud, Indices, Mesh, Points
-from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers, padded, taken
+from pfnet_core.geometry.cloud import Extra
+from pfnet_core.geometry.fields import ADDED, COLOUR, NORMAL, Fields, padded, taken
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import MIN_POINTS
 from pfnet_core.pipeline.attributes import labels_of
+from pfnet_core.pipeline.closing import closing_faces
 from pfnet_core.pipeline.complete import DETAIL_SIZE
 from pfnet_core.pipeline.repair import Subject, Survey
 from pfnet_core.scans.filling import Method, sample_rows
-from pfnet_core.surfaces.painting import continued_values
+from pfnet_core.surfaces.painting import paint
 from pfnet_core.surfaces.reconstruction import reconstruct
-from pfnet_core.surfaces.stitching import Border, find_borders, stitched, vertex_normals, welded
+from pfnet_core.surfaces.stitching import vertex_normals
 from pfnet_core.surfaces.surfels import Mask, distinct, spacing_of, tree_of
 
 _CARRIED = (*COLOUR, "alpha", "part", "object")
 _REACH = 4.0
 """A vertex within so many spacings or edges of a point follows it."""
-_MAX_GUIDES = 20_000
 
 
 def surface_of(cloud: Cloud, survey: Survey, objects: Collection[int] | None = None) -> Mesh:
@@ -62,9 +63,14 @@ def write_surface(path: Path, source: Cloud, mesh: Mesh, *, overwrite: bool) -> 
 
     The fields that the pipeline added are not named as left behind.
     """
-    cloud = replace(source, mesh=mesh) if source.mesh else Cloud(mesh.vertices, mesh=mesh)
-    ours = field_labels([*NORMAL, "generated", "method", "confidence", "part", "object"])
-    return [each for each in write_cloud(path, cloud, overwrite=overwrite) if each not in ours]
+    cloud, left = replace(source, mesh=mesh), list[str]()
+    if not source.mesh:  # a new surface has none of the file's rows
+        extras = tuple(Extra(each.label) for each in source.extras)
+        cloud = Cloud(mesh.vertices, mesh=mesh, sensors=source.sensors, extras=extras)
+        left = field_labels(name for name in source.fields if name not in mesh.fields)
+    left += write_cloud(path, cloud, overwrite=overwrite)
+    ours = field_labels([*NORMAL, *ADDED])
+    return [each for each in dict.fromkeys(left) if each not in ours]
 
 
 def _sample(cloud: Cloud, chosen: Mask) -> Cloud:
@@ -112,7 +118,7 @@ def _fields_at(vertices: Points, cloud: Cloud, methods: Indices, reach: float) -
     near = gaps < reach
     method = np.where(near, methods[nearest], np.uint8(Method.CLOSED))
     confidence = cloud.fields.get("confidence", np.ones(len(cloud)))[nearest] * near
-    _paint(fields, ~near, vertices, cloud)
+    paint(fields, ~near, vertices, cloud)
     return fields | {
         "generated": (method != Method.MEASURED).astype(np.uint8),
         "method": method,
@@ -120,67 +126,25 @@ def _fields_at(vertices: Points, cloud: Cloud, methods: Indices, reach: float) -
     }
 
 
-def _paint(fields: Fields, chosen: Mask, vertices: Points, cloud: Cloud) -> None:
-    if chosen.any() and has_numbers(fields, COLOUR):
-        colours = np.nan_to_num(np.column_stack([cloud.fields[name] for name in COLOUR]))
-        colours = continued_values(cloud.points, colours, vertices[chosen])
-        for name, values in zip(COLOUR, colours.T, strict=True):
-            fields[name][chosen] = values + 0.5 * (fields[name].dtype.kind != "f")
-
-
 def _stitched(
     cloud: Cloud, mesh: Mesh, survey: Survey, subjects: list[Subject], *, whole: bool
 ) -> Mesh:
     numbers, methods = [each.number for each in subjects], _methods(cloud)
     labels = labels_of(mesh.vertices, mesh.fields, survey)
-    kept = ~(mesh.loose & (mesh.fields["generated"] == 1)) & (whole | np.isin(labels, numbers))
-    mesh, labels = mesh.keeping(kept), labels[kept]
-    vertices, triangles = mesh.vertices, welded(mesh.vertices, mesh.triangles)
-    borders = [
-        b
-        for b in find_borders(vertices, triangles)
-        if np.isin(labels[b.loop], numbers).mean() > 0.5
-    ]
-    added, patches = [vertices], [np.empty((0, 3), int)]
-    for border, guides in _guided(borders, cloud.points[methods != Method.MEASURED], subjects):
-        inner, patch = stitched(vertices, triangles, border, guides)
-        earlier = sum(map(len, added[1:]))
-        added.append(survey.above_the_floor(inner))
-        patches.append(np.where(patch < len(vertices), patch, patch + earlier))
-    points, patch = np.concatenate(added), np.concatenate(patches)
-    new, count = points[len(vertices) :], len(points) - len(vertices)
-    fields = {name: padded(values, count) for name, values in mesh.fields.items()}
-    if count:
-        made = _fields_at(new, cloud, methods, _REACH * spacing_of(cloud.points))
-        closed = made["method"] == Method.MEASURED
-        made["method"][closed], made["confidence"][closed], made["generated"][:] = (
-            Method.CLOSED,
-            0,
-            1,
-        )
-        made |= dict(zip(NORMAL, vertex_normals(points, patch)[len(vertices) :].T, strict=True))
+    own = np.isin(labels, numbers)
+    kept = ~(mesh.loose & mesh.generated) & (whole | own)
+    mesh, guides = mesh.keeping(kept), cloud.points[methods != Method.MEASURED]
+    points, patch = closing_faces(
+        mesh.vertices, mesh.triangles, own[kept], guides, subjects, survey.floor
+    )
+    first = len(mesh.vertices)
+    fields = {name: padded(values, len(points) - first) for name, values in mesh.fields.items()}
+    if len(points) > first:
+        made = _fields_at(points[first:], cloud, methods, _REACH * spacing_of(cloud.points))
+        unguided = made["method"] == Method.MEASURED
+        made["method"][unguided], made["confidence"][unguided] = Method.CLOSED, 0
+        made["generated"][:] = 1
+        made |= dict(zip(NORMAL, vertex_normals(points, patch)[first:].T, strict=True))
         for name in made.keys() & fields.keys():
-            fields[name][len(vertices) :] = made[name]
+            fields[name][first:] = made[name]
     return replace(mesh, vertices=points, faces=mesh.faces.with_triangles(patch), fields=fields)
-
-
-def _guided(
-    borders: list[Border], new: Points, subjects: list[Subject]
-) -> list[tuple[Border, Points]]:
-    """Each border that is not skipped, with the new points to lead its patch through."""
-    if not borders:
-        return []
-    new = new[sample_rows(len(new), _MAX_GUIDES)]
-    owners = np.repeat(np.arange(len(borders)), [len(border.loop) for border in borders])
-    owners = owners[tree_of(np.concatenate([b.rim.points for b in borders])).query(new)[1]]
-    holes = [pair for each in subjects for pair in zip(each.holes, each.outcomes, strict=True)]
-    guided = []
-    for index, border in enumerate(borders):
-        rim = border.rim
-        offsets = [
-            np.linalg.norm(h.rim.centre - rim.centre) + abs(h.rim.radius - rim.radius)
-            for h, _ in holes
-        ]
-        if min(offsets, default=np.inf) > rim.radius or holes[np.argmin(offsets)][1] != "skipped":
-            guided.append((border, new[owners == index]))
-    return guided

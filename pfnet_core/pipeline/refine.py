@@ -60,6 +60,8 @@ def refine(
     )
     marked = _marked(holes, proposal.hole)
     for index, hole in enumerate(holes):
+        if index == marked and hole.kind == "mouth":  # the user knows better
+            holes[index] = hole = replace(hole, kind="edge")
         if not patches or index in skipped or marked not in (None, index):
             holes[index] = replace(hole, patch=None)
     guesses, nearest = proposal.points, _nearest_holes(holes, proposal.points)
@@ -155,7 +157,9 @@ def _outcome(hole: Hole, skipped: bool, reached: bool, of_mesh: bool) -> str:
         return "mirrored" if hole.patch.mirrored else "continued"
     if reached and not hole.is_opening:
         return "network"
-    return "stitched" if of_mesh else "left open"
+    if not of_mesh:
+        return "left open"
+    return "lined" if hole.kind == "mouth" else "stitched"
 
 
 def _mirror_planes(points: Points) -> Points:

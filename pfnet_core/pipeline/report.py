@@ -12,6 +12,7 @@ _OUTCOMES = {
     "mirrored": "filled from its mirror image",
     "network": "filled by the network",
     "stitched": "stitched",
+    "lined": "kept open, with an inner wall",
     "left open": "no points added",
     "skipped": "skipped",
 }

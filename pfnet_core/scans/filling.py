@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pfnet_core.formats import splats
 from pfnet_core.geometry import Cloud, Indices, Mesh, Points
-from pfnet_core.geometry.fields import COLOUR, Fields, padded
+from pfnet_core.geometry.fields import COLOUR, Fields, has_numbers, padded
 from pfnet_core.models.completion import Confidence
 from pfnet_core.taxonomy import UNLABELLED
 
@@ -113,7 +113,9 @@ def spread_labels(labels: NDArray[Any], sample: Points, points: Points) -> NDArr
 def _with_own_fields_apart(cloud: Cloud, others: list[str], *, judged: bool) -> Cloud:
     """A user's fields that have the names of ours become `source_…`."""
     new, fields = cloud.generated, cloud.fields
-    own = [] if new.any() else ["generated", "part", *others]
+    own = [] if new.any() else ["generated", "part"]
+    if not (new.any() and has_numbers(fields, ("method",)) and not fields["method"][~new].any()):
+        own += others  # `with_new_points` alone marks a cloud as completed, and adds no method
     if judged and "confidence" in fields:
         values = fields["confidence"]
         if not (new.any() and values.dtype.kind == "f" and (values[~new] == 1).all()):

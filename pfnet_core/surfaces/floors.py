@@ -1,6 +1,7 @@
 """A floor or a table top, and the separate things that stand on it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -79,9 +80,13 @@ class Layout:
     def count(self) -> int:
         return int(self.owners.max())
 
+    @cached_property
+    def _tree(self) -> "scipy.spatial.KDTree":
+        return tree_of(self.markers)
+
     def labels(self, points: Points) -> Indices:
         """For each of `points`: its object, `FLOOR` or `BACKGROUND`."""
-        tree, owners = tree_of(self.markers), np.append(self.owners, BACKGROUND)
+        tree, owners = self._tree, np.append(self.owners, BACKGROUND)
         labels = np.full(len(points), BACKGROUND, np.int16)
         for start in range(0, len(points), _POINTS_AT_ONCE):
             some, own = points[start:][:_POINTS_AT_ONCE], labels[start:][:_POINTS_AT_ONCE]

@@ -11,6 +11,7 @@ from pfnet_core.geometry import Frame, Points, Position, as_position
 from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.patches import Patch, continued, mirrored
+from pfnet_core.surfaces.planes import hull_depths
 from pfnet_core.surfaces.rims import Rim, find_rims, surroundings
 from pfnet_core.surfaces.stitching import Border
 from pfnet_core.surfaces.surfels import Surfels
@@ -23,7 +24,7 @@ _MIN_CLOSING, _GRAZING = 0.15, 0.4
 _MIN_MOUTH, _MAX_ERROR = 0.06, 0.01
 """In the object's radius. A smaller mouth may be a stump. Past that error the network wins."""
 _BAND, _MIN_BAND_SHARE = 0.6, 0.6
-_MAX_PATCHED, _MAX_MIRRORED = 60, 8
+_MAX_PATCHED, _MAX_MIRRORED, _HULL_POINTS = 60, 8, 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ def find_holes(
 ) -> list[Hole]:
     """Largest first. `mirrors` gives the object's mirror planes (n, 4), if they are needed.
 
-    A mesh has `borders`, which are exact, and are all to be closed.
+    A mesh has `borders`, which are exact.
     """
     radius, mirrors = Frame.of_complete(surfels.points).radius, cache(mirrors)
     found: list[tuple[Rim, Kind]]
@@ -68,7 +69,9 @@ def find_holes(
         rims = [rim for rim in find_rims(surfels) if rim.radius >= _MIN_RADIUS * rim.spacing]
         found = [(rim, _kind_of(rim, surfels, radius, floor)) for rim in rims]
     else:
-        found = [(rim := b.among(surfels), _kind_of_border(rim, floor)) for b in borders]
+        found = [
+            (rim := b.among(surfels), _kind_of_border(rim, surfels, radius, floor)) for b in borders
+        ]
     holes, tried = [], 0
     for rim, kind in found:
         patch = None
@@ -87,23 +90,37 @@ def find_holes(
     return holes
 
 
-def _kind_of(rim: Rim, surfels: Surfels, radius: float, floor: Floor | None) -> Kind:
+def _mouth_or_base(rim: Rim, surfels: Surfels, radius: float, floor: Floor | None) -> Kind | None:
     if _is_on(floor, rim):
         return "base"
-    if rim.is_round and rim.radius > _MIN_MOUTH * radius:
+    if rim.radius > _MIN_MOUTH * radius and rim.is_round:
         # A neck that narrows looks like a hole, but for lying level at the very top.
         on_top = floor and rim.axes[:, 0] @ floor.up > 0.99 and rim.closing < 0.9
         if rim.is_steep or on_top:
             return "mouth" if floor or _has_a_foot(rim, surfels) else "base"
+    return None
+
+
+def _kind_of(rim: Rim, surfels: Surfels, radius: float, floor: Floor | None) -> Kind:
+    if end := _mouth_or_base(rim, surfels, radius, floor):
+        return end
     if rim.closing < _MIN_CLOSING or not rim.is_loop:
         return "edge"
     return "gap" if rim.is_slot or _is_framed(rim, surfels) else "hole"
 
 
-def _kind_of_border(rim: Rim, floor: Floor | None) -> Kind:
-    if _is_on(floor, rim) or (rim.is_flat and rim.is_steep and rim.is_round):
+def _kind_of_border(rim: Rim, surfels: Surfels, radius: float, floor: Floor | None) -> Kind:
+    if _mouth_or_base(rim, surfels, radius, floor) == "mouth" and _is_outermost(rim, surfels):
+        return "mouth"
+    if _is_on(floor, rim) or (rim.is_steep and rim.is_round):
         return "base"
     return "hole" if rim.closing > 0 else "edge"
+
+
+def _is_outermost(rim: Rim, surfels: Surfels) -> bool:
+    """Unlike the end of a mug's inner wall, whose bottom the scanner did not reach."""
+    depths = hull_depths(rim.points, surfels.points[:: len(surfels) // _HULL_POINTS + 1])
+    return bool(np.median(depths) < rim.spacing)
 
 
 def _is_on(floor: Floor | None, rim: Rim) -> bool:

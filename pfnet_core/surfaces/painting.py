@@ -3,10 +3,20 @@
 import numpy as np
 import scipy
 
-from pfnet_core.geometry import Points
-from pfnet_core.surfaces.surfels import Values, thinned, tree_of
+from pfnet_core.geometry import Cloud, Points
+from pfnet_core.geometry.fields import COLOUR, Fields, has_numbers
+from pfnet_core.surfaces.surfels import Mask, Values, thinned, tree_of
 
 _SITES, _NEIGHBOURS = 2000, 6
+
+
+def paint(fields: Fields, chosen: Mask, points: Points, known: Cloud) -> None:
+    """Give the `chosen` rows of `points`' `fields` the colours that continue those of `known`."""
+    if chosen.any() and has_numbers(fields, COLOUR) and has_numbers(known.fields, COLOUR):
+        colours = np.nan_to_num(np.column_stack([known.fields[name] for name in COLOUR]))
+        colours = continued_values(known.points, colours, points[chosen])
+        for name, values in zip(COLOUR, colours.T, strict=True):
+            fields[name][chosen] = values + 0.5 * (fields[name].dtype.kind != "f")
 
 
 def continued_values(known: Points, values: Values, new: Points) -> Values:

@@ -1,6 +1,7 @@
 """Closing a mesh's holes with new triangles, and changing none that it has (Liepa, 2003)."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,6 +61,13 @@ def find_borders(vertices: Points, triangles: Indices) -> list[Border]:
         spacing = float(np.median(np.linalg.norm(second - first, axis=1)))
         borders.append(Border(loop, Rim(loop, vertices[loop], onward, spacing / 4)))
     return sorted(borders, key=lambda border: -border.rim.radius)
+
+
+def faces_around(triangles: Indices, borders: Sequence[Border]) -> Iterator[Indices]:
+    """For each border, the triangles that touch it, which are all that `stitched` needs."""
+    owners = np.arange(triangles.size) // 3
+    touching = scipy.sparse.csr_array((np.ones(len(owners), bool), (triangles.ravel(), owners)))
+    return (triangles[np.unique(touching[border.loop].indices)] for border in borders)
 
 
 def stitched(

@@ -109,6 +109,18 @@ def test_a_texture_colours_the_samples_and_is_written_again(textured, suffix):
         assert_array_equal(each.colours, np.column_stack([upper, 0 * upper, ~upper]))
 
 
+@pytest.mark.parametrize("suffix", [".obj", ".ply"])
+def test_a_texture_goes_with_its_mesh_to_another_folder(textured, suffix):
+    (folder := textured.parent / "sent").mkdir()
+    (folder / "the skin.png").write_text("another's")
+    cloud = read_cloud(textured)
+    for name in "bc":
+        write_cloud(folder / f"{name}{suffix}", cloud)
+    assert read_cloud(folder / f"c{suffix}").mesh.faces.texture.materials[0].image
+    assert (folder / "the skin.png").read_text() == "another's"
+    assert sorted(each.name for each in folder.glob("*.png")) == ["the skin-2.png", "the skin.png"]
+
+
 def test_no_file_outside_a_meshs_folder_is_opened(textured):
     (folder := textured.parent / "below").mkdir()
     (folder / "a.obj").write_text(MAPPED.replace("a.mtl", "../a.mtl"))

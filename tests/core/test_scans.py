@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pfnet_core import Cloud, PFNetError, Pose, read_cloud, write_cloud
-from pfnet_core.cli.complete import _targets
+from pfnet_core.cli.folders import files_in, targets_for, why_skipped
 from pfnet_core.cli.main import main
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.geometry.outliers import outliers
@@ -52,9 +52,21 @@ def test_one_bad_file_does_not_stop_a_folder(chair, tmp_path, capsys):
     assert "4 of 4 files" in capsys.readouterr().err  # nothing is overwritten, or taken for a scan
 
 
+def test_a_folders_other_files_are_skipped_for_their_own_reasons(tmp_path):
+    (tmp_path / "a.txt").write_text("1 2 3\n")
+    (tmp_path / "intrinsics.txt").write_text("525 0 320\n0 525 240\n0 0 1\n")
+    (tmp_path / "dead.ply").symlink_to("gone.ply")
+    scans, others = files_in(tmp_path, tmp_path / "out")
+    assert scans == [tmp_path / "a.txt"]
+    dead, camera = map(why_skipped, others)
+    assert ("to nothing" in dead, "a scan that needs it" in camera) == (True, True)
+    with pytest.raises(PFNetError, match=r"a\.txt is a file"):
+        write_cloud(tmp_path / "a.txt" / "b.ply", Cloud(np.eye(3)))
+
+
 def test_results_in_a_folder_have_names_of_their_own(tmp_path):
     names = ["a.copc.laz", "b.obj", "b.ply", "b.obj.ply", "c.e57"]
-    targets = _targets([tmp_path / name for name in names], tmp_path, tmp_path / "out").values()
+    targets = targets_for([tmp_path / name for name in names], tmp_path, tmp_path / "out").values()
     assert [each.name for each in targets] == [
         "a.laz",
         "b.obj.ply.ply",
