@@ -65,8 +65,10 @@ class _Relief:
 def continued(surfels: Surfels, rim: Rim) -> Patch | None:
     """The smooth surface through the band around `rim`, if it closes the hole."""
     widths = {max(share * rim.radius, _MIN_WIDTH * rim.spacing) for share in _WIDTHS}
-    patches = (_continued(surfels, rim, width) for width in sorted(widths))
-    return min(filter(None, patches), key=lambda patch: patch.error, default=None)
+    patches = (_continued(surfels, rim, width) for width in sorted(widths, reverse=True))
+    # Estimates far below the noise rank by chance, and then the wider band is the steadier.
+    least = surfels.blur * surfels.spacing / 2
+    return min(filter(None, patches), key=lambda patch: max(patch.error, least), default=None)
 
 
 def mirrored(surfels: Surfels, rim: Rim, plane: Points) -> Patch | None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -53,6 +53,7 @@ def test_a_tables_top_is_no_floor(legs, thickness):
 
 @settings(max_examples=4)
 @given(seeds, rotations, units, offsets)
+@example(22, np.eye(3), 1, (0, 0, 0))  # where the narrow band only seems the surer
 def test_a_hole_is_measured_and_continued_as_precisely_as_the_scan(seed, rotation, unit, offset):
     rest, missing = without(ball(seed=seed), (0, 0, 1), 0.5)
     rest = rest + np.random.default_rng(seed).normal(0, 0.002, rest.shape)
