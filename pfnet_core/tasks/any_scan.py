@@ -26,10 +26,10 @@ class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
     def batch_maker(
         self, network: AnyScan, shapes: Sequence[Shape], device: torch.device
     ) -> BatchMaker[Examples]:
-        return ScanBatchMaker(shapes, network.config, self.recipe.augment, device)
+        return ScanBatchMaker(shapes, network.input_size, self.recipe.augment, device)
 
     def losses(self, network: AnyScan, batch: Examples, epoch: int) -> Losses:
-        prediction = network(batch.cloud, batch.hole, batch.sketch)
+        prediction = network(batch.cloud, batch.hole)
         with torch.autocast(batch.cloud.device.type, enabled=False):  # it measures small gaps
             return Losses(loss_terms(prediction, batch))
 

@@ -9,7 +9,6 @@ from torch import Tensor
 from pfnet_core import ops
 from pfnet_core.datasets import Shape
 from pfnet_core.geometry import Indices
-from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.any_scan.examples import Examples, sensor_counts, simulate
 from pfnet_core.sensors.depth import with_enclosed
 from pfnet_core.sensors.draws import Draws
@@ -22,9 +21,9 @@ _CACHED_SURFACES = 30_000
 
 class ScanBatchMaker:
     def __init__(
-        self, shapes: Sequence[Shape], config: AnyScanConfig, augment: bool, device: torch.device
+        self, shapes: Sequence[Shape], input_size: int, augment: bool, device: torch.device
     ) -> None:
-        self._shapes, self._config, self._augment = shapes, config, augment
+        self._shapes, self._input_size, self._augment = shapes, input_size, augment
         self._generator, self._examples = torch.Generator(device), ops.Replayed(self._make)
         self._cache: dict[int, tuple[Surfaces, int]] = {}
 
@@ -60,4 +59,4 @@ class ScanBatchMaker:
         generator: torch.Generator,
     ) -> Examples:
         draws = Draws(generator, len(category))
-        return simulate(surfaces, category, self._config, counts, draws, augment=self._augment)
+        return simulate(surfaces, category, self._input_size, counts, draws, augment=self._augment)

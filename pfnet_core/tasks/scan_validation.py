@@ -13,7 +13,6 @@ from torch.utils._pytree import tree_map
 from pfnet_core import ops
 from pfnet_core.datasets import Shape
 from pfnet_core.evaluation.scans import NEAR, UPRIGHT_DEGREES
-from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.any_scan.examples import Examples, sensor_counts, simulate
 from pfnet_core.models.any_scan.heads import UPS
 from pfnet_core.models.any_scan.loss import loss_terms
@@ -39,7 +38,7 @@ def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) ->
     # Shuffled, since a place in the batch decides the sensor.
     order = np.resize(rng.permutation(len(shapes)), (math.ceil(len(shapes) / _BATCH), _BATCH))
     for number, indices in enumerate(order):
-        examples = _examples([shapes[index] for index in indices], network.config, number)
+        examples = _examples([shapes[index] for index in indices], network.input_size, number)
         batch = tree_map(lambda each: each.to(device), examples)
         prediction = network(batch.cloud, batch.hole)
         measures["error"].append(loss_terms(prediction, batch)["loss"][None])
@@ -49,13 +48,13 @@ def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) ->
     return Verdict(means.pop("error"), means)
 
 
-def _examples(shapes: Sequence[Shape], config: AnyScanConfig, seed: int) -> Examples:
+def _examples(shapes: Sequence[Shape], input_size: int, seed: int) -> Examples:
     """Made on the CPU, so that a run that moves to another device keeps its examples."""
     surfaces = Surfaces.joined([Surfaces.of(each) for each in shapes], torch.device("cpu"))
     categories = torch.tensor([category_number(each.entry.category) for each in shapes])
     draws = Draws.seeded(seed, len(shapes))
     counts = sensor_counts(len(shapes), np.random.default_rng(seed).random())
-    return simulate(with_enclosed(surfaces), categories, config, counts, draws, augment=False)
+    return simulate(with_enclosed(surfaces), categories, input_size, counts, draws, augment=False)
 
 
 def _f_scores(prediction: Prediction, truth: Examples) -> Tensor:

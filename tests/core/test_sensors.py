@@ -1,16 +1,13 @@
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from torch.utils._pytree import tree_leaves
 
 from pfnet_core import ops
 from pfnet_core.datasets import Entry, Shape
-from pfnet_core.models.any_scan.config import ANY_SCAN
 from pfnet_core.models.any_scan.examples import SENSORS, sensor_counts, simulate
 from pfnet_core.sensors import scans
 from pfnet_core.sensors.depth import Camera, depth_noise, visible
@@ -20,7 +17,6 @@ from pfnet_core.sensors.surfaces import SURFACE_POINTS, Surfaces
 from pfnet_core.taxonomy import UNLABELLED
 from tests.strategies import seeds
 
-SMALL = replace(ANY_SCAN, input_size=128)
 few = settings(max_examples=4)
 
 
@@ -48,7 +44,7 @@ def examples(surfaces, seed, size):
     return simulate(
         surfaces.take(indices),
         category,
-        SMALL,
+        128,
         sensor_counts(size, seed % 10 / 10),
         Draws.seeded(seed, size),
     )
@@ -98,7 +94,7 @@ def test_the_same_seed_gives_the_same_batch(surfaces, seed, size):
     first, again, other = (examples(surfaces, each, size) for each in (seed, seed, seed + 1))
     torch.testing.assert_close(first, again, rtol=0, atol=0, equal_nan=True)
     assert not torch.equal(first.cloud, other.cloud)
-    assert all(value.isfinite().all() for value in tree_leaves(first._replace(hole=first.up)))
+    assert all(value.isfinite().all() for value in first._replace(hole=first.up))
 
 
 @few
@@ -127,7 +123,7 @@ def test_an_examples_pose_carries_y_to_up(surfaces, seed):
     batch = simulate(
         surfaces,
         torch.zeros(3).long(),
-        SMALL,
+        128,
         sensor_counts(3, 0.5),
         Draws.seeded(seed, 3),
         augment=False,

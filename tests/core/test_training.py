@@ -98,7 +98,7 @@ def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, datase
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.slow] * ("paper" in name))
+        pytest.param(name, marks=[pytest.mark.slow] * name.endswith(("paper", "large")))
         for name in trainable_models()
     ],
 )

@@ -20,11 +20,21 @@ class AnyScanConfig(NetworkConfig):
     mid_heads: int = 2
     mirrored_points: int = 640
     """How many of the input's points the refiner looks for in the scan's images."""
-    redraws: bool = False
-    """Whether it can start from a `Sketch`."""
 
 
 ANY_SCAN = AnyScanConfig(
+    frame_rule="visible",
+    input_size=896,
+    tokens=80,
+    width=160,
+    encoder_blocks=4,
+    seeds=64,
+    decoder_blocks=3,
+    mid_width=64,
+    refiner_blocks=1,
+    fine_children=6,
+)
+LARGE = AnyScanConfig(
     frame_rule="visible",
     input_size=1024,
     tokens=192,
@@ -38,5 +48,4 @@ ANY_SCAN = AnyScanConfig(
     heads=8,
     mid_heads=4,
     mirrored_points=1024,
-    redraws=True,
 )

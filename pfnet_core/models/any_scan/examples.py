@@ -1,6 +1,5 @@
 """Training examples: simulated scans in random poses, with their truth."""
 
-import math
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -8,8 +7,6 @@ import torch
 from torch import Tensor
 
 from pfnet_core import ops
-from pfnet_core.models.any_scan.config import AnyScanConfig
-from pfnet_core.models.any_scan.stages import Sketch
 from pfnet_core.sensors import scans
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.poses import Poses
@@ -30,7 +27,6 @@ _TARGETS, _TARGET_CANDIDATES = 2048, 4096
 _MIN_MISSING = 8
 _UNSAMPLED = 0.11
 """Surface this far from a sparse scan's points is missing, although the sensor covered it."""
-_SKETCHED_SHARE, _MIN_BLUR, _MAX_BLUR = 0.2, 0.04, 0.25
 _FULL_WEIGHT_GAP = 0.06
 """Missing surface that is nearer to the scan than this counts for less."""
 
@@ -48,8 +44,6 @@ class Examples(NamedTuple):
     """(B, n): true where the scan lacks `complete`."""
     target: Tensor
     """(B, m, 3): what to generate. A sample of what is missing, or of an intact shape."""
-    sketch: Sketch
-    """Now and then a blurred `target`, from which the network learns to draw a sharp one."""
     parts: Tensor
     """(B, n)."""
     category: Tensor
@@ -65,7 +59,7 @@ class Examples(NamedTuple):
 def simulate(
     surfaces: Surfaces,
     category: Tensor,
-    config: AnyScanConfig,
+    input_size: int,
     counts: tuple[int, ...],
     draws: Draws,
     *,
@@ -76,7 +70,7 @@ def simulate(
         known = category[:, None] != UNLABELLED
         surfaces = surfaces.deformed(draws, draws.uniform(0, 1) < torch.where(known, 0.6, 0.25))
     scanned, hinted = _scan(surfaces, counts, draws)
-    cloud = ops.farthest_points(scanned.points, config.input_size)
+    cloud = ops.farthest_points(scanned.points, input_size)
     complete = surfaces.points
 
     gaps, covered = ops.nearest_distances(complete, cloud).sqrt(), scanned.covered
@@ -86,11 +80,6 @@ def simulate(
     missing &= missing[:, :_TARGET_CANDIDATES].sum(dim=1, keepdim=True) >= _MIN_MISSING
     weights = missing * (gaps / _FULL_WEIGHT_GAP).clamp(0.4, 1) + 1e-9
     target = ops.gather_points(complete, draws.indices(weights[:, :_TARGET_CANDIDATES], _TARGETS))
-    sketched = draws.chance(_SKETCHED_SHARE if augment and config.redraws else 0)
-    blur = (sketched * draws.uniform(math.log(_MIN_BLUR), math.log(_MAX_BLUR)).exp())[..., None]
-    sketch = ops.farthest_points(target[:, ::4], config.seeds) + blur * draws.normal(
-        config.seeds, 3
-    )
     hole = target.mean(dim=1) + draws.normal(3) * draws.uniform(0, 0.12)
 
     poses = Poses.random(draws)
@@ -101,7 +90,6 @@ def simulate(
         complete=complete @ turn,
         missing=missing,
         target=target @ turn,
-        sketch=Sketch(sketch @ turn, blur),
         parts=surfaces.parts.long(),
         category=category,
         up=turn[:, 1],

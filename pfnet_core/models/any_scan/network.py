@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.any_scan.heads import FRONTS, UPS, DirectionVotes, PartHead
-from pfnet_core.models.any_scan.stages import Encoder, Refiner, SeedDecoder, Sketch, Tokens
+from pfnet_core.models.any_scan.stages import Encoder, Refiner, SeedDecoder, Tokens
 from pfnet_core.models.network import Labelling, Prediction, Predictor
 from pfnet_core.taxonomy import CATEGORIES
 
@@ -32,14 +32,12 @@ class AnyScan(Predictor):
         self.intact = nn.Linear(2 * width, 1)
         self.parts = PartHead(width, config.mid_width)
 
-    def forward(self, cloud: Tensor, hole: Tensor, sketch: Sketch | None = None) -> Prediction:
+    def forward(self, cloud: Tensor, hole: Tensor) -> Prediction:
         centre, radius = _frame(cloud)
         framed, hole = (cloud - centre) / radius, (hole[:, None] - centre) / radius
         hint = nn.functional.pad(hole, (0, 1), value=1).where(hole[..., :1].isfinite(), 0)
         tokens = self.encoder(framed, hint)
-        if sketch is not None:
-            sketch = Sketch((sketch.seeds - centre) / radius, sketch.blur / radius)
-        path, features = self.seeds(tokens, hint, sketch)
+        path, features = self.seeds(tokens, hint)
         leaves = self.refiner(path[:, -1], features, framed, tokens.centre)
         anchors = torch.cat([tokens.points, path[:, -1].detach()], dim=1)
         anchor_features = torch.cat([tokens.features, features], dim=1)

@@ -34,15 +34,6 @@ _TOKEN_NEIGHBOURS, _MID_NEIGHBOURS = 16, 4
 _MID_CHILDREN = 4
 
 
-class Sketch(NamedTuple):
-    """A rough answer for the seeds to start from. The network makes one sharp shape of it."""
-
-    seeds: Tensor
-    """(B, seeds, 3), with Gaussian noise."""
-    blur: Tensor
-    """(B, 1, 1): that noise's deviation. Zero stands for no sketch."""
-
-
 class Tokens(NamedTuple):
     points: Tensor
     """(B, n, 3)."""
@@ -95,19 +86,13 @@ class SeedDecoder(nn.Module):
         self.identities = nn.Parameter(0.2 * torch.randn(config.seeds, width))
         self.place = Place(width)
         self.blocks = _blocks(config.decoder_blocks, width, _WIDE_HEADS[: config.heads])
-        self.blur = mlp(2, 64, width) if config.redraws else None
         self.moves = nn.ModuleList(nn.Linear(width, 3) for _ in self.blocks)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, tokens: Tokens, hint: Tensor, sketch: Sketch | None) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tokens, hint: Tensor) -> tuple[Tensor, Tensor]:
         """The seeds before and after each block (B, blocks + 1, n, 3), and their last features."""
         path = [hint[..., :3] + 0.5 * self.scatter(tokens.summary).float().unflatten(1, (-1, 3))]
         features = self.shared(tokens.summary)[:, None] + self.identities
-        if sketch is not None and self.blur is not None:
-            given = sketch.blur > 0
-            path = [sketch.seeds.where(given, path[0])]
-            facts = torch.cat([torch.ones_like(sketch.blur), (8 * sketch.blur + 0.1).log()], dim=2)
-            features = features + given * self.blur(facts)
         hint = torch.cat([hint[..., :3] - tokens.centre, hint[..., 3:]], dim=2)
         for block, move in zip(self.blocks, self.moves, strict=True):
             seeds = path[-1].detach() - tokens.centre
