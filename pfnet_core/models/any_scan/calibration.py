@@ -1,18 +1,18 @@
 """What was fitted or chosen for the bundled weights: docs/results.md says on which shapes."""
 
 WEIGHTS = {
-    "one": -0.26,
-    "hinted": -0.06,
-    "foreign": 0.94,
-    "mirrored": -0.14,
+    "one": 0.12,
+    "hinted": -0.77,
+    "foreign": 1.86,
+    "mirrored": -0.54,
     "on_surface": 0.22,
-    "unmeasured": 0.2,
-    "disagreement": -1.52,
-    "mirrored_disagreement": -1.51,
+    "unmeasured": 0.17,
+    "disagreement": -1.67,
+    "mirrored_disagreement": -1.4,
     "remoteness": -0.31,
-    "on_image": 1.68,
-    "on_more_images": 0.95,
-    "beside_image": -0.62,
+    "on_image": 1.76,
+    "on_more_images": 1.66,
+    "beside_image": -0.82,
     "exposure": -5.0,
 }
 """Of the confidence, from benchmarks/calibration.py. That of "exposure" is set, and not fitted:
