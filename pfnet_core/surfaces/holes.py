@@ -75,6 +75,8 @@ def find_holes(
     holes, tried = [], 0
     for rim, kind in found:
         patch = None
+        if kind == "hole" and borders is None and _is_outline(rim, sights):
+            kind = "edge"
         if kind == "hole" and tried < _MAX_PATCHED and rim.radius >= _MIN_RADIUS * rim.spacing:
             # A wall that is cut off flat and steep says nothing of how it ends.
             patch = None if rim.is_flat and rim.is_steep else continued(surfels, rim)
@@ -135,6 +137,12 @@ def _has_a_foot(rim: Rim, surfels: Surfels) -> bool:
     level = np.abs(surfels.normals @ rim.axes[:, 0]) > 0.97
     foot = level & (depths > np.quantile(depths, 0.998) - 2 * rim.spacing - 0.02 * rim.radius)
     return bool(surfels.areas[foot].sum() > 0.2 * np.pi * rim.radius**2)
+
+
+def _is_outline(rim: Rim, sights: Sequence[Sight]) -> bool:
+    """Whether the surface turns away from every sensor here, as it does inside a frame of tubes."""
+    facing = [sight.towards(rim.centre) @ rim.axes[:, 0] for sight in sights]
+    return rim.is_steep and max(facing, default=0) < -_GRAZING
 
 
 def _is_framed(rim: Rim, surfels: Surfels) -> bool:

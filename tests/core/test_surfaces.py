@@ -98,6 +98,14 @@ def test_what_the_sensor_looked_through_is_free_and_no_hole():
     assert [hole.kind for hole in holes_of(front, sights=[sight])] == ["edge", "gap"]
 
 
+def test_the_opening_in_a_frame_that_is_seen_from_one_side_gets_no_patch():
+    x, y, z = sampled(trimesh.creation.torus(1, 0.4), 30_000).T
+    front = np.column_stack([x, y, z + 0.15 * x * y])[z > 0.18]
+    assert "hole" in [hole.kind for hole in holes_of(front)]
+    found = holes_of(front, sights=[Sight(np.array([0, 0, 5.0]), front)])
+    assert [(hole.kind, hole.patch) for hole in found] == [("edge", None)] * 2
+
+
 def test_guesses_meet_the_rim_with_no_step():
     rest, missing = without(ball(12_000), (0, 0, 1), 0.7)
     surfels = Surfels.of(rest)
