@@ -277,6 +277,42 @@ def test_it_teaches(launch, settings, tmp_path):
     manual.page.anchorClicked.emit(QUrl("scans.md#saving"))
     assert manual.page.toPlainText().startswith("Your own scans")
     assert manual.page.verticalScrollBar().value() > 0
+    heading = manual.page.document().find(
+        "pfnet complete", manual.page.toPlainText().rfind("\npfnet complete\n")
+    )
+    assert heading.blockFormat().headingLevel() == 2
+    assert not heading.charFormat().fontFixedPitch()
+
+
+def test_a_listed_hole_is_turned_to_and_claims_no_fill_while_another_is_marked(
+    told, launch, tmp_path
+):
+    told.intact = True
+    points = np.random.default_rng(0).normal(size=(6000, 3))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    centres = np.array([(0, -0.6, -0.8), (1, 0, 0)])
+    intact = (np.linalg.norm(points[:, None] - centres, axis=2) > (0.4, 0.3)).all(axis=1)
+    write_cloud(tmp_path / "ball.ply", Cloud(points[intact]))
+    user = launch(tmp_path / "ball.ply")
+    session, panel = user.session, user.tab.surface_panel
+    user.tab.pages.setCurrentIndex(3)
+    for row, centre in enumerate(centres):
+        user.click(
+            panel.holes.viewport(), panel.holes.visualItemRect(panel.holes.item(row)).center()
+        )
+        assert_allclose(session.transform.pose.undo(-user.view.camera.axes[2]), centre, atol=0.1)
+    assert "rims" in user.view.scenes[0]
+    assert panel.holes.item(0).text().endswith("from its surroundings")
+
+    session.change(hint=(0.95, 0.1, 0))
+    user.settle()
+    assert panel.holes.item(0).text().endswith("wide")
+    assert session.result.hole_radius == pytest.approx(0.3, rel=0.15)
+    session.test_at((0, 1, 0))
+    assert "Ctrl+0" in panel.about_floor.text()
+    user.library.open("samples")
+    user.settle()
+    assert user.tab.browser.isVisible()
 
 
 def test_a_scan_is_posed_cleaned_completed_and_reopened(launch, chair, tmp_path, monkeypatch):

@@ -46,6 +46,8 @@ class Sample:
 class ListedHole(NamedTuple):
     text: str
     centre: Position
+    outward: Position
+    """The normal of its rim, away from the middle of its object."""
     may_skip: bool
 
 

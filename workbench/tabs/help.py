@@ -1,5 +1,6 @@
 """The tour for a first start, and the manual."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,13 @@ _PAGES = (
     "formats",
     "comparing",
     "training",
+    "benchmarks",
     "data",
     "models",
     "results",
+    "speed",
     "library",
+    "conventions",
 )
 _PICTURE_WIDTH = 760
 _STEPS = (
@@ -32,9 +36,9 @@ _STEPS = (
     "Depth and Lidar, on the right, scan the shape from where you look. "
     "Drag to orbit, and see how the hidden side is filled.",
     "Model, on the left, draws the network: click a stage to see it. "
-    "Click a new point to see which input points decided it.",
-    "Drop a scan of your own on the window, or press Ctrl+O. It is completed at once. "
-    "F7 compares models, and F1 opens the manual.",
+    "Click a new point to see which input points decided it. F7 compares models.",
+    "Drop a scan of your own on the window, or press Ctrl+O. It is completed at once, "
+    "and Surface, on the left, saves it as a closed mesh. F1 opens the manual.",
 )
 
 
@@ -81,7 +85,7 @@ class Manual(QDialog):
         url = self.page.source().resolved(link)
         if not url.isLocalFile():
             QDesktopServices.openUrl(url)
-        elif url.path().endswith(".md"):
+        elif url.path().endswith(".md") and Path(url.toLocalFile()).is_file():
             self.page.setSource(url)
             # Qt gives Markdown's headings no anchors.
             document, slug = self.page.document(), url.fragment().replace("-", " ")
@@ -98,4 +102,7 @@ class _Page(QTextBrowser):
         if path.endswith(".png"):
             smooth = Qt.TransformationMode.SmoothTransformation
             return QImage(path).scaledToWidth(_PICTURE_WIDTH, smooth)
+        if path.endswith(".md"):  # Qt draws code in a heading as small as the body
+            text = Path(path).read_text(encoding="utf-8")
+            return re.sub(r"(?m)^##+ .*", lambda heading: heading[0].replace("`", ""), text)
         return super().loadResource(kind, name)

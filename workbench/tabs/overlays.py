@@ -93,7 +93,8 @@ class Overlay:
         self._painter.setPen(QPen(QColor(self._theme.text), 1.2))
         self._painter.drawLines(lines)
 
-    def tag(self, beside: QPointF, text: str) -> None:
+    def tag(self, beside: QPointF, text: str, *, faint: bool = False) -> None:
+        self._painter.setOpacity(0.4 if faint else 1)
         size = QRectF(self._painter.fontMetrics().boundingRect(text)).size().grownBy(_PADDING)
         plate = QRectF(beside + QPointF(16, 10), size)
         plate.moveRight(min(plate.right(), self._area.right()))
@@ -105,6 +106,7 @@ class Overlay:
         self._painter.drawRoundedRect(plate, 4, 4)
         self._painter.setPen(QColor(self._theme.text))
         self._painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+        self._painter.setOpacity(1)
 
     def legend(self, legend: Legend) -> None:
         bar = QRectF(self._area.left(), self._area.bottom() - self._line - 12, 200, 9)

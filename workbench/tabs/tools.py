@@ -131,7 +131,8 @@ class Tools:
             session.layers
         ):
             for number, hole in enumerate(found.holes[:_MAX_TAGS], 1):
-                overlay.tag(place(hole.centre), str(number))
+                behind = self._view.direction_of(hole.outward) @ self._view.camera.axes[2] > 0
+                overlay.tag(place(hole.centre), str(number), faint=bool(behind))
         for corner in self._corners:
             overlay.handle(place(corner), towards=None)
         if self.tool in (Tool.BOX, Tool.LASSO) and self._stroke:

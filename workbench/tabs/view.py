@@ -88,6 +88,10 @@ class View(Viewport):
         """Within a pane, of a place in the source's coordinates."""
         return on_screen(self.camera, self._session.transform.normalise(position))
 
+    def direction_of(self, direction: Position) -> Points:
+        """In the view's world, of a direction in the source's coordinates."""
+        return self._session.transform.pose.rotation @ direction
+
     def frame_all(self) -> None:
         session = self._session
         if session.sample:

@@ -69,6 +69,11 @@ class Camera:
         pitch = min(max(self.pitch + down * _RADIANS_PER_PIXEL, -_STEEPEST), _STEEPEST)
         return replace(self, yaw=self.yaw + right * _RADIANS_PER_PIXEL, pitch=pitch)
 
+    def looking_from(self, direction: Points) -> "Camera":
+        x, y, z = direction
+        pitch = float(np.clip(math.atan2(y, math.hypot(x, z)), -_STEEPEST, _STEEPEST))
+        return replace(self, yaw=math.atan2(z, x), pitch=pitch)
+
     def panned(self, right: float, down: float) -> "Camera":
         shift = np.array([right, down, 0]) @ self.axes * self.distance / self.focal_length
         return replace(self, target=as_position(self.target - shift))

@@ -258,8 +258,11 @@ def _chosen(result: Result, proposal: Repair, choices: Choices, spoiled: Spoiled
     if not document.is_spoiled:
         mark = document.hint if isinstance(document.hint, tuple) else None
         radius = hole_radius(spoiled.partial.cloud.points, mark, kept.points)
-        if radius and mark is None:  # the new points of several holes understate the widest
-            radius = max([radius, *(h.rim.radius for h in proposal.holes if h.kind == "hole")])
+        rims = [hole.rim for hole in proposal.holes if hole.kind == "hole"]
+        if mark:
+            rims = [rim for rim in rims if np.linalg.norm(rim.centre - mark) < rim.radius]
+        # An oval's nearest side, and the new points of several holes, understate the size.
+        radius = radius and max([radius, *(rim.radius for rim in rims)])
         accept = kept.accepted(wanted) if count else None
     if count and wanted:
         kept = kept.spread(min(count, int(np.clip(count / spoiled.partial.factor, *_NEW_DRAWN))))

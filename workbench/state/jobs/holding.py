@@ -31,7 +31,8 @@ MAX_BEADS = 6000
 """More points than this are drawn as a surface."""
 _SURFEL_RADIUS = 1.35
 """In spacings. Discs of this size at random places cover all but a thousandth of a surface."""
-MAX_FACES = 200_000
+MAX_FACES = 500_000
+"""A mesh with more is drawn as samples. The surface of a dense scan has up to about as many."""
 WHOLE_CACHES: list[Any] = []
 """Other modules' caches that hold a whole file."""
 _FINGERPRINT_BYTES = 2**20

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from pfnet_core import Cloud, surface_of
-from pfnet_core.geometry import Mesh, Points
+from pfnet_core.geometry import Mesh, Points, as_position
 from pfnet_core.geometry.surface import scatter
 from pfnet_core.pipeline.repair import Repair, Survey
 from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
@@ -34,11 +34,7 @@ def with_findings(result: Result, survey: Survey, completed: Cloud | None) -> Re
     """With the surface of `completed`, if that is given."""
     layers, subject = result.layers, chosen(survey, result.request.choices.subject)
     objects = _lift_off_the_floor(result, survey, subject)
-    holes = tuple(
-        ListedHole(text, hole.centre, hole.kind not in ("mouth", "gap"))
-        for text, hole in zip(hole_lines(survey), survey.holes, strict=True)
-    )
-    if holes:
+    if holes := _listed(result, survey, objects):
         points = np.concatenate([hole.rim.points for hole in survey.holes])
         about = "Where the measured surface ends"
         layers[RIMS] = Layer(points, palette.SELECTED, 1.6 * layers[INPUT].radius, about)
@@ -58,6 +54,19 @@ def chosen(survey: Survey, subject: int | None) -> int | None:
 @lru_cache(maxsize=1)
 def surface(completed: Cloud, survey: Survey, subject: int | None) -> Mesh:
     return surface_of(completed, survey, None if subject is None else [subject])
+
+
+def _listed(result: Result, survey: Survey, objects: dict[int, Points]) -> tuple[ListedHole, ...]:
+    lines, listed = hole_lines(survey), list[ListedHole]()
+    if result.request.document.hint not in ("auto", "find"):  # their outcomes are for filling all
+        lines = [line.partition(":")[0] for line in lines]
+    for subject in survey.subjects:
+        middle = objects.get(subject.number, result.layers[INPUT].points).mean(axis=0)
+        for hole in subject.holes:
+            normal, may_skip = hole.rim.axes[:, 0], hole.kind not in ("mouth", "gap")
+            outward = as_position(normal * np.copysign(1, normal @ (hole.centre - middle)))
+            listed.append(ListedHole(lines[len(listed)], hole.centre, outward, may_skip))
+    return tuple(listed)
 
 
 def _lift_off_the_floor(result: Result, survey: Survey, subject: int | None) -> dict[int, Points]:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from pfnet_core.formats import WRITABLE
@@ -26,9 +26,13 @@ from workbench.tabs.view import View
 
 _MESHES = (".stl", ".ply", ".obj", ".glb")
 _MAX_LISTED = 200
+_NO_FILE = "Open a scan with Ctrl+O to make its surface."
+_SPOILED = "A test has no surface. Ctrl+0 ends it."
 
 
 class SurfacePanel(QWidget):
+    choice_offered = Signal()
+
     def __init__(self, session: Session, view: View, bar: ToolBar) -> None:
         super().__init__()
         self._session, self._view, act = session, view, partial(new_action, self)
@@ -44,6 +48,7 @@ class SurfacePanel(QWidget):
         self.holes.setWordWrap(True)
         self.holes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.holes.itemChanged.connect(self._skip)
+        self.holes.itemClicked.connect(self._face)
         self._floor = act("Put the floor back", "Shift+P", self._toggle_floor, checkable=True)
         self._rims = act(
             "Show and number the rims", "Shift+N", partial(session.toggle, RIMS), checkable=True
@@ -64,7 +69,7 @@ class SurfacePanel(QWidget):
             row(new_button(self._floor, self._floor.text()), new_button(self.saving[1], "Save…")),
             self.finds_floor,
             new_label("\nHOLES", "heading"),
-            new_label("Untick one to leave it open.", "faint"),
+            new_label("Click one to see it; untick to leave it open.", "faint"),
             self.holes,
             new_button(self._rims, self._rims.text()),
             new_label("\nSURFACE", "heading"),
@@ -92,6 +97,11 @@ class SurfacePanel(QWidget):
         skipped = item.checkState() == Qt.CheckState.Unchecked
         self._session.skip(self.holes.row(item) + 1, skipped=skipped)
 
+    def _face(self, item: QListWidgetItem) -> None:
+        session, view, hole = self._session, self._view, self._listed[self.holes.row(item)]
+        view.set_camera(view.camera.looking_from(view.direction_of(hole.outward)))
+        session.show(session.look.restyled(RIMS, visible=True))
+
     def _save(self, layer: str, suffixes: tuple[str, ...]) -> None:
         if file := self._session.document.file:
             source, subject = Path(file.path), self._session.choices.subject
@@ -117,9 +127,9 @@ class SurfacePanel(QWidget):
             action.setChecked(layer in shown)
         self.finds_floor.setChecked(document.finds_floor)
         self._surface.setChecked(choices.surface)
-        usual = (
-            "No floor was found." if found else "" if is_file else "This is for a file of yours."
-        )
+        usual = "No floor was found." if found else ""
+        if not is_file:
+            usual = _SPOILED if document.file else _NO_FILE
         found = found or Findings()
         self.about_floor.setText(found.floor or usual)
         about = found.surface and f"{found.surface.capitalize()}, in the file's units."
@@ -142,6 +152,7 @@ class SurfacePanel(QWidget):
         if len(numbers) > 1 and not self._offered_choice:
             self._offered_choice = True
             self._view.tools.take(Tool.CHOOSE)
+            self.choice_offered.emit()
 
     def _list_holes(self, holes: tuple[ListedHole, ...]) -> None:
         states, skipped = Qt.CheckState, self._session.document.skipped

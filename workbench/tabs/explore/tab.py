@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QPushButton, QTabWidget, QWidget
 
 from workbench.state.document import ScanFile
@@ -21,6 +22,9 @@ from workbench.tabs.explore.tool_bar import ToolBar
 from workbench.tabs.tab import Menus, Tab, side_panel, stacked
 from workbench.tabs.view import View
 from workbench.viewer.renderer import Renderer
+
+_SHAPES, _PREPARE, _MODEL, _SURFACE = range(4)
+_NAME_WIDTH = 190
 
 
 class ExploreTab(Tab):
@@ -46,10 +50,10 @@ class ExploreTab(Tab):
         self.pages.addTab(side_panel(self.prepare_panel), "Prepare")
         self.pages.addTab(side_panel(self.architecture), "Model")
         self.pages.addTab(side_panel(self.surface_panel), "Surface")
-        self.browser.search_wanted.connect(partial(self.pages.setCurrentIndex, 0))
-        self._model = new_action(
-            self, "The model's architecture", "F6", partial(self.pages.setCurrentIndex, 2)
-        )
+        turn_to = self.pages.setCurrentIndex
+        self.browser.search_wanted.connect(partial(turn_to, _SHAPES))
+        self.surface_panel.choice_offered.connect(partial(turn_to, _SURFACE))
+        self._model = new_action(self, "The model's architecture", "F6", partial(turn_to, _MODEL))
         self.swap = new_action(
             self, "Back to the other document", "Ctrl+Tab", session.swap, icon="swap-horizontal"
         )
@@ -107,11 +111,12 @@ class ExploreTab(Tab):
         )
         self.swap.setEnabled(aside is not None)
         self._swap_button.setVisible(aside is not None)
-        self.swap.setIconText(
-            f"Back to {aside.document.name[:24]}".replace("&", "&&") if aside else ""
+        name = self.fontMetrics().elidedText(
+            aside.document.name if aside else "", Qt.TextElideMode.ElideMiddle, _NAME_WIDTH
         )
-        if is_file != self._was_file and self.pages.currentIndex() < 2:
-            self.pages.setCurrentIndex(is_file)
+        self.swap.setIconText(f"Back to {name}".replace("&", "&&"))
+        if is_file != self._was_file and self.pages.currentIndex() != _MODEL:
+            self.pages.setCurrentIndex(_PREPARE if is_file else _SHAPES)
         self._was_file = is_file
 
     def _ask_for_columns(self, path: str, question: str) -> None:
