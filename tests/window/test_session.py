@@ -557,3 +557,6 @@ def test_an_object_is_chosen_off_its_floor_and_saved_as_a_surface(workspace, ope
     session.skip(1, skipped=True)
     assert workspace.settle().findings.holes[0].text.endswith("skipped")
     assert (session.result.count, workspace.failures) == (0, [])
+    beside_each = tuple(tuple(points[labels == number][0]) for number in (1, 2))
+    session.edit(Accept(beside_each, 2), hint=None)
+    assert_allclose(workspace.settle().layers["accepted"].points, beside_each[:1], atol=1e-5)

@@ -295,6 +295,7 @@ def test_a_listed_hole_is_turned_to_and_claims_no_fill_while_another_is_marked(
     write_cloud(tmp_path / "ball.ply", Cloud(points[intact]))
     user = launch(tmp_path / "ball.ply")
     session, panel = user.session, user.tab.surface_panel
+    first = user.view.camera.yaw, user.view.camera.pitch
     user.tab.pages.setCurrentIndex(3)
     for row, centre in enumerate(centres):
         user.click(
@@ -313,6 +314,10 @@ def test_a_listed_hole_is_turned_to_and_claims_no_fill_while_another_is_marked(
     user.library.open("samples")
     user.settle()
     assert user.tab.browser.isVisible()
+    user.window.files.open(str(tmp_path / "ball.ply"))
+    assert (user.view.camera.yaw, user.view.camera.pitch) != first
+    user.settle()
+    assert (user.view.camera.yaw, user.view.camera.pitch) == first
 
 
 def test_a_scan_is_posed_cleaned_completed_and_reopened(launch, chair, tmp_path, monkeypatch):

@@ -47,6 +47,7 @@ class Session:
     """Whatever a model's answer depends on may have changed."""
     opened = Signal()
     reframed = Signal()
+    another_file_opened = Signal()
     grown = Signal(int)
     """The stages after so many are new, and may be animated."""
     cut_completed = Signal()
@@ -153,6 +154,7 @@ class Session:
 
         def take(sample: Sample) -> None:
             document, is_back = sample.document, work is self.aside
+            is_other = document.file and document.name != self.document.name
             if self.sample and bool(document.file) != bool(self.document.file):
                 self.aside = self.work
             self.aside = aside or self.aside
@@ -166,6 +168,8 @@ class Session:
             self._adopt(sample)
             self.opened.emit()
             if not keeps_camera:
+                if is_other and not is_back:
+                    self.another_file_opened.emit()
                 self.reframed.emit()
                 then = self.cut_completed if document.is_crop else self.reframed
                 self.answers.afterwards = [then.emit]

@@ -29,6 +29,7 @@ from workbench.tabs.overlays import Overlay, on_screen
 from workbench.tabs.part_legend import PartLegend
 from workbench.tabs.tools import Tools
 from workbench.theme import Theme
+from workbench.viewer.camera import Camera
 from workbench.viewer.picking import pick
 from workbench.viewer.renderer import Renderer
 from workbench.viewer.viewport import Viewport
@@ -56,6 +57,7 @@ class View(Viewport):
         for signal in (session.changed, self._comparison.changed):
             signal.connect(self._rebuild)
         session.reframed.connect(self.frame_all)
+        session.another_file_opened.connect(self._look_as_at_first)
         session.grown.connect(self.grow)
 
     @property
@@ -181,6 +183,9 @@ class View(Viewport):
     def showEvent(self, event: QEvent) -> None:
         self._drawn = None
         self._rebuild()
+
+    def _look_as_at_first(self) -> None:
+        self.set_camera(replace(self.camera, yaw=Camera.yaw, pitch=Camera.pitch))
 
     def _result_in(self, pane: int) -> Result | None:
         comparison = self._comparison

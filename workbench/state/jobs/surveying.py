@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+import scipy
 
 from pfnet_core import Cloud, surface_of
 from pfnet_core.geometry import Mesh, Points, as_position
@@ -15,6 +16,7 @@ from pfnet_core.surfaces.surfels import unit
 from workbench.state import palette
 from workbench.state.jobs.holding import MAX_FACES, WHOLE_CACHES, frame_of, points_layer
 from workbench.state.layers import (
+    ACCEPTED,
     FILLED,
     FLOOR,
     INPUT,
@@ -79,18 +81,20 @@ def _lift_off_the_floor(result: Result, survey: Survey, subject: int | None) -> 
     if not own.any():
         return {}
     grey = replace(given, colour=palette.GROUND, natural="")
-    layers[INPUT] = given[own]
-    if given.normals is not None:  # a floor's far end is sparser than what stands near the sensor
-        standing = given.points[labels > 0]
-        radius = min(points_layer(standing, "", frame_of(standing), 0).radius, given.radius)
-        for name in layers.keys() & {INPUT, RESULT}:
-            layers[name].radius *= radius / given.radius
+    layers[INPUT], standing = given[own], given.points[labels > 0]
     about = "What the objects stand on, and all else that belongs to none of them"
     layers[FLOOR] = replace(grey[labels <= floors.FLOOR], about=about, visible=False)
     if (others := (labels > 0) & ~own).any():
         layers[OTHERS] = replace(grey[others], about="The objects that are not chosen")
     if subject and isinstance(result.completion, Repair) and RESULT in layers:
         layers[RESULT] = layers[RESULT][result.completion.objects == subject]
+    if subject and ACCEPTED in layers:
+        nearest = scipy.spatial.KDTree(standing).query(layers[ACCEPTED].points)[1]
+        layers[ACCEPTED] = layers[ACCEPTED][labels[labels > 0][nearest] == subject]
+    if given.normals is not None:  # a floor's far end is sparser than what stands near the sensor
+        scale = min(points_layer(standing, "", frame_of(standing), 0).radius / given.radius, 1)
+        for name in layers.keys() & {INPUT, RESULT, ACCEPTED, OTHERS}:
+            layers[name] = replace(layers[name], radius=scale * layers[name].radius)
     points = {each.number: given.points[labels == each.number] for each in survey.subjects}
     return {n: own[:: len(own) // _PICKED + 1] for n, own in points.items() if len(own)}
 
