@@ -101,6 +101,7 @@ def reconstruct(
     _hollow(field, grid, places, sights, doors)
     if (bare := _bare(field, grid, surfels, known)[owners]).any():
         np.maximum(field, _shell(grid.shape, places[bare], areas[bare]), out=field)
+    field = scipy.ndimage.grey_closing(field, 3)  # a pinhole of a cell or two is noise
     vertices, triangles = _without_specks(*_contour(field, grid), surfels.points[:known], grid.cell)
     vertices = _smoothed(vertices, triangles)
     # Smoothing overshoots a little at the foot.

@@ -153,6 +153,12 @@ def test_a_sheet_and_a_wire_are_kept_and_a_mouth_stays_open():
     assert gaps(np.array([[0, 0, 2.0]]), vertices) > 0.8
 
 
+def test_chance_gaps_between_a_sheets_points_leave_few_pinholes():
+    points = sheet() + np.random.default_rng(0).normal(0, 0.003, (6000, 3))
+    vertices, triangles = reconstruct(points, NONE)
+    assert (2 - len(vertices) + len(triangles) / 2) / 2 < 5  # the genus, by Euler's formula
+
+
 @settings(max_examples=12)
 @given(seeds, st.integers(1, 6), st.booleans())
 def test_any_holes_of_a_mesh_are_stitched_to_a_closed_one(seed, count, split):
