@@ -142,7 +142,7 @@ def _has_a_foot(rim: Rim, surfels: Surfels) -> bool:
 def _is_outline(rim: Rim, sights: Sequence[Sight]) -> bool:
     """Whether the surface turns away from every sensor here, as it does inside a frame of tubes."""
     facing = [sight.towards(rim.centre) @ rim.axes[:, 0] for sight in sights]
-    return rim.is_steep and max(facing, default=0) < -_GRAZING
+    return bool(rim.is_steep and max(facing, default=0) < -_GRAZING)
 
 
 def _is_framed(rim: Rim, surfels: Surfels) -> bool:
