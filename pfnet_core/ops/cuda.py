@@ -12,16 +12,13 @@ MAX_HELD_POINTS = 8192
 
 
 def has_triton(*batches: Tensor) -> bool:
-    return all(each.is_cuda and each.dtype == torch.float32 for each in batches) and _triton_runs()
-
-
-@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
-def _triton_runs() -> bool:
-    return _try_triton()
+    if not all(each.is_cuda and each.dtype == torch.float32 for each in batches):
+        return False
+    return torch.compiler.is_compiling() or _triton_runs()  # the compiler needs Triton itself
 
 
 @cache
-def _try_triton() -> bool:
+def _triton_runs() -> bool:
     if not find_spec("triton"):
         return False
     try:

@@ -120,6 +120,16 @@ def test_importing_loads_neither_torch_nor_open3d(module):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_a_completion_does_not_load_torchs_compiler():
+    """That takes seconds."""
+    code = (
+        "import sys, numpy, pfnet_core;"
+        "pfnet_core.load_model(device='cpu').complete(numpy.random.rand(900, 3), (0, 0, 0));"
+        "sys.exit('torch._dynamo' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
 @pytest.mark.parametrize("seed", [-1, 0.5])
 def test_a_seed_that_cannot_be_used_is_named(model, chair, seed):
     with pytest.raises(PFNetError, match="seed must be an integer of 0 or more"):
