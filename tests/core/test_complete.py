@@ -120,6 +120,11 @@ def test_importing_loads_neither_torch_nor_open3d(module):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_the_window_starts_without_matplotlib():
+    code = "import sys, workbench.window; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
 def test_a_completion_does_not_load_torchs_compiler():
     """That takes seconds."""
     code = (

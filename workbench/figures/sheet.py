@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -14,7 +13,6 @@ from workbench.state.palette import along
 from workbench.theme import LIGHT
 from workbench.viewer.camera import Camera, best_columns
 
-_FONTS = Path(matplotlib.get_data_path(), "fonts/ttf")
 _LINE = 1.35
 
 
@@ -88,4 +86,8 @@ def draw_legend(legend: Legend, width: int, size: float) -> Image.Image:
 
 
 def font(size: float, *, bold: bool = False) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(_FONTS / f"DejaVuSans{'-Bold' * bold}.ttf", size)
+    from matplotlib import get_data_path  # it would add a fifth of a second to the start
+
+    return ImageFont.truetype(
+        Path(get_data_path(), "fonts/ttf") / f"DejaVuSans{'-Bold' * bold}.ttf", size
+    )

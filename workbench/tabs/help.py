@@ -32,7 +32,7 @@ _PAGES = (
 _PICTURE_WIDTH = 760
 _STEPS = (
     "Blue is what the model is given, and the warm colours are what it adds. "
-    "Click the shape to cut another piece away, or drag the ring.",
+    "With Cut chosen above the view, a click takes a piece away, and the ring drags it.",
     "Depth and Lidar, on the right, scan the shape from where you look. "
     "Drag to orbit, and see how the hidden side is filled.",
     "Model, on the left, draws the network: click a stage to see it. "
