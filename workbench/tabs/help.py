@@ -88,12 +88,17 @@ class Manual(QDialog):
         elif url.path().endswith(".md") and Path(url.toLocalFile()).is_file():
             self.page.setSource(url)
             # Qt gives Markdown's headings no anchors.
-            document, slug = self.page.document(), url.fragment().replace("-", " ")
+            document, anchor = self.page.document(), url.fragment()
             blocks = map(document.findBlockByNumber, range(document.blockCount()))
             headings = (each for each in blocks if each.blockFormat().headingLevel())
-            if block := next((each for each in headings if each.text().lower() == slug), None):
+            if block := next((each for each in headings if _anchor(each.text()) == anchor), None):
                 top = document.documentLayout().blockBoundingRect(block).top()
                 self.page.verticalScrollBar().setValue(round(top))
+
+
+def _anchor(heading: str) -> str:
+    """As GitHub makes it."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 class _Page(QTextBrowser):
