@@ -76,7 +76,9 @@ def spread(points: Points, count: int, seed: int, *, whole: bool) -> tuple[Point
     patches = points[neighbours] - points[neighbours].mean(axis=1, keepdims=True)
     tangents = np.linalg.eigh(patches.mT @ patches)[1][..., 1:]
     radii = _DISC_REACH * np.minimum(gaps[:, 3], 1.3 * np.median(gaps[:, 3]))
-    sources = rng.choice(len(points), count, p=radii**2 / (radii**2).sum())
+    # Evenly through the discs' areas, since chance would leave many of them empty.
+    areas = np.cumsum(radii**2)
+    sources = np.searchsorted(areas, (np.arange(count) + rng.random()) / count * areas[-1])
     reach, turn = radii[sources] * np.sqrt(rng.random(count)), rng.uniform(0, 2 * np.pi, count)
     steps = reach[:, None] * np.column_stack([np.cos(turn), np.sin(turn)])
     return points[sources] + np.einsum("nxt,nt->nx", tangents[sources], steps), sources
