@@ -19,7 +19,7 @@ from pfnet_core.evaluation.views import make_view
 from pfnet_core.geometry import as_position
 from pfnet_core.models import MIN_POINTS, SCAN_MODEL
 from pfnet_core.models.any_scan.calibration import WEIGHTS
-from pfnet_core.models.any_scan.fusion import Origin
+from pfnet_core.models.any_scan.evidence import Origin
 from pfnet_core.models.any_scan.model import AnyScanModel
 from pfnet_core.models.model import Model
 
@@ -59,12 +59,10 @@ def _rows(
         judged = [fusion.candidates(settle=True)]
         if hole:
             foreign = transform.normalise(other.complete(partial, hole).points)
-            judged.append(
-                (foreign, fusion.evidence(foreign, np.full(len(foreign), Origin.FOREIGN)))
-            )
+            judged.append((foreign, fusion.evidence(foreign, Origin.FOREIGN)))
         for points, evidence in judged:
             features, near = (
-                fusion.features(evidence),
+                evidence.features,
                 gaps(transform.restore(points), truth) < NEAR,
             )
             table = np.column_stack([*(features[name] for name in WEIGHTS), near])

@@ -5,12 +5,12 @@ from functools import partial
 from itertools import starmap
 
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor
 
-from benchmarks.clouds import chair, scan_of
+from benchmarks.clouds import chair
 from benchmarks.measuring import Result, race
 from pfnet_core import Frame, Pose, complete, load_model
+from pfnet_core.evaluation.views import make_view
 from pfnet_core.geometry import Points
 from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.loading import ready_models
@@ -18,6 +18,7 @@ from pfnet_core.models.model import Model
 from pfnet_core.models.pfnet.config import PAPER
 from pfnet_core.models.pfnet.layers import PooledMLP
 from pfnet_core.models.pfnet.network import PFNet
+from pfnet_core.models.region import spread
 from pfnet_core.ops.farthest import farthest_indices_plain
 from pfnet_core.sensors.crops import paper_crop
 
@@ -35,11 +36,11 @@ def measure(data: str) -> Iterator[Result]:
     for model, ours in zip(models, times, strict=True):
         work, goal = f"crop and complete, `{model.name}`", 2 if model.network is paper else 15
         yield Result(work, "plain `pfnet-paper`", ours, plain, at_least=goal)
-    scan = scan_of(chair(), 200_000)
-    scan = scan[scan[:, 2].argsort()[:100_000]] @ Rotation.from_rotvec((1, 2, 3)).as_matrix()
+    view = make_view(chair(), "view-any-pose").partial
+    scan, _ = spread(view, 100_000, seed=0, whole=True)
     (ours,) = race(lambda: complete(scan, device="cpu"), repeats=1)
     yield Result(
-        "a tilted scan of 100,000 points, with no options", "a second", ours, 1000, at_most=1
+        "a tilted view of 100,000 points, with no options", "a second", ours, 1000, at_most=1
     )
 
 

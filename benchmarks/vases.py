@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Points
-from pfnet_core.surfaces.surfels import Values
+from pfnet_core.geometry.vectors import Values
 
 HEIGHT, NOISE = 0.6, 0.0004
 PROFILES: dict[str, Callable[[Values], Values]] = {

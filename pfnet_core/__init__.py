@@ -6,7 +6,7 @@ Importing this package does not import torch; `complete` and `load_model` do.
 from pfnet_core.errors import NotAnObjectError, PFNetError
 from pfnet_core.formats import read_cloud, write_cloud
 from pfnet_core.geometry import Cloud, Crop, Frame, Mesh, Pose
-from pfnet_core.models import Completion, load_locator, load_model
+from pfnet_core.models import Completion, load_locator, load_model, load_orienter
 from pfnet_core.pipeline.attributes import completed
 from pfnet_core.pipeline.complete import complete
 from pfnet_core.pipeline.meshing import surface_of
@@ -25,6 +25,7 @@ __all__ = [
     "completed",
     "load_locator",
     "load_model",
+    "load_orienter",
     "read_cloud",
     "surface_of",
     "with_new_points",

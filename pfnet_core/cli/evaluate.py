@@ -29,7 +29,8 @@ from pfnet_core.evaluation.protocols import Protocol, is_pair
 from pfnet_core.evaluation.results import save_inputs
 from pfnet_core.evaluation.scoreboard import Scoreboard
 from pfnet_core.evaluation.suite import Suite
-from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL, load_locator, load_model
+from pfnet_core.models import DEFAULT_MODEL, SCAN_MODEL, load_locator, load_model, load_orienter
+from pfnet_core.models.any_scan.model import AnyScanModel
 from pfnet_core.models.registry import all_models
 
 REPEATABLE = ("--model", "--results", "--out")
@@ -65,6 +66,8 @@ class Evaluate:
     """Score the network's own points, with their haze and specks, where the model settles them."""
     locator: str | None = None
     """For blind: a locator's weights or run folder, in place of the bundled one."""
+    orienter: str | None = None
+    """For any-scan: an orienter's weights or run folder, in place of the bundled one."""
     json: bool = False
     """Print JSON in place of the table."""
     format: Literal["csv", "md", "tex"] | None = None
@@ -112,8 +115,11 @@ def _check_methods(sources: Sequence[str], folders: Sequence[Path], options: Eva
     for folder in folders:
         if str(folder) in all_models() and not folder.is_dir():
             raise PFNetError(f"{folder} is a model: give it to --model.")
-    if not sources and (folders or options.save_inputs) and (options.raw or options.locator):
-        raise PFNetError("--raw and --locator change what a model does, and no --model is given.")
+    changed = options.raw or options.locator or options.orienter
+    if not sources and (folders or options.save_inputs) and changed:
+        raise PFNetError(
+            "--raw, --locator and --orienter change what a model does, and no --model is given."
+        )
     if options.save_inputs and options.out and not (sources or folders):
         raise PFNetError("--out needs a --model or --results to score.")
 
@@ -124,6 +130,10 @@ def _model(source: str, options: Evaluate) -> ModelMethod:
         model.settles = False
     if options.locator:
         model.locator = load_locator(options.locator, options.device)
+    if options.orienter:
+        if not isinstance(model, AnyScanModel):
+            raise PFNetError(f"--orienter is for any-scan, and {source} is a hole model.")
+        model.orienter = load_orienter(options.orienter, options.device)
     return ModelMethod(source, model, give_category=options.give_category)
 
 

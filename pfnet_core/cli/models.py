@@ -39,6 +39,8 @@ def main(argv: Sequence[str]) -> None:
                 notes.append(f"{spec.name} is scored on the first {count} shapes of each category.")
             if "located" in scores:
                 notes.append(f"{spec.name}, under blind: {Located(**scores['located'])}.")
+            if upright := scores.get("percent_upright"):
+                notes.append(f"{spec.name}, under view-any-pose: {upright:.1f}% stand upright.")
         table.add_row(spec.name, spec.summary, f"{parameters:,}", *cells)
     show([table, *notes])
     if views.row_count:

@@ -32,6 +32,10 @@ class View:
     """The true one."""
     pose_told: bool
 
+    def is_upright(self, found: Pose) -> bool:
+        cosine = found.rotation[1] @ self.pose.rotation[1]
+        return bool(cosine > np.cos(np.radians(UPRIGHT_DEGREES)))
+
 
 def make_view(shape: Shape, protocol: ViewProtocol) -> View:
     """Both protocols see a shape from the same place, which follows from its seed."""
@@ -70,8 +74,7 @@ def score_view(model: "Model", view: View) -> ScanScore:
         return score
     upright = named = False
     if result:
-        cosine = result.pose.rotation[1] @ view.pose.rotation[1]
-        upright = bool(cosine > np.cos(np.radians(UPRIGHT_DEGREES)))
+        upright = view.is_upright(result.pose)
         named = result.predicted_category == known_category(view.entry.category)
     return replace(
         score,

@@ -4,7 +4,13 @@ Only `load_model` and the modules that define networks import torch.
 """
 
 from pfnet_core.models.completion import MIN_POINTS, Completion, HoleEstimate
-from pfnet_core.models.loading import DEFAULT_MODEL, SCAN_MODEL, load_locator, load_model
+from pfnet_core.models.loading import (
+    DEFAULT_MODEL,
+    SCAN_MODEL,
+    load_locator,
+    load_model,
+    load_orienter,
+)
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -14,4 +20,5 @@ __all__ = [
     "HoleEstimate",
     "load_locator",
     "load_model",
+    "load_orienter",
 ]

@@ -12,12 +12,15 @@ from pfnet_core.storage.run_folder import RunFolder
 if TYPE_CHECKING:
     from pfnet_core.models.locator.model import Locator
     from pfnet_core.models.model import Model
+    from pfnet_core.models.orienter.model import Orienter
     from pfnet_core.models.trained import Trained
 
 DEFAULT_MODEL = "attention-pyramid"
 """For a hole in an upright shape."""
 SCAN_MODEL = "any-scan"
-DEFAULT_LOCATOR = "locator"
+
+_COMPLETING = "complete", "shapes"
+_JOBS = {Kind.LOCATOR: ("locate", "holes"), Kind.ORIENTER: ("find", "poses")}
 
 
 def load_model(source: str | Path | None = None, device: str = "auto") -> "Model":
@@ -27,18 +30,24 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> "Model
         source: by default, the best bundled model for a hole in an upright shape.
         device: "cpu", "cuda", "cuda:1", "mps", or "auto" for the best there is.
     """
-    loaded = load_any(source or DEFAULT_MODEL, device)
-    if all_models()[loaded.name].kind is Kind.LOCATOR:
-        raise PFNetError(f"{source} locates holes, and does not complete them.")
-    return cast("Model", loaded)
+    return cast("Model", _load_for(_COMPLETING, source or DEFAULT_MODEL, device))
 
 
 def load_locator(source: str | Path | None = None, device: str = "auto") -> "Locator":
     """The same for what finds holes: by default, the bundled locator."""
-    loaded = load_any(source or DEFAULT_LOCATOR, device)
-    if all_models()[loaded.name].kind is not Kind.LOCATOR:
-        raise PFNetError(f"{source} completes holes, and does not locate them.")
-    return cast("Locator", loaded)
+    return cast("Locator", _load_for(_JOBS[Kind.LOCATOR], source or "locator", device))
+
+
+def load_orienter(source: str | Path | None = None, device: str = "auto") -> "Orienter":
+    """The same for what finds poses: by default, the bundled orienter."""
+    return cast("Orienter", _load_for(_JOBS[Kind.ORIENTER], source or "orienter", device))
+
+
+def _load_for(job: tuple[str, str], source: str | Path, device: str) -> "Trained":
+    loaded = load_any(source, device)
+    if (own := _JOBS.get(all_models()[loaded.name].kind, _COMPLETING)) != job:
+        raise PFNetError(f"{source} {own[0]}s {own[1]}, and does not {' '.join(job)}.")
+    return loaded
 
 
 def load_any(source: str | Path, device: str = "auto") -> "Trained":

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from pfnet_core.errors import NotFiniteError, PFNetError
+from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Transform
 from pfnet_core.models.completion import Completion, Count, check_count
 from pfnet_core.models.loading import load_locator
@@ -81,10 +81,6 @@ class Model(Trained, ABC):
         framed = (torch.from_numpy(transform.normalise(each)).float()[None] for each in slices)
         logits = (labelling.at(each.to(self.device)) for each in framed)
         return np.concatenate([likeliest_parts(each, category) for each in logits])
-
-    def _check_finite(self, level: Points) -> None:
-        if not np.isfinite(level).all():
-            raise NotFiniteError(f"The weights of {self.name} give points that are not finite.")
 
 
 def first_of(batch: Tensor) -> NDArray[Any]:

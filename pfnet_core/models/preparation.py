@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Indices, Points, Transform, as_points
+from pfnet_core.geometry import Frame, Indices, Points, Transform, as_points
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.geometry.points import rows_of
 from pfnet_core.models.completion import MIN_POINTS
@@ -56,3 +56,9 @@ def prepare_input(
     return NetworkInput(
         framed[order], torch.from_numpy(transform.normalise(hole)).float(), rows[order]
     )
+
+
+def even_sample(points: Points, size: int, seed: int) -> Points:
+    """`size` of `points` in farthest-point order, which starts again if there are too few."""
+    rough, rng = Transform(Frame.of_complete(points)), np.random.default_rng(seed)
+    return points[prepare_input(points, rough.frame.centre, rough, size, rng).rows]

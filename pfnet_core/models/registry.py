@@ -10,6 +10,7 @@ from pfnet_core.models.attention import spec as attention
 from pfnet_core.models.grjointnet import spec as grjointnet
 from pfnet_core.models.locator import spec as locator
 from pfnet_core.models.mirror import spec as mirror
+from pfnet_core.models.orienter import spec as orienter
 from pfnet_core.models.pfnet import spec as pfnet
 from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.spec import Kind, ModelSpec
@@ -23,6 +24,7 @@ _OWN = (
     *grjointnet.SPECS,
     *mirror.SPECS,
     *locator.SPECS,
+    *orienter.SPECS,
 )
 
 

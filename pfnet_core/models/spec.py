@@ -23,6 +23,8 @@ class Kind(Enum):
     """Completes without learning."""
     LOCATOR = auto()
     """Learns to find the hole."""
+    ORIENTER = auto()
+    """Learns to stand a scan up."""
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.utils._pytree import tree_map_only
 
+from pfnet_core.errors import NotFiniteError
 from pfnet_core.models.network import Prediction, Predictor
 from pfnet_core.models.preparation import NetworkInput
 from pfnet_core.ops import Replayed
@@ -58,6 +61,10 @@ class Trained:
                 return self.network(*inputs)
             weights = next(self.network.parameters()).data_ptr()
             return self._replayed(*inputs, key=(threading.get_ident(), weights))
+
+    def _check_finite(self, answer: ArrayLike) -> None:
+        if not np.isfinite(np.asarray(answer)).all():
+            raise NotFiniteError(f"The weights of {self.name} give numbers that are not finite.")
 
     @cached_property
     def _replayed(self) -> Replayed[Prediction]:

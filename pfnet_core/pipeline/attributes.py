@@ -8,6 +8,7 @@ import numpy as np
 from pfnet_core.geometry import Cloud, Indices, Points
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers
 from pfnet_core.geometry.outliers import outliers
+from pfnet_core.geometry.vectors import Mask, dot
 from pfnet_core.models import MIN_POINTS, SCAN_MODEL, load_model
 from pfnet_core.pipeline.repair import Repair, Subject, Survey
 from pfnet_core.scans.filling import SAMPLE_SIZE, sample_rows, spread_labels, with_new_points
@@ -16,7 +17,7 @@ from pfnet_core.surfaces.normals import outward_normals
 from pfnet_core.surfaces.painting import paint
 from pfnet_core.surfaces.reconstruction import joined
 from pfnet_core.surfaces.stitching import vertex_normals
-from pfnet_core.surfaces.surfels import Mask, Surfels, distinct, dot, tree_of
+from pfnet_core.surfaces.surfels import Surfels, distinct, tree_of
 from pfnet_core.taxonomy import UNLABELLED
 
 if TYPE_CHECKING:

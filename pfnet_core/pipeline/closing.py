@@ -3,12 +3,13 @@
 import numpy as np
 
 from pfnet_core.geometry import Indices, Points
+from pfnet_core.geometry.vectors import Mask
 from pfnet_core.pipeline.repair import Subject
 from pfnet_core.scans.filling import sample_rows
 from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.lining import lined
 from pfnet_core.surfaces.stitching import Border, faces_around, find_borders, stitched, welded
-from pfnet_core.surfaces.surfels import Mask, tree_of
+from pfnet_core.surfaces.surfels import tree_of
 
 _MAX_GUIDES = 20_000
 

@@ -1,6 +1,7 @@
 """The whole way from a capture to what it lacks, for the command and the window alike."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from pathlib import Path
@@ -23,11 +24,10 @@ from pfnet_core.models.completion import (
 from pfnet_core.pipeline.isolate import check_no_room, check_single_object
 from pfnet_core.pipeline.repair import Repair
 from pfnet_core.scans.filling import sample_rows, spread_labels
-from pfnet_core.scans.posing import stood_on
 from pfnet_core.surfaces.floors import Layout, find_layout
 from pfnet_core.surfaces.free_space import Sight
 from pfnet_core.surfaces.stitching import Border, find_borders, welded
-from pfnet_core.surfaces.surfels import distinct
+from pfnet_core.surfaces.surfels import Surfels, distinct
 from pfnet_core.taxonomy import UNLABELLED
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 DETAIL_SIZE = 300_000
 """How many of a capture's points its floor, holes and surface are found from."""
-_MIN_FLOOR_BORDER = 0.4
+_MAX_SURFELS, _MIN_FLOOR_BORDER = 40_000, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +191,9 @@ def _repair(points: Points, number: int, task: _Task, skipped: set[int]) -> Repa
     from pfnet_core.pipeline.sights import evident_sight, possible_viewpoints
 
     sample, floor = points[sample_rows(len(points))], task.layout.floor if task.layout else None
-    proposal = _propose(sample, task)
+    with ThreadPoolExecutor(1) as beside:  # the networks leave a core idle for most of their time
+        surfels = beside.submit(Surfels.resolving, points, _MAX_SURFELS)
+        proposal = _propose(sample, task)
     factor = len(points) / len(sample)
     proposal = replace(proposal, matching_count=round(factor * proposal.matching_count))
     viewpoints = possible_viewpoints(sample, floor) if task.hole is None else sample[:0]
@@ -199,7 +201,8 @@ def _repair(points: Points, number: int, task: _Task, skipped: set[int]) -> Repa
     borders = task.borders
     if borders and task.layout:
         borders = [b for b in borders if np.mean(task.layout.labels(b.rim.points) == number) > 0.5]
-    evidence = Evidence(number, points, floor, sights, bool(len(viewpoints)), borders)
+    one_sided = bool(len(viewpoints))
+    evidence = Evidence(number, surfels.result(), len(points), floor, sights, one_sided, borders)
     repair = refine(proposal, evidence, skipped, patches=scan_model_for(task.model) is task.model)
     if task.finished:
         repair = repair.taking(np.arange(0))
@@ -215,7 +218,7 @@ def _repair(points: Points, number: int, task: _Task, skipped: set[int]) -> Repa
 def _propose(sample: Points, task: _Task) -> Completion:
     model, scan_model, pose = task.model, scan_model_for(task.model), task.pose
     if pose is None and task.layout:
-        pose = stood_on(scan_model.orient(sample, seed=task.seed), task.layout.floor.up)
+        pose = scan_model.orient(sample, up=task.layout.floor.up, seed=task.seed)
     told: dict[str, Any] = {"category": task.category, "seed": task.seed}
     if scan_model is model or task.hole is None:
         overview = scan_model.propose(sample, task.hole, pose=pose, **told)

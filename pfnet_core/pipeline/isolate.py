@@ -8,8 +8,9 @@ import scipy
 from pfnet_core.errors import NotAnObjectError
 from pfnet_core.geometry import Frame, Indices, Points
 from pfnet_core.geometry.outliers import outliers
+from pfnet_core.geometry.vectors import principal_axes
 from pfnet_core.surfaces.planes import heights_over, hull_depths, large_planes
-from pfnet_core.surfaces.surfels import Surfels, principal_axes
+from pfnet_core.surfaces.surfels import Surfels
 
 _CELL = 0.02
 """Points are thinned to one a cell, so that shares are of area. The scan's radius is 1."""

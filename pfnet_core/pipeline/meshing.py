@@ -14,6 +14,7 @@ from pfnet_core.geometry import Cloud, Indices, Mesh, Points
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import ADDED, COLOUR, NORMAL, Fields, padded, taken
 from pfnet_core.geometry.outliers import outliers
+from pfnet_core.geometry.vectors import Mask
 from pfnet_core.models import MIN_POINTS
 from pfnet_core.pipeline.attributes import labels_of
 from pfnet_core.pipeline.closing import closing_faces
@@ -23,7 +24,7 @@ from pfnet_core.scans.filling import Method, sample_rows
 from pfnet_core.surfaces.painting import paint
 from pfnet_core.surfaces.reconstruction import reconstruct
 from pfnet_core.surfaces.stitching import vertex_normals
-from pfnet_core.surfaces.surfels import Mask, distinct, spacing_of, tree_of
+from pfnet_core.surfaces.surfels import distinct, spacing_of, tree_of
 
 _CARRIED = (*COLOUR, "alpha", "part", "object")
 _REACH = 4.0

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Frame, Indices, Points
+from pfnet_core.geometry.vectors import Mask, unit
 from pfnet_core.models.any_scan.mirrors import find_mirrors
 from pfnet_core.models.completion import MIN_CONFIDENCE, Completion
 from pfnet_core.models.region import spread_indices
@@ -18,9 +19,9 @@ from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.holes import Hole, find_holes
 from pfnet_core.surfaces.patches import Patch
 from pfnet_core.surfaces.stitching import Border
-from pfnet_core.surfaces.surfels import Mask, Surfels, tree_of, unit
+from pfnet_core.surfaces.surfels import Surfels, tree_of
 
-_MAX_SURFELS, _MIRROR_POINTS = 40_000, 2048
+_MIRROR_POINTS = 2048
 _NEAR, _FREE_MARGIN, _SEAM, _BESIDE_PATCH = 0.03, 0.015, 0.05, 0.05
 """In the object's radius."""
 _STITCHED = 0.3
@@ -35,8 +36,9 @@ class Evidence:
     """What is known of one object without a network."""
 
     number: int
-    points: Points
-    """Distinct."""
+    surfels: Surfels
+    count: int
+    """Of the distinct points that they stand for."""
     floor: Floor | None
     sights: Sequence[Sight]
     one_sided: bool
@@ -52,8 +54,7 @@ def refine(
 
     Without `patches`, the network's points stand, if they are clear of the floor and free space.
     """
-    floor, sights = evidence.floor, evidence.sights
-    surfels = Surfels.resolving(evidence.points, _MAX_SURFELS)
+    surfels, floor, sights = evidence.surfels, evidence.floor, evidence.sights
     radius = Frame.of_complete(surfels.points).radius
     holes = find_holes(
         surfels, lambda: _mirror_planes(surfels.points), floor, sights, evidence.borders
@@ -96,7 +97,7 @@ def refine(
         evidence.number, proposal.pose, proposal.category, tuple(sights), tuple(holes), outcomes
     )
     repair = Repair.of(replace(proposal, points=guesses), subject).taking(np.flatnonzero(kept))
-    density = len(evidence.points) / surfels.areas.sum()
+    density = evidence.count / surfels.areas.sum()
     for patch in filter(None, (hole.patch for hole in holes)):
         repair = _with_patch(repair, patch, subject.number, density, radius)
     return repair

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from pfnet_core.geometry import Indices, Points, Pose, as_position
+from pfnet_core.geometry.vectors import Values
 from pfnet_core.models.completion import MAX_GENERATED, Completion, Count
 from pfnet_core.scans.edits import Accept, Piece
 from pfnet_core.scans.filling import Method
 from pfnet_core.surfaces.floors import Floor, Layout
 from pfnet_core.surfaces.free_space import Sight
 from pfnet_core.surfaces.holes import Hole
-from pfnet_core.surfaces.surfels import Values
 
 _BY_POINT = "points", "confidence", "parts", "methods", "objects", "weights"
 

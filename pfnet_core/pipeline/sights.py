@@ -3,10 +3,10 @@
 import numpy as np
 
 from pfnet_core.geometry import Cloud, Frame, Indices, Points
+from pfnet_core.geometry.vectors import unit
 from pfnet_core.models.any_scan.viewpoint import Viewpoints
 from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.free_space import Sight
-from pfnet_core.surfaces.surfels import unit
 
 _PROBES, _SEARCHED = 1000, 4000
 _MARGIN, _CAMERA_DISTANCES = 0.05, (0.5, 30)

@@ -9,7 +9,7 @@ from torch import Tensor
 from pfnet_core.sensors.draws import Draws
 
 _QUARTER = math.pi / 2
-_SQUARE, _UPRIGHT, _ON_A_SIDE = 0.47, 0.57, 0.69
+_SQUARE, _UPRIGHT, _ON_A_SIDE = 0.56, 0.65, 0.84
 """Where each kind of pose ends, of a lot from 0 to 1. The rest are turned anyhow."""
 
 

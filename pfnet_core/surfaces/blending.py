@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pfnet_core.geometry import Points
+from pfnet_core.geometry.vectors import dot
 from pfnet_core.surfaces.rims import Rim
-from pfnet_core.surfaces.surfels import NEIGHBOURS, Surfels, dot, tree_of
+from pfnet_core.surfaces.surfels import NEIGHBOURS, Surfels, tree_of
 
 _PARTNERS, _MIN_PARTNERS, _ANCHORS = 8, 3, 12
 _MIN_ALIGNMENT = 0.85

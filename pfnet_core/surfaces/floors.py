@@ -8,16 +8,15 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Frame, Indices, Points
+from pfnet_core.geometry.vectors import Values, tangents
 from pfnet_core.surfaces.planes import heights_over, hull_depths, large_planes, plane_through
 from pfnet_core.surfaces.surfels import (
     Surfels,
-    Values,
     cells_of,
     clusters,
     components,
     means_by,
     spacing_of,
-    tangents,
     thinned,
     tree_of,
 )

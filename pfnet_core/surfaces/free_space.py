@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Points
-from pfnet_core.surfaces.surfels import Mask, Values, tangents, tree_of, unit
+from pfnet_core.geometry.vectors import Mask, Values, tangents, unit
+from pfnet_core.surfaces.surfels import tree_of
 
 _RAYS, _SURROUNDING = 6, 20
 

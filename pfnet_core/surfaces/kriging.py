@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Points
-from pfnet_core.surfaces.surfels import Values
+from pfnet_core.geometry.vectors import Values
 
 _LENGTHS = 0.3, 1.0, 3.0
 _NOISE_SHARES = np.geomspace(1e-9, 10, 21)

@@ -6,8 +6,9 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Indices, Points
+from pfnet_core.geometry.vectors import unit
 from pfnet_core.surfaces.stitching import Border, find_borders, vertex_normals
-from pfnet_core.surfaces.surfels import components, unit
+from pfnet_core.surfaces.surfels import components
 
 _WALL, _MAX_WALL = 0.01, 0.2
 """In the vessel's length, and in its narrowest mouth's radius."""

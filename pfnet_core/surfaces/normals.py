@@ -4,7 +4,8 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Indices, Points
-from pfnet_core.surfaces.surfels import Surfels, Values, components, dot, tangents
+from pfnet_core.geometry.vectors import Values, dot, tangents
+from pfnet_core.surfaces.surfels import Surfels, components
 
 _DIRECTIONS = 24
 """Each is also looked along from the other end."""

@@ -5,7 +5,8 @@ import scipy
 
 from pfnet_core.geometry import Cloud, Points
 from pfnet_core.geometry.fields import COLOUR, Fields, has_numbers
-from pfnet_core.surfaces.surfels import Mask, Values, thinned, tree_of
+from pfnet_core.geometry.vectors import Mask, Values
+from pfnet_core.surfaces.surfels import thinned, tree_of
 
 _SITES, _NEIGHBOURS = 2000, 6
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Points
-from pfnet_core.surfaces.surfels import Values, dot, principal_axes
+from pfnet_core.geometry.vectors import Values, dot, principal_axes
 
 _TRIES = 96
 

@@ -7,17 +7,9 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Indices, Points
+from pfnet_core.geometry.vectors import Mask, dot, principal_axes, tangents, unit
 from pfnet_core.surfaces.planes import hull_depths
-from pfnet_core.surfaces.surfels import (
-    Mask,
-    Surfels,
-    components,
-    dot,
-    principal_axes,
-    tangents,
-    tree_of,
-    unit,
-)
+from pfnet_core.surfaces.surfels import Surfels, components, tree_of
 
 _MIN_ANGLE = np.radians(90)
 _PROBE, _CLEARANCE, _LINK = 0.9, 0.7, 1.8

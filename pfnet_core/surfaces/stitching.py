@@ -8,8 +8,9 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Indices, Points
+from pfnet_core.geometry.vectors import Values, dot, principal_axes, unit
 from pfnet_core.surfaces.rims import Rim
-from pfnet_core.surfaces.surfels import Surfels, Values, dot, principal_axes, tree_of, unit
+from pfnet_core.surfaces.surfels import Surfels, tree_of
 
 _MAX_INNER = 6000
 _PULL, _PULL_ROUNDS = 0.3, 4

@@ -9,9 +9,7 @@ import scipy
 from numpy.typing import NDArray
 
 from pfnet_core.geometry import Indices, Points
-
-Values = NDArray[np.floating]
-Mask = NDArray[np.bool_]
+from pfnet_core.geometry.vectors import Values, dot, principal_axes
 
 NEIGHBOURS = 20
 _PROBES = 2000
@@ -92,13 +90,6 @@ def tree_of(points: Points) -> "scipy.spatial.KDTree":
     return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
-def principal_axes(patches: Points) -> tuple[Values, Points]:
-    """For `patches` (..., k, 3): three standard deviations, rising, and their axes as columns."""
-    around = patches - patches.mean(axis=-2, keepdims=True)
-    variances, axes = np.linalg.eigh(around.mT @ around / patches.shape[-2])
-    return np.sqrt(variances.clip(min=0)), axes
-
-
 def spacing_of(points: Points) -> float:
     """The side of the square that a usual point stands for. `points` are distinct."""
     count = min(NEIGHBOURS, len(points))
@@ -152,17 +143,3 @@ def components(pairs: Indices, count: int) -> Indices:
 def clusters(points: Points, gap: float) -> Indices:
     """A label for each point, shared by those that steps shorter than `gap` connect."""
     return components(tree_of(points).query_pairs(gap, output_type="ndarray"), len(points))
-
-
-def tangents(normals: Points) -> tuple[Points, Points]:
-    """Two unit vectors that make a right-handed frame with each of `normals` (..., 3)."""
-    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=-1)]))
-    return first, np.cross(normals, first)
-
-
-def unit(vectors: Points) -> Points:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
-
-
-def dot(first: Points, second: Points) -> Values:
-    return np.einsum("...x,...x->...", first, second)

@@ -1,6 +1,7 @@
-"""The task on any scan: complete it, stand it up and name it, with or without a hint."""
+"""The task on any scan: complete it and name it, with or without a hint."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from pfnet_core.datasets import Shape
 from pfnet_core.evaluation.protocols import VIEW_PROTOCOLS
 from pfnet_core.evaluation.scoring import evaluate_views
 from pfnet_core.evaluation.views import make_view
-from pfnet_core.models.any_scan.examples import Examples
+from pfnet_core.models.any_scan.examples import Examples, simulate
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.model import AnyScanModel
 from pfnet_core.models.any_scan.network import AnyScan
@@ -26,7 +27,8 @@ class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
     def batch_maker(
         self, network: AnyScan, shapes: Sequence[Shape], device: torch.device
     ) -> BatchMaker[Examples]:
-        return ScanBatchMaker(shapes, network.input_size, self.recipe.augment, device)
+        simulation = partial(simulate, input_size=network.input_size, augment=self.recipe.augment)
+        return ScanBatchMaker(shapes, simulation, device, enclosed=True)
 
     def losses(self, network: AnyScan, batch: Examples, epoch: int) -> Losses:
         prediction = network(batch.cloud, batch.hole)

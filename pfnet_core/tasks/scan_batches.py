@@ -1,6 +1,7 @@
-"""Training examples for any-scan: shapes, scanned on the device."""
+"""Training examples for the models of scans: shapes, scanned on the device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Generic
 
 import numpy as np
 import torch
@@ -9,25 +10,35 @@ from torch import Tensor
 from pfnet_core import ops
 from pfnet_core.datasets import Shape
 from pfnet_core.geometry import Indices
-from pfnet_core.models.any_scan.examples import Examples, sensor_counts, simulate
 from pfnet_core.sensors.depth import with_enclosed
 from pfnet_core.sensors.draws import Draws
+from pfnet_core.sensors.mixture import sensor_counts
 from pfnet_core.sensors.surfaces import Surfaces
+from pfnet_core.tasks.task import BatchT
 from pfnet_core.taxonomy import category_number
+
+Simulation = Callable[[Surfaces, Tensor, tuple[int, ...], Draws], BatchT]
+"""From surfaces, their categories and `sensor_counts`, to a batch."""
 
 _CACHED_SURFACES = 30_000
 """About 3 GB."""
 
 
-class ScanBatchMaker:
+class ScanBatchMaker(Generic[BatchT]):
     def __init__(
-        self, shapes: Sequence[Shape], input_size: int, augment: bool, device: torch.device
+        self,
+        shapes: Sequence[Shape],
+        simulate: Simulation[BatchT],
+        device: torch.device,
+        *,
+        enclosed: bool,
     ) -> None:
-        self._shapes, self._input_size, self._augment = shapes, input_size, augment
+        """`enclosed` says whether `simulate` reads that field, which is slow to find."""
+        self._shapes, self._simulate, self._enclosed = shapes, simulate, enclosed
         self._generator, self._examples = torch.Generator(device), ops.Replayed(self._make)
         self._cache: dict[int, tuple[Surfaces, int]] = {}
 
-    def __call__(self, indices: Indices, rng: np.random.Generator) -> Examples:
+    def __call__(self, indices: Indices, rng: np.random.Generator) -> BatchT:
         surfaces, categories = zip(*self._prepared(indices.tolist()), strict=True)
         device = self._generator.device
         self._generator.manual_seed(int(rng.integers(2**63)))
@@ -44,7 +55,8 @@ class ScanBatchMaker:
         new = {}
         if shapes:
             joined = Surfaces.joined([*map(Surfaces.of, shapes.values())], self._generator.device)
-            joined = Surfaces.joined([with_enclosed(joined)], torch.device("cpu"))
+            marked = with_enclosed(joined) if self._enclosed else joined
+            joined = Surfaces.joined([marked], torch.device("cpu"))
             for at, (index, shape) in enumerate(shapes.items()):
                 new[index] = joined.take(slice(at, at + 1)), category_number(shape.entry.category)
         if len(self._cache) < _CACHED_SURFACES:
@@ -57,6 +69,5 @@ class ScanBatchMaker:
         category: Tensor,
         counts: tuple[int, ...],
         generator: torch.Generator,
-    ) -> Examples:
-        draws = Draws(generator, len(category))
-        return simulate(surfaces, category, self._input_size, counts, draws, augment=self._augment)
+    ) -> BatchT:
+        return self._simulate(surfaces, category, counts, Draws(generator, len(category)))

@@ -5,21 +5,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-import scipy
 import torch
 from torch import Tensor
 from torch.utils._pytree import tree_map
 
 from pfnet_core import ops
 from pfnet_core.datasets import Shape
-from pfnet_core.evaluation.scans import NEAR, UPRIGHT_DEGREES
-from pfnet_core.models.any_scan.examples import Examples, sensor_counts, simulate
-from pfnet_core.models.any_scan.heads import UPS
+from pfnet_core.evaluation.scans import NEAR
+from pfnet_core.models.any_scan.examples import Examples, simulate
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.models.network import Prediction
 from pfnet_core.sensors.depth import with_enclosed
 from pfnet_core.sensors.draws import Draws
+from pfnet_core.sensors.mixture import sensor_counts
 from pfnet_core.sensors.surfaces import Surfaces
 from pfnet_core.tasks.task import Verdict
 from pfnet_core.taxonomy import category_number
@@ -32,7 +31,7 @@ _FAR_AWAY = 30.0
 
 @torch.no_grad()
 def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) -> Verdict:
-    """The error is the loss, so that the pose and the confidence count beside the surface."""
+    """The error is the loss, so that the parts and the confidence count beside the surface."""
     network.eval()
     rng, measures = np.random.default_rng(0), defaultdict(list)
     # Shuffled, since a place in the batch decides the sensor.
@@ -43,7 +42,6 @@ def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) ->
         prediction = network(batch.cloud, batch.hole)
         measures["error"].append(loss_terms(prediction, batch)["loss"][None])
         measures["val_f_score"].append(_f_scores(prediction, batch))
-        measures["val_up"].append(100.0 * _finds_up(network, batch, rng))
     means = {name: float(torch.cat(values).mean()) for name, values in measures.items()}
     return Verdict(means.pop("error"), means)
 
@@ -54,7 +52,9 @@ def _examples(shapes: Sequence[Shape], input_size: int, seed: int) -> Examples:
     categories = torch.tensor([category_number(each.entry.category) for each in shapes])
     draws = Draws.seeded(seed, len(shapes))
     counts = sensor_counts(len(shapes), np.random.default_rng(seed).random())
-    return simulate(with_enclosed(surfaces), categories, input_size, counts, draws, augment=False)
+    return simulate(
+        with_enclosed(surfaces), categories, counts, draws, input_size=input_size, augment=False
+    )
 
 
 def _f_scores(prediction: Prediction, truth: Examples) -> Tensor:
@@ -65,15 +65,6 @@ def _f_scores(prediction: Prediction, truth: Examples) -> Tensor:
     precision = _share(ops.nearest_distances(fine, truth.complete) < NEAR**2, new)
     recall = _share(ops.nearest_distances(some, added) < NEAR**2, missing)
     return (2 * precision * recall / (precision + recall).clamp(min=1e-9))[missing.any(dim=1)]
-
-
-def _finds_up(network: AnyScan, batch: Examples, rng: np.random.Generator) -> Tensor:
-    """Turned at random first, since most examples stand upright already."""
-    turns = scipy.spatial.transform.Rotation.random(len(batch.cloud), rng).as_matrix()
-    turns = torch.from_numpy(turns).to(batch.cloud)
-    logits, _ = network.directions(batch.cloud @ turns)
-    found, true = UPS.to(logits.device)[logits.argmax(dim=1)], (batch.up[:, None] @ turns)[:, 0]
-    return (found * true).sum(dim=1) > math.cos(math.radians(UPRIGHT_DEGREES))
 
 
 def _share(hits: Tensor, among: Tensor) -> Tensor:

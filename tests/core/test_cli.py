@@ -82,6 +82,13 @@ def test_a_trained_locator_can_stand_in_for_the_bundled_one(pfnet):
     assert ours["median_error"] > bundled["median_error"]
 
 
+def test_a_trained_orienter_can_stand_in_for_the_bundled_one(pfnet):
+    assert pfnet("train --model orienter --data DATA --out run --steps 1 --batch-size 2")[0] == 0
+    line = "evaluate --data DATA --protocol view-any-pose --per-category 1 --json --orienter run"
+    assert json.loads(pfnet(f"{line} --model any-scan")[1])["mean"]["percent_upright"] < 100
+    assert "is for any-scan" in pfnet(f"{line} --model pfnet")[2]
+
+
 def test_one_scoring_of_several_folders_is_written_in_several_formats(pfnet, samples, tmp_path):
     folder = copies.pcn(tmp_path / "PCN", samples)
     for name in "abc":

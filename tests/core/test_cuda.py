@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from pfnet_core import load_locator, load_model, ops
+from pfnet_core import load_locator, load_model, load_orienter, ops
 from pfnet_core.datasets import open_dataset
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.models.loading import ready_models
@@ -17,6 +17,7 @@ from pfnet_core.models.recipe import Recipe
 from pfnet_core.models.registry import all_models, default_recipe, trainable_models
 from pfnet_core.tasks.any_scan import ScanCompletion
 from pfnet_core.tasks.holes import HoleCompletion, HoleLocating
+from pfnet_core.tasks.orienting import Orientation
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.distributed import Team
 from pfnet_core.training.run import Run
@@ -85,6 +86,11 @@ def test_a_hole_is_found_where_the_cpu_finds_it(chair):
     assert ours.position == pytest.approx(theirs.position, abs=1e-3)
 
 
+def test_a_scan_is_stood_up_as_on_the_cpu(chair):
+    ours, theirs = (load_orienter(device=each).orient(chair.partial) for each in ("cuda", "cpu"))
+    assert ours.rotation == pytest.approx(theirs.rotation, abs=0.02)
+
+
 def on_the_cpu(task, maker, network, shapes, device):
     return maker(task, network, shapes, CPU.device)
 
@@ -92,7 +98,7 @@ def on_the_cpu(task, maker, network, shapes, device):
 @pytest.mark.parametrize("name", trainable_models())
 def test_a_run_starts_as_on_the_cpu_and_resumes_there(tmp_path, monkeypatch, name):
     # CUDA draws other random numbers, and both have to start on one batch.
-    for task in (ScanCompletion, HoleCompletion, HoleLocating):
+    for task in (ScanCompletion, HoleCompletion, HoleLocating, Orientation):
         maker = partialmethod(on_the_cpu, task.batch_maker)
         monkeypatch.setattr(task, "batch_maker", maker)
     data, recipe = (

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 
 from pfnet_core import Frame
 from pfnet_core.evaluation.scans import gaps
-from pfnet_core.models.any_scan.fusion import Fusion, Guesses
+from pfnet_core.models.any_scan.fusion import Fusion
+from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.mirrors import find_mirrors
 from pfnet_core.models.any_scan.viewpoint import Viewpoints
 from pfnet_core.models.region import spread, spread_indices
@@ -60,8 +61,8 @@ def test_a_view_shows_what_its_sensor_looked_through(seed, turn):
 def test_fusion_adds_what_is_missing_unless_the_network_finds_nothing_missing(armchair, intact):
     scan, missing, whole = armchair
     haze, logits = blurred(missing, np.random.default_rng(0)), np.ones((4, 2048))
-    guesses = Guesses(haze, logits, logits, np.full(4, 5.0 if intact else -5.0))
-    points, confidence = Fusion(scan, scan, guesses, hinted=False).new_surface(settle=True)
+    looks = Looks(haze, logits, logits, np.full(4, 5.0 if intact else -5.0))
+    points, confidence = Fusion(scan, scan, looks, hinted=False).new_surface(settle=True)
     assert len(points) == len(confidence)
     if intact:
         assert not len(points)
@@ -78,3 +79,4 @@ def test_discs_spread_points_over_their_own_surface(seed):
     assert len(np.unique(dense, axis=0)) == 5000
     assert np.abs(np.linalg.norm(dense, axis=1) - 1).max() < 0.03
     assert np.linalg.norm(dense - points[sources], axis=1).max() < 0.12
+    assert len(np.unique(spread(points, 1600, seed, whole=True)[1])) > 0.85 * 800

@@ -59,7 +59,7 @@ def test_a_stopped_run_ends_with_the_same_weights(tmp_path, own_folder):
     states = [load_model(run.folder.latest_weights).network.state_dict() for run in (whole, broken)]
     torch.testing.assert_close(*states, rtol=0, atol=0)
     assert resumed | {"seconds": 0} == last | {"seconds": 0}
-    assert all(math.isfinite(last[name]) for name in ("val_error", "val_f_score", "val_up"))
+    assert all(math.isfinite(last[name]) for name in ("val_error", "val_f_score"))
     assert len(Preview.read(whole.folder.preview_file(3)).generated) == 4
 
 

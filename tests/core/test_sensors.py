@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from pfnet_core import ops
 from pfnet_core.datasets import Entry, Shape
-from pfnet_core.models.any_scan.examples import SENSORS, sensor_counts, simulate
+from pfnet_core.models.any_scan.examples import simulate
 from pfnet_core.sensors import scans
 from pfnet_core.sensors.depth import Camera, depth_noise, visible
 from pfnet_core.sensors.draws import Draws
+from pfnet_core.sensors.mixture import SENSORS, sensor_counts
 from pfnet_core.sensors.poses import Poses
 from pfnet_core.sensors.surfaces import SURFACE_POINTS, Surfaces
 from pfnet_core.taxonomy import UNLABELLED
@@ -44,9 +45,9 @@ def examples(surfaces, seed, size):
     return simulate(
         surfaces.take(indices),
         category,
-        128,
         sensor_counts(size, seed % 10 / 10),
         Draws.seeded(seed, size),
+        input_size=128,
     )
 
 
@@ -123,9 +124,9 @@ def test_an_examples_pose_carries_y_to_up(surfaces, seed):
     batch = simulate(
         surfaces,
         torch.zeros(3).long(),
-        128,
         sensor_counts(3, 0.5),
         Draws.seeded(seed, 3),
+        input_size=128,
         augment=False,
     )
     heights = (batch.complete @ batch.up[..., None])[..., 0]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from pfnet_core.evaluation.scans import gaps
+from pfnet_core.geometry.vectors import dot
 from pfnet_core.surfaces.blending import blended
 from pfnet_core.surfaces.floors import BACKGROUND, find_layout
 from pfnet_core.surfaces.free_space import Sight, seen_through
@@ -18,7 +19,7 @@ from pfnet_core.surfaces.painting import continued_values
 from pfnet_core.surfaces.reconstruction import reconstruct
 from pfnet_core.surfaces.rims import find_rims
 from pfnet_core.surfaces.stitching import find_borders, stitched, welded
-from pfnet_core.surfaces.surfels import Surfels, dot
+from pfnet_core.surfaces.surfels import Surfels
 from tests.captures import ball, cup, holed, sampled, tabletop, without
 from tests.strategies import offsets, rotations, seeds, units
 

@@ -37,6 +37,8 @@ def test_bundled_weights_are_small_and_their_cards_give_their_scores(file):
     if per_category := scores.pop("per_category", None):
         assert f"--per-category {per_category}" in card
     assert scores
+    if upright := scores.pop("percent_upright", None):
+        assert f"{upright:.1f}%" in card
     for score in scores.values():
         if "f_score" in score:
             assert f"{score['chamfer']:.2f}; {score['f_score']:.3f}" in card

@@ -14,6 +14,7 @@ from pfnet_core.models.config import NetworkConfig
 from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.network import Labelling, Prediction, Predictor
 from pfnet_core.ops import gridding
+from pfnet_core.scans.posing import stood_on
 from workbench.processes import child
 
 FOUND = Pose.with_up("z")
@@ -84,9 +85,9 @@ class ScanBall(AnyScanModel):
         result = replace(result, confidence=confidence, matching_count=len(points) // 2)
         return result.taking(np.arange(0)) if self.told.intact and hole is None else result
 
-    def orient(self, points, *, seed=0):
+    def orient(self, points, *, up=None, seed=0):
         self.told.runs.append(None)
-        return FOUND
+        return FOUND if up is None else stood_on(FOUND, up)
 
     def judge(self, points, completion, *, seed=0):
         return np.full(len(completion.points), 0.5)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, pad, rms_norm
 
 from pfnet_core.models.layers import attend, max_pool
+from pfnet_core.models.local_geometry import patch_shapes, quadratic_terms
 
 NEIGHBOURHOOD = 0.125
 """The unit in which layers see offsets between nearby points."""
@@ -104,27 +105,15 @@ class Place(nn.Module):
 
 
 class LocalShape(nn.Module):
-    """A patch's covariance and its normal's outer product, as (xx, yy, zz, xy, yz, zx)."""
+    """Features of a patch's shape, and of how it lies to the centre."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.embed = nn.Linear(21, width)
 
     def forward(self, points: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Both, each with a trace of one, and their features."""
-        drift = offsets.mean(dim=2)  # large at a rim
-        around = offsets - drift[:, :, None]
-        spread = torch.cat([around * around, around * around.roll(-1, 3)], dim=3).mean(dim=2)
-        size = spread[..., :3].sum(dim=2, keepdim=True) + 1e-8
-        spread = spread / size
-        # The adjugate stands for the normal, and needs no eigenvectors.
-        xx, yy, zz, xy, yz, zx = spread.unbind(dim=2)
-        diagonal = [yy * zz - yz * yz, zz * xx - zx * zx, xx * yy - xy * xy]
-        normal = torch.stack(
-            [*diagonal, yz * zx - xy * zz, zx * xy - yz * xx, xy * yz - zx * yy], 2
-        )
-        flatness = normal[..., :3].sum(dim=2, keepdim=True)
-        normal = normal / (flatness + 1e-4)
+        """The `spread` and `normal` of `PatchShapes`, and the features."""
+        drift, size, spread, normal, flatness = patch_shapes(offsets)
         outwards = quadratic_terms(normalize(points, dim=2))
         facts = [
             *(2 * spread, 2 * normal, drift / size.sqrt(), 4 * flatness, 10 * size.sqrt()),
@@ -133,8 +122,3 @@ class LocalShape(nn.Module):
             2 * points.norm(dim=2, keepdim=True),
         ]
         return spread, normal, self.embed(torch.cat(facts, dim=2))
-
-
-def quadratic_terms(vectors: Tensor) -> Tensor:
-    """(..., 6), whose dot product with a symmetric matrix M as above is v M v."""
-    return torch.cat([vectors * vectors, 2 * vectors * vectors.roll(-1, -1)], dim=-1)

@@ -7,21 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from pfnet_core import ops
-from pfnet_core.models.any_scan.blocks import NEIGHBOURHOOD, mlp, quadratic_terms
+from pfnet_core.models.any_scan.blocks import NEIGHBOURHOOD, mlp
+from pfnet_core.models.local_geometry import fibonacci_sphere, quadratic_terms
 from pfnet_core.taxonomy import PART_NAMES
 
 HEADINGS = torch.arange(72, device="cpu") * math.tau / 72
 """The turns about Y that the network chooses among."""
 
 
-def _fibonacci_sphere(count: int) -> Tensor:
-    steps = torch.arange(count, device="cpu") + 0.5
-    height, turn = 1 - 2 * steps / count, steps * math.pi * (3 - math.sqrt(5))
-    ring = (1 - height**2).sqrt()
-    return torch.stack([ring * turn.cos(), height, ring * turn.sin()], dim=1)
-
-
-UPS = _fibonacci_sphere(320)
+UPS = fibonacci_sphere(320)
 """The same for "up"."""
 
 

@@ -28,9 +28,9 @@ _WEIGHTS = {
     "intact": 0.45,
     "parts": 0.2,
     "category": 0.02,
-    "up": 0.08,
+    "up": 0.03,
     "heading": 0.025,
-    "height": 0.25,
+    "height": 0.1,
 }
 
 

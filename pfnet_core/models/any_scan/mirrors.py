@@ -53,11 +53,11 @@ def _rough_planes(whole: Tensor) -> Tensor:
     for tolerance in _ROUGH_TOLERANCES:
         planes = refit_planes(planes, even[: _ROUGH_POINTS // 4], even, tolerance)
     overlaps = _overlap(planes, even[: _ROUGH_POINTS // 2], whole, 0.06)
-    distinct: list[Tensor] = []
-    for plane in planes[overlaps.argsort(descending=True)]:
-        if all(abs(plane[:3] @ other[:3]) < _SAME_PLANE for other in distinct):
-            distinct.append(plane)
-    return torch.stack(distinct[:_FINALISTS])
+    ranked, distinct = planes[overlaps.argsort(descending=True)], list[Tensor]()
+    while len(ranked) and len(distinct) < _FINALISTS:
+        distinct.append(ranked[0])
+        ranked = ranked[(ranked[:, :3] @ ranked[0, :3]).abs() < _SAME_PLANE]
+    return torch.stack(distinct)
 
 
 def _overlap(planes: Tensor, probes: Tensor, cloud: Tensor, tolerance: float) -> Tensor:

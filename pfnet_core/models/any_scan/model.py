@@ -1,6 +1,7 @@
 """The any-scan network around a caller's points: stand them up, look several times, and fuse."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -9,9 +10,10 @@ from numpy.typing import ArrayLike
 from pfnet_core import ops
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
-from pfnet_core.models.any_scan.fusion import Fusion, Guesses, Origin
+from pfnet_core.models.any_scan.evidence import Origin
+from pfnet_core.models.any_scan.fusion import Fusion
+from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.network import AnyScan
-from pfnet_core.models.any_scan.orienting import about_y, snapped, square_up, stand_up
 from pfnet_core.models.completion import (
     MIN_CONFIDENCE,
     USUAL_COUNT,
@@ -20,9 +22,12 @@ from pfnet_core.models.completion import (
     Count,
     check_seed,
 )
+from pfnet_core.models.loading import load_orienter
 from pfnet_core.models.model import Model, check_options, first_of
 from pfnet_core.models.network import Labelling, Prediction
-from pfnet_core.models.preparation import checked_cloud, prepare_input, without_outliers
+from pfnet_core.models.orienter.model import Orienter
+from pfnet_core.models.orienter.squaring import QUARTER_TURNS
+from pfnet_core.models.preparation import checked_cloud, even_sample, without_outliers
 from pfnet_core.models.region import matching_count, select
 from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category, find_category
 
@@ -31,13 +36,7 @@ _POOL = 2048
 _MAX_HOLE_DISTANCE = 5
 """In radii of the scan."""
 _LOOKS, _HINTED_LOOKS = 8, 2
-_TURNS = np.array(
-    [
-        about_y(quarters * np.pi / 2) @ np.diag([1, 1, side])
-        for quarters in (0, 2, 1, 3)
-        for side in (1, -1)
-    ]
-)
+_TURNS = np.array([turn * (1, 1, side) for turn in QUARTER_TURNS[[0, 2, 1, 3]] for side in (1, -1)])
 """What each look does to the scan first. The network errs differently in each."""
 
 
@@ -55,6 +54,11 @@ class AnyScanModel(Model):
 
     network: AnyScan
     scored_count = USUAL_COUNT  # its own thousands would flatter it beside a hole model
+
+    @cached_property
+    def orienter(self) -> Orienter:
+        """What finds the pose: the bundled one, until it is set."""
+        return load_orienter(device=str(self.device))
 
     def complete(
         self,
@@ -87,8 +91,8 @@ class AnyScanModel(Model):
         chosen = None if category is None else find_category(category)
         scan = self._prepared(cloud, pose, seed, square=position is None)
         transform = scan.transform
-        prediction, guesses = self._look(scan, position)
-        new, confidence = self._fusion(scan, guesses, position).new_surface(settle=self.settles)
+        prediction, looks = self._look(scan, position)
+        new, confidence = self._fusion(scan, looks, position).new_surface(settle=self.settles)
         region = transform.restore(new)
         samples = max(min(len(scan.points), _POOL) // 3, 2)
         seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
@@ -106,10 +110,9 @@ class AnyScanModel(Model):
         )
         return self._with_parts(result, cloud, prediction, chosen)
 
-    @torch.inference_mode()
-    def orient(self, points: ArrayLike, *, seed: int = 0) -> Pose:
-        """The rotation that stands `points` (N, 3) up, and faces them towards +X."""
-        return self._prepared(checked_cloud(points), None, seed).transform.pose
+    def orient(self, points: ArrayLike, *, up: ArrayLike | None = None, seed: int = 0) -> Pose:
+        """What its `orienter` makes of `points` (N, 3)."""
+        return self.orienter.orient(points, up=up, seed=seed)
 
     @torch.inference_mode()
     def judge(self, points: ArrayLike, completion: Completion, *, seed: int = 0) -> Confidence:
@@ -117,7 +120,7 @@ class AnyScanModel(Model):
         fusion, transform = self.fusion(
             checked_cloud(points), completion.hole, completion.pose, seed
         )
-        return fusion.confidence(transform.normalise(completion.points), Origin.FOREIGN)
+        return fusion.evidence(transform.normalise(completion.points), Origin.FOREIGN).confidence
 
     @torch.inference_mode()
     def segment(
@@ -126,7 +129,7 @@ class AnyScanModel(Model):
         """`UNLABELLED` throughout for an object of none of the categories."""
         cloud = checked_cloud(points)
         scan = self._prepared(cloud, pose, seed=0)
-        labelling = _first_labelling(self._look(scan, None, looks=1)[0])
+        labelling = _first_labelling(self._look(scan, None, count=1)[0])
         chosen = _predicted(labelling) if category is None else find_category(category)
         if chosen is None:
             return np.full(len(cloud), UNLABELLED)
@@ -147,23 +150,18 @@ class AnyScanModel(Model):
         check_seed(seed)
         self.network.eval()
         points = _distinct(without_outliers(cloud))
-        rough, rng = Transform(Frame.of_complete(points)), np.random.default_rng(seed)
-        pool = points[prepare_input(points, rough.frame.centre, rough, _POOL, rng).rows]
-        frame = Frame.of_complete(pool)
-        given = frame.normalise(pool[: self.network.input_size])
+        pool = even_sample(points, _POOL, seed)
         if pose is None:
-            pose = Pose(
-                snapped(frame.normalise(pool[: len(points)]), stand_up(self.network, given))
-            )
+            pose = self.orient(pool)
         elif square:
-            pose = Pose(square_up(self.network, given, pose.rotation))
-        return _Scan(points, pool, Transform(frame, pose))
+            pose = self.orienter.squared(pool, pose)
+        return _Scan(points, pool, Transform(Frame.of_complete(pool), pose))
 
     def _look(
-        self, scan: _Scan, hole: Position | None, looks: int | None = None
-    ) -> tuple[Prediction, Guesses]:
+        self, scan: _Scan, hole: Position | None, count: int | None = None
+    ) -> tuple[Prediction, Looks]:
         """The first look is at the scan as it stands."""
-        turns = _TURNS[: looks or (_LOOKS if hole is None else _HINTED_LOOKS)]
+        turns = _TURNS[: count or (_LOOKS if hole is None else _HINTED_LOOKS)]
         pool = torch.from_numpy(scan.transform.normalise(scan.pool)).float()[None]
         size = self.network.input_size
         clouds = torch.cat([ops.farthest_points(pool, size, start) for start in range(len(turns))])
@@ -179,11 +177,11 @@ class AnyScanModel(Model):
         logits = (
             prediction.extras[name].cpu().numpy() for name in ("on_surface", "unmeasured", "intact")
         )
-        return prediction, Guesses(fine @ turns, *logits)
+        return prediction, Looks(fine @ turns, *logits)
 
-    def _fusion(self, scan: _Scan, guesses: Guesses, hole: Position | None) -> Fusion:
+    def _fusion(self, scan: _Scan, looks: Looks, hole: Position | None) -> Fusion:
         points, pool = map(scan.transform.normalise, (scan.points, scan.pool))
-        return Fusion(points, pool, guesses, hinted=hole is not None)
+        return Fusion(points, pool, looks, hinted=hole is not None)
 
     def _with_parts(
         self, result: Completion, cloud: Points, prediction: Prediction, chosen: Category | None

@@ -5,11 +5,10 @@ from torch import Tensor, nn
 
 from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.any_scan.heads import FRONTS, UPS, DirectionVotes, PartHead
-from pfnet_core.models.any_scan.stages import Encoder, Refiner, SeedDecoder, Tokens
+from pfnet_core.models.any_scan.stages import Encoder, Refiner, SeedDecoder
+from pfnet_core.models.local_geometry import frame_of
 from pfnet_core.models.network import Labelling, Prediction, Predictor
 from pfnet_core.taxonomy import CATEGORIES
-
-_CENTRE_POINTS = 64
 
 
 class AnyScan(Predictor):
@@ -26,6 +25,7 @@ class AnyScan(Predictor):
         width = config.width
         self.encoder = Encoder(config)
         self.seeds, self.refiner = SeedDecoder(config), Refiner(config)
+        # These three only teach the encoder how a scan lies. The orienter finds the pose.
         self.up, self.heading = DirectionVotes(width, UPS), DirectionVotes(width, FRONTS)
         self.height = nn.Linear(width, 1)
         self.category = nn.Linear(width, len(CATEGORIES) + 1)
@@ -33,7 +33,7 @@ class AnyScan(Predictor):
         self.parts = PartHead(width, config.mid_width)
 
     def forward(self, cloud: Tensor, hole: Tensor) -> Prediction:
-        centre, radius = _frame(cloud)
+        centre, radius = frame_of(cloud)
         framed, hole = (cloud - centre) / radius, (hole[:, None] - centre) / radius
         hint = nn.functional.pad(hole, (0, 1), value=1).where(hole[..., :1].isfinite(), 0)
         tokens = self.encoder(framed, hint)
@@ -48,7 +48,7 @@ class AnyScan(Predictor):
             return self.parts(framed, anchors[some], anchor_features[some])
 
         levels = {"coarse": path[:, -1], "mid": leaves.mid, "fine": leaves.fine}
-        up, heading = self._directions(tokens)
+        voters = tokens.features, tokens.summary, tokens.points, tokens.spread, tokens.normal
         overview = torch.cat([tokens.summary, features.mean(dim=1)], dim=1)
         return Prediction(
             {name: level * radius + centre for name, level in levels.items()},
@@ -58,26 +58,10 @@ class AnyScan(Predictor):
                 "on_surface": leaves.on_surface,
                 "unmeasured": leaves.unmeasured,
                 "intact": self.intact(overview).float()[:, 0],
-                "up": up,
-                "heading": heading,
+                "up": self.up(*voters),
+                "heading": self.heading(*voters),
                 "heights": self.height(tokens.features).float()[..., 0],
                 "centres": tokens.centres * radius + centre,
                 "path": path * radius[:, None] + centre[:, None],
             },
         )
-
-    def directions(self, cloud: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits for `UPS` and for `HEADINGS`, at the cost of the encoder alone."""
-        centre, radius = _frame(cloud)
-        no_hint = cloud.new_zeros(len(cloud), 1, 4)
-        return self._directions(self.encoder((cloud - centre) / radius, no_hint))
-
-    def _directions(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
-        given = tokens.features, tokens.summary, tokens.points, tokens.spread, tokens.normal
-        return self.up(*given), self.heading(*given)
-
-
-def _frame(cloud: Tensor) -> tuple[Tensor, Tensor]:
-    """The first points are evenly spread, so their mean does not lean to where a scan is dense."""
-    centre = cloud[:, :_CENTRE_POINTS].mean(dim=1, keepdim=True)
-    return centre, (cloud - centre).norm(dim=2).amax(dim=1).clamp(min=0.02)[:, None, None]

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-from pfnet_core import ops
 from pfnet_core.models.any_scan.blocks import (
     HALF_TURN,
     INVERSION,
@@ -23,6 +22,7 @@ from pfnet_core.models.any_scan.blocks import (
 )
 from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.layers import max_pool
+from pfnet_core.models.local_geometry import to_neighbours
 
 _WIDE_HEADS = (
     *((30.0, SAME), (1.0, SAME), (25.0, MIRROR_Z), (20.0, HALF_TURN), (20.0, INVERSION)),
@@ -43,7 +43,7 @@ class Tokens(NamedTuple):
     centres: Tensor
     """(B, blocks, 3): the complete shape's centroid, as judged after each block."""
     spread: Tensor
-    """(B, n, 6), as `LocalShape` gives it."""
+    """(B, n, 6), as `PatchShapes` has it."""
     normal: Tensor
 
     @property
@@ -64,7 +64,7 @@ class Encoder(nn.Module):
 
     def forward(self, cloud: Tensor, hint: Tensor) -> Tokens:
         points = cloud[:, : self.tokens].contiguous()
-        offsets = _to_neighbours(points, cloud, _TOKEN_NEIGHBOURS)
+        offsets = to_neighbours(points, cloud, _TOKEN_NEIGHBOURS)
         spread, normal, shape = self.shape(points, offsets)
         features = self.place(points, hint) + self.patches(offsets) + shape
         centres = [torch.zeros_like(points[:, :1])]
@@ -148,7 +148,7 @@ class Refiner(nn.Module):
     def _surroundings(self, points: Tensor, cloud: Tensor) -> Tensor:
         """For each image of the scan: where its nearest points lie, and how they spread."""
         queries = (points[:, :, None] * self.signs).flatten(1, 2)
-        offsets = _to_neighbours(queries, cloud, _MID_NEIGHBOURS)
+        offsets = to_neighbours(queries, cloud, _MID_NEIGHBOURS)
         offsets = offsets.unflatten(1, (points.shape[1], -1)) * (8 * self.signs[:, None])
         mean = offsets.mean(dim=3)
         around = offsets - mean[:, :, :, None]
@@ -161,11 +161,6 @@ class Refiner(nn.Module):
 
 def _blocks(count: int, width: int, heads: Sequence[tuple[float, Signs]]) -> nn.ModuleList:
     return nn.ModuleList(Block(width, heads) for _ in range(count))
-
-
-def _to_neighbours(points: Tensor, cloud: Tensor, count: int) -> Tensor:
-    nearest = ops.neighbour_indices(points, cloud, count)
-    return ops.gather_neighbours(cloud, nearest) - points[:, :, None]
 
 
 def _children(parents: Tensor, offsets: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pfnet_core import ops
 from pfnet_core.geometry import Points
+from pfnet_core.geometry.vectors import unit
 
 _MAX_POINTS = 8000
 _PIXEL, _SIDE = 0.02, 160
@@ -38,12 +39,12 @@ class Viewpoints:
         """None unless `scan` is a single view."""
         rng = np.random.default_rng(0)
         scan = scan[rng.permutation(len(scan))[:_MAX_POINTS]].astype(np.float32)
-        directions = _unit(rng.normal(size=(_FIRST_TRIES, 3)))
+        directions = unit(rng.normal(size=(_FIRST_TRIES, 3)))
         closeness = np.full(_FIRST_TRIES, 0.25)
         costs = _occlusions(scan, directions / closeness[:, None])
         for step in _STEPS:
             parents = np.resize(np.argsort(costs)[:_PARENTS], _TRIES)
-            moved = _unit(directions[parents] + rng.normal(0, step, (_TRIES, 3)))
+            moved = unit(directions[parents] + rng.normal(0, step, (_TRIES, 3)))
             nearer = np.clip(closeness[parents] + rng.normal(0, step, _TRIES), *_CLOSENESS)
             directions = np.concatenate([directions, moved])
             closeness = np.concatenate([closeness, nearer])
@@ -106,12 +107,8 @@ def _occlusions(scan: Points, positions: Points) -> NDArray[np.floating]:
 
 def _project(points: Points, positions: Points) -> Points:
     """(K, 3, n): each point's place in each sensor's image, and how much nearer than the origin."""
-    back, distances = _unit(positions), np.linalg.norm(positions, axis=1)[:, None, None]
-    right = _unit(np.cross(back, np.eye(3)[np.abs(back).argmin(axis=1)]))
+    back, distances = unit(positions), np.linalg.norm(positions, axis=1)[:, None, None]
+    right = unit(np.cross(back, np.eye(3)[np.abs(back).argmin(axis=1)]))
     images = np.stack([right, np.cross(back, right), back], axis=1).astype(np.float32) @ points.T
     images[:, :2] /= 1 - images[:, 2:] / distances.astype(np.float32)
     return images
-
-
-def _unit(vectors: Points) -> Points:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)

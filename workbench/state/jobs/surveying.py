@@ -9,10 +9,10 @@ import scipy
 from pfnet_core import Cloud, surface_of
 from pfnet_core.geometry import Mesh, Points, as_position
 from pfnet_core.geometry.surface import scatter
+from pfnet_core.geometry.vectors import unit
 from pfnet_core.pipeline.repair import Repair, Survey
 from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
 from pfnet_core.surfaces import floors
-from pfnet_core.surfaces.surfels import unit
 from workbench.state import palette
 from workbench.state.jobs.holding import MAX_FACES, WHOLE_CACHES, frame_of, points_layer
 from workbench.state.layers import (

@@ -1,0 +1,117 @@
+"""The surface of revolution through a scan: a can, a bottle, a bowl or a pear."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy
+
+from pfnet_core.geometry import Points
+from pfnet_core.geometry.vectors import Mask, Values, dot, principal_axes, tangents, unit
+from pfnet_core.models.any_scan.primitives.sample import (
+    BLUR,
+    SPACING,
+    Primitive,
+    Sample,
+    blurs,
+    hidden_face,
+    steps,
+)
+
+_TOLERANCES = 0.3, 0.2, 0.15, 0.1, 0.1, 0.07, 0.07, 0.05
+"""How far a normal may miss the axis, in each round."""
+_NEIGHBOURS, _SECTORS = 24, 24
+_MIN_ARC = 0.25
+"""Of a ring: less of it than this does not show that it is round."""
+_MAX_RADIUS, _MIN_LID, _MIN_WALLS, _LEVEL = 1.2, 0.12, 0.25, 0.97
+_AXIS_POINTS, _FINALISTS, _MIN_MEETING = 400, 2, 0.6
+
+
+def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
+    """The scan's walls, taken all round. The `guess` says which of their ends have a lid."""
+    fits = [_Rings(sample.points, *axis) for axis in _axes(sample, guess)]
+    if not fits:
+        return None
+    rings = min(fits, key=lambda each: each.misses.clip(max=0.03).mean())
+    measured = rings.misses < 0.02
+    # Any plane is a disc about its normal, so only the walls show what is round.
+    on_wall = measured & (np.abs(sample.normals @ rings.frame[0]) < _LEVEL)
+    walls, along = rings.profile[on_wall], rings.along[on_wall]
+    if on_wall.mean() < _MIN_WALLS or walls[:, 1].max() > _MAX_RADIUS:
+        return None
+    lids = np.concatenate([walls[:0], *_lids(rings.profile[measured], rings.place(guess)[0])])
+
+    def replaces(points: Points) -> Mask:
+        """Not what goes on from where a wall ends."""
+        places = rings.place(points)[0]
+        gaps, nearest = scipy.spatial.KDTree(walls).query(places)
+        beside = np.abs(dot(places - walls[nearest], along[nearest])) < SPACING
+        return (gaps < BLUR) & beside | blurs(places, lids)
+
+    return Primitive(rings.revolved(np.concatenate([walls, lids])), rings.misses, replaces)
+
+
+class _Rings:
+    """Points about an axis: the `profile` that they lie around, and their `misses` of it."""
+
+    def __init__(self, points: Points, centre: Points, axis: Points) -> None:
+        self.centre, self.frame = centre, np.stack([axis, *tangents(axis)])
+        places, sectors = self.place(points)
+        near = scipy.spatial.KDTree(places).query(places, min(_NEIGHBOURS, len(places)))[1]
+        deviations, axes = principal_axes(places[near])
+        across, self.along = axes[..., 0], axes[..., 1]
+        offsets = dot(places[near].mean(axis=1) - places, across)
+        self.profile = places + across * offsets[:, None]
+        present = np.zeros((len(places), _SECTORS), bool)
+        np.put_along_axis(present, sectors[near], True, axis=1)
+        is_round = (present.mean(axis=1) >= _MIN_ARC) | (places[:, 1] < 2 * SPACING)
+        self.misses = np.where(is_round, np.maximum(abs(offsets), 1.5 * deviations[:, 0]), np.inf)
+
+    def place(self, points: Points) -> tuple[Values, Values]:
+        """Each point's height and radius (n, 2), and its sector."""
+        height, first, second = self.frame @ (points - self.centre).T
+        sectors = (np.arctan2(second, first) / (2 * np.pi) * _SECTORS // 1).astype(int) % _SECTORS
+        return np.column_stack([height, np.hypot(first, second)]), sectors
+
+    def revolved(self, profile: Values) -> Points:
+        height, radius = profile[np.unique(profile // SPACING, axis=0, return_index=True)[1]].T
+        counts = np.ceil(2 * np.pi * np.abs(radius) / SPACING + 1e-9).astype(int)
+        ring = np.repeat(np.arange(len(counts)), counts)
+        turn = 2 * np.pi * np.arange(len(ring)) / counts[ring]
+        local = [height[ring], radius[ring] * np.cos(turn), radius[ring] * np.sin(turn)]
+        return self.centre + np.column_stack(local) @ self.frame
+
+
+def _lids(measured: Values, guessed: Values) -> Iterator[Values]:
+    """The profile of a disc at either end, where the guess has one."""
+    for sign in (-1, 1):
+        heights = sign * measured[:, 0]
+        radius = measured[heights > heights.max() - 2 * SPACING, 1].min()
+        inside = sign * guessed[guessed[:, 1] < 0.8 * radius, 0]
+        if radius > _MIN_LID and (height := hidden_face(heights.max(), inside)) is not None:
+            yield np.insert(steps(0, radius)[:, None], 0, sign * height, axis=1)
+
+
+def _axes(sample: Sample, guess: Points) -> list[tuple[Points, Points]]:
+    """The likeliest axes, if any is likely: a point on each, and its direction.
+
+    Every normal of a surface of revolution meets its axis (Pottmann and Randrup, 1998).
+    """
+    points, normals, flatness = (each[:_AXIS_POINTS] for each in sample)
+    whole = np.concatenate([points, guess])
+    directions = np.concatenate([np.eye(3), principal_axes(whole)[1].T])
+    centres = np.tile(whole.mean(axis=0), (len(directions), 1))
+    for tolerance in _TOLERANCES:
+        across = np.stack(tangents(directions), axis=1)
+        offsets = points - centres[:, None]
+        moments = np.cross(offsets, normals)
+        errors = dot(moments, directions[:, None])
+        slopes = [moments @ across.mT, np.cross(normals, -directions[:, None]) @ across.mT]
+        jacobian = np.concatenate(slopes, axis=2)
+        weighted = jacobian.mT * (flatness / (1 + (errors / tolerance) ** 2) ** 2)[:, None]
+        damping = 1e-3 * len(points) * np.eye(4)
+        step = -np.linalg.solve(weighted @ jacobian + damping, weighted @ errors[..., None]).mT
+        directions = unit(directions + (step[..., :2] @ across)[:, 0])
+        centres = centres + (step[..., 2:] @ across)[:, 0]
+    meeting = np.exp(-((errors / tolerance) ** 2)) @ flatness / (flatness.sum() + 1e-9)
+    best = np.argsort(-meeting)[:_FINALISTS]
+    return [(centres[n], directions[n]) for n in best if meeting[n] > _MIN_MEETING]

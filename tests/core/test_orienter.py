@@ -1,0 +1,80 @@
+"""What holds of the orienter whatever its weights. test_quality.py judges the bundled ones."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+from pfnet_core import PFNetError, Pose, load_model, load_orienter, ops
+from pfnet_core.models.local_geometry import fibonacci_sphere
+from pfnet_core.models.orienter.network import logits
+from pfnet_core.models.orienter.squaring import snapped
+from pfnet_core.models.registry import find_model
+from tests.strategies import rotations, seeds
+
+few = settings(max_examples=5)
+
+
+@pytest.fixture(scope="module")
+def orienter():
+    return load_orienter(device="cpu")
+
+
+@pytest.fixture(scope="module")
+def desk(samples):
+    return samples["sample-desk"].in_unit_sphere()
+
+
+@few
+@given(seeds, rotations)
+@pytest.mark.parametrize("side", [1, -1])
+def test_the_networks_answer_turns_and_mirrors_with_the_scan(desk, side, seed, turn):
+    torch.manual_seed(seed)
+    network, turn = find_model("orienter").build().double(), torch.from_numpy(side * turn)
+    cloud = ops.farthest_points(torch.from_numpy(desk).double()[None], 256)
+    directions = fibonacci_sphere(40).double()
+    plain, turned = (network(each, each[:, 0]).extras for each in (cloud, cloud @ turn + 5))
+    for name in ("up", "front"):
+        expected = logits(plain[name], directions)
+        assert expected.std() > 0.01
+        torch.testing.assert_close(logits(turned[name], directions @ turn), expected)
+
+
+@few
+@given(seeds, rotations)
+def test_a_known_way_up_is_kept_exactly(orienter, desk, seed, turn):
+    up = np.random.default_rng(seed).normal(size=3)
+    rotation = orienter.orient(desk @ turn, up=up).rotation
+    assert_allclose(rotation[1], up / np.linalg.norm(up), atol=1e-12)
+    assert np.linalg.det(rotation) == pytest.approx(1)
+
+
+@few
+@given(rotations)
+def test_flat_faces_make_a_rough_pose_exact(desk, turn):
+    rough = Rotation.from_rotvec((0.1, -0.12, 0.08)).as_matrix() @ turn
+    assert_allclose(snapped(desk @ turn, rough), turn, atol=0.02)
+
+
+@pytest.mark.parametrize(("degrees", "square"), [(3, 3), (25, 0), (-70, -90), (160, 180)])
+def test_squaring_takes_the_least_turn_and_leaves_a_square_pose(orienter, desk, degrees, square):
+    given, expected = Rotation.from_euler("y", [[degrees], [square]], degrees=True).as_matrix()
+    assert_allclose(orienter.squared(desk, Pose(given)).rotation, expected, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    "points", [np.linspace(0, 1, 300).reshape(-1, 3), np.tile(np.eye(3), (30, 1))]
+)
+def test_a_line_or_a_few_spots_still_get_a_pose(orienter, points):
+    assert np.linalg.det(orienter.orient(points).rotation) == pytest.approx(1)
+
+
+def test_mistakes_are_named(orienter, desk):
+    with pytest.raises(PFNetError, match="way up"):
+        orienter.orient(desk, up=(0, 0, 0))
+    with pytest.raises(PFNetError, match="finds poses, and does not complete"):
+        load_model("orienter")
+    with pytest.raises(PFNetError, match="does not find poses"):
+        load_orienter("locator")

@@ -1,0 +1,85 @@
+"""Boxes and surfaces of revolution, from one side and a blurred guess at the other."""
+
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given, settings
+
+from pfnet_core import Frame
+from pfnet_core.evaluation.scans import gaps
+from pfnet_core.models.any_scan.fusion import Fusion
+from pfnet_core.models.any_scan.looks import Looks
+from pfnet_core.models.any_scan.primitives.choice import find_primitive
+from pfnet_core.models.region import spread_indices
+from tests.strategies import rotations, seeds
+
+HEIGHTS = np.linspace(-0.8, 0.8, 40)
+WALL = np.column_stack([0.4 + 0.12 * np.sin(4 * HEIGHTS), HEIGHTS])
+SOLIDS = {
+    "box": trimesh.creation.box((1.4, 0.9, 0.6)),
+    "can": trimesh.creation.cylinder(0.5, 1.4, sections=64),
+    "vase": trimesh.creation.revolve([(0, -0.8), *WALL, (0, 0.8)], sections=64),
+}
+
+
+def halves(mesh, seed, turn):
+    """What faces a sensor, and what does not, in the unit sphere of the first."""
+    points, faces = trimesh.sample.sample_surface(mesh, 12_000, seed=seed)
+    seen = mesh.face_normals[faces] @ (0.7, 0.5, 0.5) > 0.05
+    points = Frame.of_complete(points[seen]).normalise(points) @ turn
+    noise = np.random.default_rng(seed).normal(0, 0.003, points.shape)
+    return (points + noise)[seen], points[~seen]
+
+
+def blurred(points, seed, *shape):
+    rng = np.random.default_rng(seed)
+    return rng.choice(points, shape) + rng.normal(0, 0.03, (*shape, 3))
+
+
+def pool_of(scan):
+    return scan[spread_indices(scan, 2048)]
+
+
+@settings(max_examples=4)
+@given(seeds, rotations)
+@pytest.mark.parametrize("name", SOLIDS)
+def test_a_simple_solids_hidden_side_is_exact(name, seed, turn):
+    scan, hidden = halves(SOLIDS[name], seed, turn)
+    found = find_primitive(scan, pool_of(scan), blurred(hidden, seed, 3000)).points
+    assert np.quantile(gaps(hidden, found), 0.98) < 0.03
+    assert np.quantile(gaps(found, np.concatenate([scan, hidden])), 0.98) < 0.04
+
+
+@pytest.mark.parametrize("name", ["box", "can"])
+def test_a_side_that_the_guess_lacks_is_not_invented(name):
+    scan, _ = halves(SOLIDS[name], 0, np.eye(3))
+    assert find_primitive(scan, pool_of(scan), blurred(scan, 0, 3000)) is None
+
+
+@pytest.mark.parametrize("name", ["sample-armchair", "sample-desk", "sample-guitar"])
+def test_other_shapes_are_no_primitives(samples, name):
+    points = samples[name].in_unit_sphere()
+    scan, hidden = points[points[:, 2] < 0.1], points[points[:, 2] >= 0.1]
+    assert find_primitive(scan, pool_of(scan), blurred(hidden, 0, 3000)) is None
+
+
+def test_a_primitive_replaces_the_haze_but_not_a_handle():
+    scan, hidden = halves(SOLIDS["can"], 0, np.eye(3))
+    outermost = hidden[hidden[:, 0].argmin()] * (1, 1, 0) + (0, 0, hidden[:, 2].mean())
+    handle = outermost - np.linspace(0, 0.4, 150)[:, None] * (1, 0, 0)
+    haze = np.concatenate([blurred(hidden, 0, 4, 1900), np.tile(handle, (4, 1, 1))], axis=1)
+    logits = np.ones(haze.shape[:2])
+    looks = Looks(haze, logits, logits, np.full(4, -5.0))
+    points, _ = Fusion(scan, pool_of(scan), looks, hinted=False).new_surface(settle=True)
+    assert gaps(handle[60:], points).max() < 0.04
+    assert np.mean(gaps(points, np.concatenate([scan, hidden, handle])) < 0.03) > 0.97
+
+
+def test_a_guess_that_goes_on_from_a_walls_end_leaves_no_gap():
+    scan, hidden = halves(SOLIDS["vase"], 0, np.eye(3))
+    end = np.quantile(scan[:, 2], 0.2)
+    guess = np.concatenate([hidden, scan[scan[:, 2] < end]])
+    scan = scan[scan[:, 2] >= end]
+    found = find_primitive(scan, pool_of(scan), guess)
+    kept = np.concatenate([found.points, guess[~found.replaces(guess)]])
+    assert gaps(guess, kept).max() < 0.04
