@@ -18,6 +18,9 @@ from pfnet_core.models.preparation import NetworkInput
 from pfnet_core.ops import Replayed
 from pfnet_core.storage.weights import WeightsInfo, to_half_precision, write_weights
 
+_CUDNN_FLAGS = threading.Lock()
+"""They are the whole process's."""
+
 
 class Trained:
     def __init__(
@@ -56,7 +59,7 @@ class Trained:
         if device.type != "cuda":
             return self.network(*inputs)
         # Convolutions default to TF32, whose rounding makes GRJointNet draw other cells.
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with _CUDNN_FLAGS, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
             if not self.network.replayable:
                 return self.network(*inputs)
             weights = next(self.network.parameters()).data_ptr()

@@ -14,17 +14,19 @@ MAX_HELD_POINTS = 8192
 def has_triton(*batches: Tensor) -> bool:
     if not all(each.is_cuda and each.dtype == torch.float32 for each in batches):
         return False
-    return torch.compiler.is_compiling() or _triton_runs()  # the compiler needs Triton itself
+    # The compiler needs Triton itself.
+    return torch.compiler.is_compiling() or _triton_runs(batches[0].device)
 
 
 @cache
-def _triton_runs() -> bool:
+def _triton_runs(device: torch.device) -> bool:
     if not find_spec("triton"):
         return False
     try:
-        from pfnet_core.ops import triton_kernels
-
-        triton_kernels.nearest(*torch.zeros(2, 1, 3, 4, device="cuda"))
+        largest = torch.zeros(1, MAX_HELD_POINTS, 3, device=device)
+        farthest(largest, torch.zeros(1, dtype=torch.long, device=device), 2)
+        for count in (1, 2):
+            neighbours(largest[:, :4], largest, count)
     except Exception as error:  # it needs a C compiler and a recent GPU, and raises many kinds
         warnings.warn(f"Triton cannot run, so the searches are slower: {error}", stacklevel=1)
         return False

@@ -1,8 +1,11 @@
 """CUDA graphs: thousands of small operations, recorded once and then launched as one."""
 
+import gc
+import threading
 import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -15,6 +18,9 @@ ResultT = TypeVar("ResultT")
 _WARM_UP_CALLS = 2
 """They compile kernels and create state, which a recording must not."""
 _MAX_RECORDINGS = 8
+_RECOVERS = torch.__version__ >= "2.13"
+"""Before that, a failed capture leaves the allocator unusable, so nothing is recorded."""
+_ONE_CAPTURE = threading.Lock()
 
 
 class _Recording(NamedTuple):
@@ -28,10 +34,11 @@ class Replayed(Generic[ResultT]):
 
     It must not read the device or copy to it, and a replay skips whatever it does in Python. Its
     arguments are tensors, in tuples if need be, and hashable values that each get a recording.
+    Tensors in its result are copies, but those inside other objects last only until the next call.
     """
 
     def __init__(self, function: Callable[..., ResultT]) -> None:
-        self._function, self._failed = function, False
+        self._function, self._failed = function, not _RECOVERS
         self._recordings: dict[Hashable, _Recording] = {}
         self._calls: Counter[Hashable] = Counter()
 
@@ -64,9 +71,8 @@ class Replayed(Generic[ResultT]):
         leaves = tree_leaves(held)
         for generator in (each for each in leaves if isinstance(each, torch.Generator)):
             graph.register_generator_state(generator)
-        stream = _side_stream(torch.cuda.current_device())
         try:
-            with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            with _capturing(graph):
                 result = self._function(*held)
         except RuntimeError as error:
             warnings.warn(f"A CUDA graph failed, so this runs slower: {error}", stacklevel=1)
@@ -75,6 +81,23 @@ class Replayed(Generic[ResultT]):
         self._recordings[key] = _Recording(
             graph, [x for x in leaves if isinstance(x, Tensor)], result
         )
+
+
+@contextmanager
+def _capturing(graph: torch.cuda.CUDAGraph) -> Iterator[None]:
+    # A capture that fails stays on its stream, unless something around it puts ours back.
+    with _ONE_CAPTURE, torch.cuda.stream(torch.cuda.current_stream()), ExitStack() as afterwards:
+        # Collecting another graph would spoil this one.
+        gc.collect()
+        if gc.isenabled():
+            gc.disable()
+            afterwards.callback(gc.enable)
+        # Or graphs share cuBLAS's workspace, and the first to be freed takes it from the rest.
+        torch._C._cuda_clearCublasWorkspaces()
+        afterwards.callback(torch._C._cuda_clearCublasWorkspaces)
+        stream = _side_stream(torch.cuda.current_device())
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            yield
 
 
 @cache

@@ -46,7 +46,8 @@ class Soap(torch.optim.Optimizer):
         corrections = [(1 - _VARIANCE_MEMORY**n) ** 0.5 / (1 - _MOMENTUM**n) for n in counts]
         scalars = torch.tensor([group["lr"], 1 - group["lr"] * group["weight_decay"], *corrections])
         scalars = sent(scalars, moving[0][0].device)
-        self._remember(scalars, *(n < _STEPS_BETWEEN_BASES or n % 2 == 0 for n in counts))
+        if any(due := [n < _STEPS_BETWEEN_BASES or n % 2 == 0 for n in counts]):
+            self._remember(scalars, *due)
         for (_, _, state), count in zip(moving, counts, strict=True):
             settled = count >= _SETTLED_AFTER
             interval = _STEPS_BETWEEN_SETTLED_BASES if settled else _STEPS_BETWEEN_BASES

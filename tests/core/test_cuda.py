@@ -8,6 +8,7 @@ from functools import partialmethod
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
 from pfnet_core import load_locator, load_model, load_orienter, ops
 from pfnet_core.datasets import open_dataset
@@ -59,16 +60,38 @@ def test_a_replayed_completion_follows_its_input(chair, name):
 
 @pytest.mark.parametrize("name", trainable_models())
 def test_replayed_steps_are_the_plain_ones(samples, monkeypatch, name):
-    def losses():
+    def trained():
         torch.manual_seed(0)
         recipe = replace(default_recipe(name), batch_size=4, learning_rate=1e-4, warp=True)
         network = all_models()[name].build()
+        before = parameters_to_vector(network.parameters()).detach()
         batches = Batches([[*samples.values()] * 2], network, recipe, CUDA)
-        return [row["loss"] for row in Trainer(network, recipe, CUDA).take_steps(batches, 0, 24)]
+        losses = [row["loss"] for row in Trainer(network, recipe, CUDA).take_steps(batches, 0, 30)]
+        return losses, float((parameters_to_vector(network.parameters()).cpu() - before).norm())
 
-    replayed = losses()
+    replayed, moved = trained()
     monkeypatch.setattr("pfnet_core.ops.graphs._WARM_UP_CALLS", math.inf)
-    assert replayed == pytest.approx(losses(), rel=0.03)
+    plain, expected = trained()
+    assert replayed == pytest.approx(plain, rel=0.03)
+    assert moved == pytest.approx(expected, rel=0.1)
+
+
+def test_a_function_that_cannot_be_recorded_still_runs():
+    positive, values = ops.Replayed(lambda x: x[x > 0]), torch.tensor([1.0, -1.0]).cuda()
+    with pytest.warns(UserWarning, match="A CUDA graph failed"):
+        results = [positive(values).tolist() for _ in range(5)]
+    assert results == [[1.0]] * 5
+    assert torch.cuda.current_stream() == torch.cuda.default_stream()
+
+
+def test_freeing_one_graph_leaves_another_whole():
+    matrix = torch.randn(512, 512).cuda()
+    first, second = (ops.Replayed(lambda x: x @ x) for _ in range(2))
+    for square in [first] * 4 + [second] * 4:
+        square(matrix)
+    first.forget()
+    torch.cuda.empty_cache()
+    torch.testing.assert_close(second(matrix), matrix @ matrix)
 
 
 @pytest.mark.parametrize("name", ready_models())

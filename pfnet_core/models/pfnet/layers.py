@@ -65,4 +65,6 @@ def _folded(linear: nn.Linear, norm: nn.BatchNorm1d) -> Layer:
 
 def _without_runs(cloud: Tensor) -> Tensor:
     """Padding and repeats cannot change a maximum."""
+    if not cloud.is_cpu:  # a mask would wait for the device, which a CUDA graph cannot
+        return cloud
     return torch.cat([cloud[:1], cloud[1:][(cloud[1:] != cloud[:-1]).any(dim=1)]])
