@@ -56,6 +56,15 @@ def test_a_side_that_the_guess_lacks_is_not_invented(name):
     assert find_primitive(scan, pool_of(scan), blurred(scan, 0, 3000)) is None
 
 
+def test_a_few_strays_put_no_lid_on_an_open_box():
+    scan, hidden = halves(SOLIDS["box"], 0, np.eye(3))
+    lid = hidden[:, 2] < hidden[:, 2].min() + 0.01
+    top = scan[:, 2] > scan[:, 2].max() - 0.03
+    walls = np.concatenate([hidden[~lid], scan[top]])
+    guess = np.concatenate([blurred(walls, 0, 3000), blurred(hidden[lid], 0, 90)])
+    assert find_primitive(scan[~top], pool_of(scan[~top]), guess) is None
+
+
 @pytest.mark.parametrize("name", ["sample-armchair", "sample-desk", "sample-guitar"])
 def test_other_shapes_are_no_primitives(samples, name):
     points = samples[name].in_unit_sphere()

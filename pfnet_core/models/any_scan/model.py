@@ -139,7 +139,7 @@ class AnyScanModel(Model):
     def fusion(
         self, points: Points, hole: Position | None, pose: Pose | None, seed: int = 0
     ) -> tuple[Fusion, Transform]:
-        """What `propose` chooses from, with the transform into its coordinates."""
+        """The evidence for new points in just that pose, with the transform into its frame."""
         scan = self._prepared(points, pose, seed)
         return self._fusion(scan, self._look(scan, hole)[1], hole), scan.transform
 
@@ -164,7 +164,8 @@ class AnyScanModel(Model):
         turns = _TURNS[: count or (_LOOKS if hole is None else _HINTED_LOOKS)]
         pool = torch.from_numpy(scan.transform.normalise(scan.pool)).float()[None]
         size = self.network.input_size
-        clouds = torch.cat([ops.farthest_points(pool, size, start) for start in range(len(turns))])
+        starts = range(0, _POOL, _POOL // _LOOKS)[: len(turns)]
+        clouds = torch.cat([ops.farthest_points(pool, size, start) for start in starts])
         hint = np.full(3, np.nan) if hole is None else scan.transform.normalise(hole)
         if np.linalg.norm(hint) > _MAX_HOLE_DISTANCE:
             raise PFNetError("The hole is far from all the points: give it in their coordinates.")

@@ -16,7 +16,8 @@ from pfnet_core.models.orienter.squaring import QUARTER_TURNS, snapped
 from pfnet_core.models.preparation import checked_cloud, even_sample, without_outliers
 from pfnet_core.models.trained import Trained
 
-_LOOKS, _POOL = 3, 2048
+_POOL, _STARTS = 2048, (0, 700, 1400)
+"""Each look samples from its own start. Those that are near in the order lead to one sample."""
 _SPHERE = fibonacci_sphere(4000)
 _DEGREES = np.radians(np.arange(360))
 _CIRCLE = np.column_stack([np.cos(_DEGREES), np.sin(_DEGREES)])
@@ -41,7 +42,7 @@ class Orienter(Trained):
         sample = even_sample(without_outliers(checked_cloud(points)), _POOL, seed)
         sample = Frame.of_complete(sample).normalise(sample)
         pool, size = torch.from_numpy(sample).float()[None], self.network.input_size
-        looks = torch.cat([ops.farthest_points(pool, size, start) for start in range(_LOOKS)])
+        looks = torch.cat([ops.farthest_points(pool, size, start) for start in _STARTS])
         extras = self._run(looks, looks[:, 0]).extras
         ups, fronts = extras["up"].cpu(), extras["front"].cpu()
         self._check_finite(ups + fronts)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pfnet_core.geometry import Points
-from pfnet_core.geometry.vectors import Mask, Values, principal_axes, tangents
+from pfnet_core.geometry.vectors import Mask, Values, dot, principal_axes, tangents
 from pfnet_core.models.any_scan.primitives.sample import (
     Primitive,
     Sample,
@@ -12,6 +12,7 @@ from pfnet_core.models.any_scan.primitives.sample import (
     steps,
 )
 
+_SEEDS = 128
 _TURNS = np.radians(np.arange(0, 90, 0.5))
 _FACING, _SKIN, _MIN_FACE = 0.9, 0.06, 0.04
 _MIN_DEPTH = 0.2
@@ -45,13 +46,13 @@ def fit_box(sample: Sample, guess: Points) -> Primitive | None:
 def _axes(sample: Sample) -> Points:
     """As rows: the largest face's normal, and the sides of the least rectangle around it."""
     points, normals, flatness = sample
-    normal = normals[((np.abs(normals[:128] @ normals.T) > 0.98) @ flatness).argmax()]
-    for tolerance in (0.06, 0.03, 0.02):
-        heights, along = points @ normal, np.abs(normals @ normal) > _FACING
-        level = heights[along][
-            (np.abs(heights[along, None] - heights[along]) < 0.02).sum(1).argmax()
-        ]
-        normal = principal_axes(points[np.abs(heights - level) < tolerance])[1][:, 0]
+    alike = np.abs(normals[:_SEEDS] @ normals.T) > 0.98
+    alike &= np.abs(normals[:_SEEDS] @ points.T - dot(normals, points)[:_SEEDS, None]) < _SKIN
+    on_face = alike[(alike @ flatness).argmax()]
+    for tolerance in (0.03, 0.02, 0.02):
+        normal = principal_axes(points[on_face])[1][:, 0]
+        gaps = np.abs(points @ normal - np.median(points[on_face] @ normal))
+        on_face = gaps <= max(tolerance, gaps.min())
     first, second = tangents(normal)
     cos, sin = np.cos(_TURNS)[:, None], np.sin(_TURNS)[:, None]
     sides = np.stack([cos * first + sin * second, cos * second - sin * first], axis=1)

@@ -14,6 +14,8 @@ SPACING = 0.022
 BLUR = 0.1
 """How far the network's points stray from the surface that they stand for."""
 _FACE_REACH, _ROUNDING, _MIN_GUESSED = 0.15, (0.01, 0.06), 24
+_MIN_SHARE = 0.25
+"""Of the guess between the walls. An opening gets a few strays too."""
 _POINTS, _NEIGHBOURS, _DENSEST = 1024, 20, 6000
 
 
@@ -61,6 +63,6 @@ def hidden_face(end: float, guessed: Values) -> float | None:
     `guessed` are its heights between the walls. An edge is round, so the face lies a little beyond.
     """
     near = guessed[np.abs(guessed - end) < _FACE_REACH]
-    if len(near) < _MIN_GUESSED:
+    if len(near) < max(_MIN_GUESSED, _MIN_SHARE * len(guessed)):
         return None
     return end + float(np.clip(np.median(near) - end, *_ROUNDING))
