@@ -65,7 +65,7 @@ class Complete:
     """Write a closed surface as PLY or NPZ. STL, OBJ and GLB are always one."""
     objects: bool = False
     """Write each object on a floor to a file of its own, as OUT-1, OUT-2 and so on."""
-    no_floor: bool = False
+    no_floor: tyro.conf.FlagCreatePairsOff[bool] = False
     """Look for no floor: a large flat face belongs to the object."""
     skip: Annotated[tuple[int, ...], tyro.conf.arg(metavar="N ...")] = ()
     """Holes to leave open, by their numbers in the list that is printed."""

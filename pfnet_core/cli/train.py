@@ -92,6 +92,8 @@ def _parse(argv: Sequence[str]) -> Options | Resume | Stages:
     if "--resume" in given:
         return tyro.cli(Resume, args=argv, prog=parser.prog)
     if "--recipe" in given:
+        if given & {"--steps", "--minutes", "--epochs"}:
+            raise PFNetError("A recipe file sets its own length: change it there.")
         return tyro.cli(Stages, args=argv, prog=parser.prog)
     model = find_trainable(chosen.model or DEFAULT_MODEL).name
     default = Options(

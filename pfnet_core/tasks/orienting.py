@@ -40,9 +40,9 @@ class Orientation(Task[Orienting, Orienter, Examples]):
         """Each view as it was stood up, in the shape as it should stand."""
         posed = [_posed(model, shape) for shape in shapes]
         return Preview(
-            [view.partial[:0] for view, _ in posed],
-            [view.pose.apply(view.complete[:_PREVIEWED]) for view, _ in posed],
-            [pose.apply(view.partial[:_PREVIEWED]) for view, pose in posed],
+            partial=[pose.apply(view.partial[:_PREVIEWED]) for view, pose in posed],
+            missing=[view.pose.apply(view.complete[:_PREVIEWED]) for view, _ in posed],
+            generated=[view.partial[:0] for view, _ in posed],
         )
 
     def scores(self, model: Orienter, shapes: Sequence[Shape], track: Track) -> dict[str, Any]:

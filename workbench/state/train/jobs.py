@@ -9,6 +9,8 @@ import numpy as np
 from pfnet_core.datasets import open_dataset
 from pfnet_core.errors import PFNetError, explain
 from pfnet_core.models.loading import find_weights, load_any
+from pfnet_core.models.registry import all_models
+from pfnet_core.models.spec import Kind
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.storage.weights import read_info
 from pfnet_core.training.config import Options
@@ -28,6 +30,12 @@ class RunView:
     previews: tuple[int, ...] = ()
     weights: tuple[Path, ...] = ()
     """Those of the best and the latest that exist."""
+
+    @property
+    def completes(self) -> bool:
+        """Whether its model does, unlike a locator or an orienter."""
+        spec = self.progress and all_models().get(self.progress.plan.model)
+        return bool(spec and spec.kind is Kind.NETWORK)
 
     @property
     def failure(self) -> str:

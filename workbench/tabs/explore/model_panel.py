@@ -185,7 +185,7 @@ class ScorePanel(QWidget):
             if layer and not layer.is_complete and (score := layer.scores.get("complete")):
                 lines.append([f"{title} (all)", *score.texts])
         unit = "in the file's units" if self._session.document.file else "squared × 1000"
-        self._unit.setText(unit if lines else "need a truth, or a test")
+        self._unit.setText(unit if lines else "need new points, and a truth")
         lines = [["", "acc.", "comp.", "CD"], *lines[-_SCORE_LINES:]] if lines else []
         for number, labels in enumerate(self.cells):
             for label, text in zip(labels, [*lines, *[[""] * 4] * 7][number], strict=True):
@@ -195,7 +195,7 @@ class ScorePanel(QWidget):
 def _about(result: Result) -> str:
     document, completion = result.request.document, result.completion
     if result.remark or not completion:
-        return result.remark or "No completion is asked for. Mark a hole, or press H."
+        return result.remark or "Nothing is asked for. Mark a hole, or press H to fill all."
     noun = "new point" if result.proposed == 1 else "new points"
     some = f"{result.count:,} of " * (result.count != result.proposed)
     lines = [f"{some}{result.proposed:,} {noun}."]

@@ -28,7 +28,7 @@ class PreviewPanel(QWidget):
         self._preview: Preview | None = None
         self.slider = new_slider("Go back in time. At the right end it follows the run.", 0, 0)
         self.slider.setPageStep(1)
-        self.step, self._truth = new_label(role="faint"), QCheckBox("Missing points")
+        self.step, self._truth = new_label(role="faint"), QCheckBox("Truth")
         bar = row(new_label("Validation shapes"), self.slider, self.step, self._truth, spacing=10)
         bar.setContentsMargins(8, 0, 8, 6)
         column(self, self.view, bar).setStretch(0, 1)

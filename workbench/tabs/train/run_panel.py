@@ -87,8 +87,9 @@ class RunPanel(QWidget):
         self.resume.setEnabled(
             progress is not None and state in ("stopped", "failed", "interrupted")
         )
-        self.use_best.setEnabled(view is not None and view.folder.best_weights in weights)
-        self.use_latest.setEnabled(view is not None and view.folder.latest_weights in weights)
+        usable = weights if view and view.completes else ()
+        self.use_best.setEnabled(view is not None and view.folder.best_weights in usable)
+        self.use_latest.setEnabled(view is not None and view.folder.latest_weights in usable)
         self.export.setEnabled(bool(weights))
         self._forget.setEnabled(
             view is not None and state not in ("starting", "training", "stopping")
