@@ -38,7 +38,7 @@ def measure(data: str) -> Iterator[Result]:
         yield Result(work, "plain `pfnet-paper`", ours, plain, at_least=goal)
     view = make_view(chair(), "view-any-pose").partial
     scan, _ = spread(view, 100_000, seed=0, whole=True)
-    (ours,) = race(lambda: complete(scan, device="cpu"), repeats=1)
+    (ours,) = race(lambda: complete(scan, device="cpu"), repeats=3)
     yield Result(
         "a tilted view of 100,000 points, with no options", "a second", ours, 1000, at_most=1
     )

@@ -1,6 +1,6 @@
 """Batched point operations: numba on the CPU, Triton on CUDA, and plain torch elsewhere."""
 
-from pfnet_core.ops.device import choose_device, has_bfloat16
+from pfnet_core.ops.device import choose_device, has_bfloat16, one_thread
 from pfnet_core.ops.farthest import farthest_indices, farthest_points, gather_points
 from pfnet_core.ops.graphs import Replayed, constant, sent
 from pfnet_core.ops.gridding import (
@@ -39,6 +39,7 @@ __all__ = [
     "nearest_distances",
     "nearest_indices",
     "neighbour_indices",
+    "one_thread",
     "sent",
     "transport_distance",
 ]

@@ -1,7 +1,8 @@
 """The whole way from a capture to what it lacks, for the command and the window alike."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Indices, Points, Pose, Position, as_position
@@ -26,6 +28,7 @@ from pfnet_core.pipeline.repair import Repair
 from pfnet_core.scans.filling import sample_rows, spread_labels
 from pfnet_core.surfaces.floors import Layout, find_layout
 from pfnet_core.surfaces.free_space import Sight
+from pfnet_core.surfaces.rims import find_rims
 from pfnet_core.surfaces.stitching import Border, find_borders, welded
 from pfnet_core.surfaces.surfels import Surfels, distinct
 from pfnet_core.taxonomy import UNLABELLED
@@ -33,9 +36,11 @@ from pfnet_core.taxonomy import UNLABELLED
 if TYPE_CHECKING:
     from pfnet_core.models.any_scan.model import AnyScanModel
     from pfnet_core.models.model import Model
+    from pfnet_core.pipeline.refine import Evidence
 
 DETAIL_SIZE = 300_000
 """How many of a capture's points its floor, holes and surface are found from."""
+_LABELS_SPREAD = 12_000
 _MAX_SURFELS, _MIN_FLOOR_BORDER = 40_000, 0.4
 
 
@@ -54,6 +59,14 @@ class _Task:
     borders: list[Border] | None
 
 
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The matrices here are too narrow for more, which would only spin on the other cores."""
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+@_one_blas_thread()
 def complete(
     points: ArrayLike | Cloud,
     hole: ArrayLike | None = None,
@@ -187,32 +200,42 @@ def _repaired(objects: dict[int, Points], task: _Task, skip: Collection[int]) ->
 
 
 def _repair(points: Points, number: int, task: _Task, skipped: set[int]) -> Repair:
-    from pfnet_core.pipeline.refine import Evidence, refine
-    from pfnet_core.pipeline.sights import evident_sight, possible_viewpoints
+    from pfnet_core.ops import one_thread
+    from pfnet_core.pipeline.refine import refine
+    from pfnet_core.pipeline.sights import evident_sight
 
-    sample, floor = points[sample_rows(len(points))], task.layout.floor if task.layout else None
-    with ThreadPoolExecutor(1) as beside:  # the networks leave a core idle for most of their time
-        surfels = beside.submit(Surfels.resolving, points, _MAX_SURFELS)
+    sample = points[sample_rows(len(points))]
+    with one_thread(), ThreadPoolExecutor(1) as beside:
+        gathering = beside.submit(_evidence, points, sample, number, task)
         proposal = _propose(sample, task)
-    factor = len(points) / len(sample)
+    evidence, factor = gathering.result(), len(points) / len(sample)
     proposal = replace(proposal, matching_count=round(factor * proposal.matching_count))
-    viewpoints = possible_viewpoints(sample, floor) if task.hole is None else sample[:0]
-    sights = task.sights or evident_sight(viewpoints, sample, proposal.points)
-    borders = task.borders
-    if borders and task.layout:
-        borders = [b for b in borders if np.mean(task.layout.labels(b.rim.points) == number) > 0.5]
-    one_sided = bool(len(viewpoints))
-    evidence = Evidence(number, surfels.result(), len(points), floor, sights, one_sided, borders)
+    if not evidence.sights:
+        sights = evident_sight(evidence.viewpoints, sample, proposal.points)
+        evidence = replace(evidence, sights=sights)
     repair = refine(proposal, evidence, skipped, patches=scan_model_for(task.model) is task.model)
     if task.finished:
         repair = repair.taking(np.arange(0))
     parts: Indices = np.full(len(repair.points), UNLABELLED)
     if proposal.input_parts is not None and proposal.parts is not None and len(parts):
-        labelled = np.concatenate([sample, proposal.points])
-        parts = spread_labels(
-            np.append(proposal.input_parts, proposal.parts), labelled, repair.points
-        )
+        some = sample_rows(len(sample), _LABELS_SPREAD)
+        labelled = np.concatenate([sample[some], proposal.points])
+        labels = np.append(proposal.input_parts[some], proposal.parts)
+        parts = spread_labels(labels, labelled, repair.points)
     return replace(repair, parts=parts)
+
+
+def _evidence(points: Points, sample: Points, number: int, task: _Task) -> "Evidence":
+    from pfnet_core.pipeline.refine import Evidence
+    from pfnet_core.pipeline.sights import possible_viewpoints
+
+    layout, borders = task.layout, task.borders
+    if borders and layout:
+        borders = [b for b in borders if np.mean(layout.labels(b.rim.points) == number) > 0.5]
+    floor, surfels = layout.floor if layout else None, Surfels.resolving(points, _MAX_SURFELS)
+    rims = find_rims(surfels) if borders is None else []
+    viewpoints = possible_viewpoints(sample, floor) if task.hole is None else sample[:0]
+    return Evidence(number, surfels, len(points), floor, task.sights, viewpoints, rims, borders)
 
 
 def _propose(sample: Points, task: _Task) -> Completion:
@@ -236,7 +259,9 @@ def _with_parts(repair: Repair, objects: dict[int, Points], cloud: Points) -> Re
         unlabelled = repair.parts is None or (repair.parts == UNLABELLED).all()
         return replace(repair, parts=None) if unlabelled else repair
     number, points = next(iter(objects.items()))
-    parts = spread_labels(repair.input_parts, points[sample_rows(len(points))], cloud)
+    sample = points[sample_rows(len(points))]
+    some = sample_rows(len(sample), _LABELS_SPREAD)
+    parts = spread_labels(repair.input_parts[some], sample[some], cloud)
     if repair.layout:
         parts[repair.layout.labels(cloud) != number] = UNLABELLED
     return replace(repair, input_parts=parts)

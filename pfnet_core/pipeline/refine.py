@@ -18,6 +18,7 @@ from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.holes import Hole, find_holes
 from pfnet_core.surfaces.patches import Patch
+from pfnet_core.surfaces.rims import Rim
 from pfnet_core.surfaces.stitching import Border
 from pfnet_core.surfaces.surfels import Surfels, tree_of
 
@@ -41,8 +42,10 @@ class Evidence:
     """Of the distinct points that they stand for."""
     floor: Floor | None
     sights: Sequence[Sight]
-    one_sided: bool
-    """Whether it is a single view, or a part of one."""
+    viewpoints: Points
+    """(n, 3): the places from which it is a single view, or a part of one."""
+    rims: Sequence[Rim]
+    """Of a cloud."""
     borders: Sequence[Border] | None
     """Of a mesh."""
 
@@ -57,7 +60,12 @@ def refine(
     surfels, floor, sights = evidence.surfels, evidence.floor, evidence.sights
     radius = Frame.of_complete(surfels.points).radius
     holes = find_holes(
-        surfels, lambda: _mirror_planes(surfels.points), floor, sights, evidence.borders
+        surfels,
+        evidence.rims,
+        lambda: _mirror_planes(surfels.points),
+        floor,
+        sights,
+        evidence.borders,
     )
     marked = _marked(holes, proposal.hole)
     for index, hole in enumerate(holes):
@@ -72,7 +80,8 @@ def refine(
         if proposal.hole is not None:
             kept &= not any(hole.patch for hole in holes)
         else:
-            kept &= ~_superseded(guesses, holes, nearest, radius, evidence.one_sided, shows_all)
+            one_sided = bool(len(evidence.viewpoints))
+            kept &= ~_superseded(guesses, holes, nearest, radius, one_sided, shows_all)
         if evidence.borders and proposal.hole is None:
             small = [n for n, hole in enumerate(holes) if hole.rim.radius < _STITCHED * radius]
             kept &= ~np.isin(nearest, small)

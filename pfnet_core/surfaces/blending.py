@@ -24,7 +24,7 @@ def blended(guesses: Points, surfels: Surfels, rims: Sequence[Rim], reach: float
         return guesses
     indices = np.concatenate([rim.indices for rim in rims])
     onward = np.concatenate([rim.onward for rim in rims])
-    edge, normals, new = surfels.smoothed()[indices], surfels.normals[indices], Surfels.of(guesses)
+    edge, normals, new = surfels.smoothed(indices), surfels.normals[indices], Surfels.of(guesses)
     gaps, partners = new.tree.query(edge, _PARTNERS)
     offsets = guesses[partners] - edge[:, None]
     meets = (gaps < reach) & (dot(offsets, onward[:, None]) > 0)

@@ -36,6 +36,7 @@ _MIN_COVER = 0.6
 """Of its convex hull. The rest is in shadow."""
 _MIN_AREA_RATIO = 1.8
 """A floor is so many times the footprint of what stands on it. A foot or a brim is less."""
+_MAX_THINNED = 40_000
 _POINTS_AT_ONCE = 1_000_000
 
 
@@ -101,7 +102,7 @@ def find_layout(points: Points) -> Layout | None:
     """None unless something stands on a floor. `points` are distinct, and have no outliers."""
     if len(points) < _MIN_FLOOR_POINTS + _MIN_OBJECT_POINTS:
         return None
-    even = Surfels.of(thinned(points, _EVEN_POINTS))
+    even = Surfels.of(thinned(points[:: len(points) // _MAX_THINNED + 1], _EVEN_POINTS))
     radius = Frame.of_complete(even.points).radius
     planes = large_planes(even.points, even.normals, _ROUGH_TOLERANCE * radius, _MIN_SHARE)
     for plane in islice(planes, _PLANES_TRIED):

@@ -12,7 +12,7 @@ from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.patches import Patch, continued, mirrored
 from pfnet_core.surfaces.planes import hull_depths
-from pfnet_core.surfaces.rims import Rim, find_rims, surroundings
+from pfnet_core.surfaces.rims import Rim, surroundings
 from pfnet_core.surfaces.stitching import Border
 from pfnet_core.surfaces.surfels import Surfels
 
@@ -54,6 +54,7 @@ class Hole:
 
 def find_holes(
     surfels: Surfels,
+    rims: Sequence[Rim],
     mirrors: Callable[[], Points],
     floor: Floor | None = None,
     sights: Sequence[Sight] = (),
@@ -61,12 +62,12 @@ def find_holes(
 ) -> list[Hole]:
     """Largest first. `mirrors` gives the object's mirror planes (n, 4), if they are needed.
 
-    A mesh has `borders`, which are exact.
+    A mesh has `borders`, which are exact, in place of `rims`.
     """
     radius, mirrors = Frame.of_complete(surfels.points).radius, cache(mirrors)
     found: list[tuple[Rim, Kind]]
     if borders is None:
-        rims = [rim for rim in find_rims(surfels) if rim.radius >= _MIN_RADIUS * rim.spacing]
+        rims = [rim for rim in rims if rim.radius >= _MIN_RADIUS * rim.spacing]
         found = [(rim, _kind_of(rim, surfels, radius, floor)) for rim in rims]
     else:
         found = [

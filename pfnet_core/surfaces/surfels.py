@@ -75,10 +75,11 @@ class Surfels:
         """The usual roughness, in spacings."""
         return float(np.median(self.roughness) / self.spacing)
 
-    def smoothed(self) -> Points:
+    def smoothed(self, some: Indices | slice = slice(None)) -> Points:
         """Each point moved onto its neighbours' plane."""
-        offsets = self.points[self.neighbours].mean(axis=1) - self.points
-        return self.points + self.normals * dot(offsets, self.normals)[:, None]
+        points, normals = self.points[some], self.normals[some]
+        offsets = self.points[self.neighbours[some]].mean(axis=1) - points
+        return points + normals * dot(offsets, normals)[:, None]
 
     def nearest(self, points: Points, within: float = np.inf) -> tuple[Values, Indices]:
         """Each point's distance to a surfel, and that surfel. Beyond `within`: infinity and any."""

@@ -27,7 +27,8 @@ NONE = np.empty((0, 3))
 
 
 def holes_of(points, planes=(), **options):
-    return find_holes(Surfels.of(points), lambda: np.reshape(planes, (-1, 4)), **options)
+    surfels = Surfels.of(points)
+    return find_holes(surfels, find_rims(surfels), lambda: np.reshape(planes, (-1, 4)), **options)
 
 
 def sheet(count=6000, seed=0):
