@@ -27,17 +27,22 @@ _POINTS_A_SCAN = 400
 
 
 def main(data: list[str], /, model: str = SCAN_MODEL, per_category: int = 3) -> None:
-    """Fit on a view of each shape, and for every third on a crop with and without its hint."""
+    """Fit on a view of each shape, and the offsets for a hint on a crop of every third."""
     scanner, other = cast(AnyScanModel, load_model(model)), load_model()
     sets = map(open_dataset, data)
     shapes = [shape for each in sets for shape in each.read(each.indices("val", per_category))]
     rows = [row for n, shape in enumerate(shapes) for row in _rows(scanner, other, shape, n)]
     table = np.concatenate(rows)
     features, near = table[:, :-1], table[:, -1]
-    weights, free = np.array(list(WEIGHTS.values())), np.array(list(WEIGHTS)) != "exposure"
+    weights, names = np.zeros(len(WEIGHTS)), np.array(list(WEIGHTS))
     # A point that the sensor looked through is left out, since its weight is set.
-    hidden = features[:, ~free][:, 0] == 0
-    weights[free] = _logistic_regression(features[hidden][:, free], near[hidden])
+    column = dict(zip(WEIGHTS, features.T, strict=True))
+    hidden, hinted = column["exposure"] == 0, column["hinted"] > 0
+    offsets = np.isin(names, ("hinted", "foreign"))
+    for free, some in ((~offsets, hidden & ~hinted), (offsets, hinted)):
+        known = features[some] @ weights
+        weights[free] = _logistic_regression(features[some][:, free], near[some], known)
+    weights[names == "exposure"] = WEIGHTS["exposure"]
     print(dict(zip(WEIGHTS, weights.round(2).tolist(), strict=True)))
 
 
@@ -49,10 +54,9 @@ def _rows(
     upright, hint = view.pose.apply(view.complete), as_position(case.missing.mean(axis=0))
     scans = [
         (view.partial, view.complete, None, None),
-        (case.partial, upright, None, Pose()),
         (case.partial, upright, hint, Pose()),
     ]
-    for partial, truth, hole, pose in scans[: 1 if number % 3 else 3]:
+    for partial, truth, hole, pose in scans[: 1 if number % 3 else 2]:
         if len(partial) < MIN_POINTS:
             continue
         fusion, transform = model.fusion(partial, hole, pose)
@@ -71,12 +75,12 @@ def _rows(
 
 
 def _logistic_regression(
-    features: NDArray[np.floating], labels: NDArray[np.floating]
+    features: NDArray[np.floating], labels: NDArray[np.floating], known: NDArray[np.floating]
 ) -> NDArray[np.floating]:
-    """By Newton's method."""
+    """By Newton's method. The `known` part of each logit stays as it is."""
     weights = np.zeros(features.shape[1])
     for _ in range(10):
-        chances = scipy.special.expit(features @ weights)
+        chances = scipy.special.expit(known + features @ weights)
         curvature = (features.T * (chances * (1 - chances))) @ features + np.eye(len(weights))
         weights += np.linalg.solve(curvature, features.T @ (labels - chances))
     return weights

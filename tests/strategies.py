@@ -15,3 +15,6 @@ def clouds(smallest=2, largest=200):
         seeds,
         st.integers(smallest, largest),
     )
+
+
+TILT = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()

@@ -17,7 +17,7 @@ MIN_POINTS = 64
 USUAL_COUNT = 512
 MAX_GENERATED = 1_000_000
 MAX_CANDIDATES = 4
-MIN_CONFIDENCE = 0.2
+MIN_CONFIDENCE = 0.1
 """The default threshold, chosen on validation."""
 _SURE = 0.8
 

@@ -6,13 +6,14 @@ Each bound is about a tenth beyond what they reach. Tighten them when new weight
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.spatial.transform import Rotation
 
-from pfnet_core import Pose, load_locator, load_model
+from pfnet_core import Pose, complete, load_locator, load_model
 from pfnet_core.evaluation.metrics import Distances
 from pfnet_core.evaluation.protocols import make_cases
-
-TILT = Rotation.from_euler("xyz", [100, 25, -40], degrees=True).as_matrix()
+from pfnet_core.evaluation.report import mean_of
+from pfnet_core.evaluation.scans import gaps, score_scan
+from pfnet_core.evaluation.views import make_view, score_view
+from tests.strategies import TILT
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +66,23 @@ def test_a_tilted_chair_is_stood_up_and_faces_forward(samples, name):
     surveyed = samples[name].points @ TILT.T * 1000 + (500_000, 4_500_000, 100)
     pose = load_model("any-scan", "cpu").orient(surveyed)
     assert_allclose(pose.rotation @ TILT, np.eye(3), atol=0.1)
+
+
+def test_a_hole_model_fills_a_tilted_chair(chair):
+    result = complete(chair.partial @ TILT.T, TILT @ chair.hole, model="pfnet", count=None)
+    assert result.pose.rotation[1] @ TILT[:, 1] > 0.98
+    assert gaps(result.points @ TILT, chair.missing).mean() < 0.06
+
+
+def test_an_egg_gets_its_far_side(egg):
+    score = score_scan(egg[0], complete(egg[0]).points, egg[1])
+    assert score.chamfer < 0.3 * score.input_chamfer
+
+
+def test_depth_views_in_any_pose_are_stood_up_and_completed(samples):
+    model, shapes = load_model("any-scan", "cpu"), [*samples.values()][::4]
+    scores = [score_view(model, make_view(shape, "view-any-pose")) for shape in shapes]
+    mean = mean_of(scores)
+    assert mean.chamfer < 0.52 * mean.input_chamfer
+    assert mean.f_score > 0.53
+    assert mean.percent_upright > 80

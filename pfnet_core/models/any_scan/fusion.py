@@ -58,10 +58,13 @@ class Fusion:
         clouds = {Origin.NETWORK: self._looks.points[0].astype(float)}
         if settle:
             images = np.reshape([each.image for each in self._mirrors], (-1, 3))
-            clouds = {Origin.NETWORK: self._looks.settled, Origin.MIRROR: self._unmeasured(images)}
+            clouds = {
+                Origin.NETWORK: self._looks.settled,
+                Origin.MIRROR: self._unmeasured(images),
+            }
             if primitive := self._primitive:
                 clouds = {key: each[~primitive.replaces(each)] for key, each in clouds.items()}
-                clouds[Origin.PRIMITIVE] = self._unmeasured(primitive.points)
+                clouds[Origin.PRIMITIVE] = self._up_to_the_rim(primitive.points)
         points = np.concatenate([*clouds.values()])
         return points, self.evidence(points, np.repeat([*clouds], [*map(len, clouds.values())]))
 
@@ -89,7 +92,9 @@ class Fusion:
         vouched = (evidence.to_looks < _VOUCHED) | (evidence.origin == Origin.NETWORK)
         if not self._hinted:
             vouched |= (evidence.to_scan > _VOUCHED + evidence.spacing) | bool(self._viewpoints)
-        return vouched & (evidence.to_scan > evidence.spacing)
+        return vouched & (evidence.to_scan > evidence.spacing) | (
+            evidence.origin == Origin.PRIMITIVE
+        )
 
     def _is_useful(self, evidence: Evidence, confidence: Confidence) -> Mask:
         """A doubtful point is better than an open side, but only blurs a surface that is known."""
@@ -97,13 +102,19 @@ class Fusion:
         to_images = evidence.to_images[trusted].min(axis=0, initial=np.inf)
         gaps = np.where(copied, evidence.to_scan + 0.05, np.minimum(evidence.to_scan, to_images))
         needed = calibration.NEEDED_AT_SURFACE * np.exp(-gaps / calibration.NEEDED_REACH)
-        agreed = evidence.to_looks < 0.04 + 0.1 * evidence.to_scan
-        # A convex front has a back, however unsure its place.
-        convex = bool(self._viewpoints and self._viewpoints.is_convex)
-        return (confidence > needed) & (copied | agreed | convex)
+        agreed = evidence.to_looks < calibration.MAX_DISAGREEMENT * self._looks.blur
+        return (confidence > needed) & (agreed | (evidence.origin == Origin.PRIMITIVE))
 
     def _unmeasured(self, points: Points) -> Points:
         return points[np.greater(*self._gaps(points))]
+
+    def _up_to_the_rim(self, surface: Points) -> Points:
+        """An exact surface joins the scan with no strip between, and leaves its small gaps."""
+        gaps, spacing = self._gaps(surface)
+        to_missing = scipy.spatial.KDTree(surface[gaps > 1.3 * spacing]).query(
+            surface, distance_upper_bound=_MAX_GAP
+        )[0]
+        return surface[(gaps > spacing / 2) & (to_missing < spacing)]
 
     def _exposure(self, points: Points, on_surface: Values) -> Values:
         """Where the network is sure, the sensor is overruled: a hole in a shell looks the same."""

@@ -5,12 +5,15 @@ from functools import cached_property
 
 import numpy as np
 import scipy
+import torch
 
+from pfnet_core import ops
 from pfnet_core.geometry import Points
 from pfnet_core.geometry.vectors import Values, dot, principal_axes
 from pfnet_core.models.region import spread_indices
 
 _MAX_SETTLED, _MIN_FIT_NEIGHBOURS, _FIT_NEIGHBOURS_A_LOOK = 4096, 16, 4
+_BLUR_PROBES = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +36,23 @@ class Looks:
         normals = principal_axes(around)[1][..., 0]
         return points + normals * dot(around.mean(axis=1) - points, normals)[:, None]
 
+    @cached_property
+    def blur(self) -> float:
+        """How far from one of their points they usually pass. It is small for a thin thing."""
+        return float(np.median(self.opinions(self.settled[:_BLUR_PROBES])[0])) + 1e-3
+
     def opinions(self, points: Points) -> tuple[Values, Values, Values]:
         """Their mean distance from each of `points`, and their two mean logits there."""
-        gaps, nearest = map(np.array, zip(*(t.query(points) for t in self._trees), strict=True))
+        if not len(points):
+            return np.empty(0), np.empty(0), np.empty(0)
+        looks = torch.from_numpy(self.points).float()
+        asked = torch.from_numpy(points).float().expand(len(looks), -1, -1)
+        nearest = ops.nearest_indices(asked, looks).numpy()
+        gaps = np.linalg.norm(
+            np.take_along_axis(self.points, nearest[..., None], 1) - points, axis=2
+        )
         on_surface, unmeasured = (
             np.take_along_axis(each, nearest, axis=1).mean(axis=0)
             for each in (self.on_surface, self.unmeasured)
         )
         return gaps.mean(axis=0), on_surface, unmeasured
-
-    @cached_property
-    def _trees(self) -> list["scipy.spatial.KDTree"]:
-        return [scipy.spatial.KDTree(each) for each in self.points]

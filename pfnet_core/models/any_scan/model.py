@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 import torch
 from numpy.typing import ArrayLike
 
@@ -33,6 +34,8 @@ from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category, find_category
 
 _POOL = 2048
 """Each look takes its own even sample of so many evenly spread points."""
+_MAX_LABELLED = 12_000
+"""Other points take the part of the nearest of so many."""
 _MAX_HOLE_DISTANCE = 5
 """In radii of the scan."""
 _LOOKS, _HINTED_LOOKS = 8, 2
@@ -172,6 +175,7 @@ class AnyScanModel(Model):
         prediction = self._run(
             (clouds @ torch.from_numpy(turns).float().mT),
             torch.from_numpy(turns @ hint).float(),
+            False,  # not for the loss
         )
         fine = prediction.levels["fine"].cpu().numpy()
         self._check_finite(fine)
@@ -192,9 +196,12 @@ class AnyScanModel(Model):
         result = replace(result, predicted_category=predicted.name if predicted else None)
         if not (category := chosen or predicted):
             return result
-        clouds = [result.points, cloud, *result.levels.values()]
+        some = cloud[:: len(cloud) // _MAX_LABELLED + 1]
+        clouds = [result.points, some, *result.levels.values()]
         labels = self._label(np.concatenate(clouds), transform, labelling, category)
         parts, input_parts, *by_level = np.split(labels, np.cumsum([*map(len, clouds[:-1])]))
+        if len(some) < len(cloud):
+            input_parts = input_parts[scipy.spatial.KDTree(some).query(cloud, eps=1, workers=-1)[1]]
         return replace(
             result,
             category=category.name,

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from pfnet_core.models.any_scan.config import AnyScanConfig
 from pfnet_core.models.any_scan.heads import FRONTS, UPS, DirectionVotes, PartHead
-from pfnet_core.models.any_scan.stages import Encoder, Refiner, SeedDecoder
+from pfnet_core.models.any_scan.stages import Encoder, Refiner, SeedDecoder, Tokens
 from pfnet_core.models.local_geometry import frame_of
 from pfnet_core.models.network import Labelling, Prediction, Predictor
 from pfnet_core.taxonomy import CATEGORIES
@@ -32,7 +32,7 @@ class AnyScan(Predictor):
         self.intact = nn.Linear(2 * width, 1)
         self.parts = PartHead(width, config.mid_width)
 
-    def forward(self, cloud: Tensor, hole: Tensor) -> Prediction:
+    def forward(self, cloud: Tensor, hole: Tensor, for_loss: bool = True) -> Prediction:
         centre, radius = frame_of(cloud)
         framed, hole = (cloud - centre) / radius, (hole[:, None] - centre) / radius
         hint = nn.functional.pad(hole, (0, 1), value=1).where(hole[..., :1].isfinite(), 0)
@@ -48,7 +48,6 @@ class AnyScan(Predictor):
             return self.parts(framed, anchors[some], anchor_features[some])
 
         levels = {"coarse": path[:, -1], "mid": leaves.mid, "fine": leaves.fine}
-        voters = tokens.features, tokens.summary, tokens.points, tokens.spread, tokens.normal
         overview = torch.cat([tokens.summary, features.mean(dim=1)], dim=1)
         return Prediction(
             {name: level * radius + centre for name, level in levels.items()},
@@ -58,10 +57,13 @@ class AnyScan(Predictor):
                 "on_surface": leaves.on_surface,
                 "unmeasured": leaves.unmeasured,
                 "intact": self.intact(overview).float()[:, 0],
-                "up": self.up(*voters),
-                "heading": self.heading(*voters),
-                "heights": self.height(tokens.features).float()[..., 0],
+                **(self._pose(tokens) if for_loss else {}),
                 "centres": tokens.centres * radius + centre,
                 "path": path * radius[:, None] + centre[:, None],
             },
         )
+
+    def _pose(self, tokens: Tokens) -> dict[str, Tensor]:
+        voters = tokens.features, tokens.summary, tokens.points, tokens.spread, tokens.normal
+        heights = self.height(tokens.features).float()[..., 0]
+        return {"up": self.up(*voters), "heading": self.heading(*voters), "heights": heights}

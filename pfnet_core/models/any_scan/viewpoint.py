@@ -62,17 +62,18 @@ class Viewpoints:
         A convex outline tells nothing: it leaves the position vague, and a round rim unmeasured.
         """
         exposure = np.full(
-            len(points), float(self._solidity < _MAX_SOLIDITY and not self.is_convex)
+            len(points), float(self._solidity < _MAX_SOLIDITY and not self._is_convex)
         )
         for position, outline in zip(self.positions, self._outlines, strict=True):
-            exposed = np.flatnonzero(exposure)
+            if not len(exposed := np.flatnonzero(exposure)):
+                break
             image = _project(points[exposed], position[None])[0, :2].T
             gaps, _ = outline.query(image, distance_upper_bound=_MARGIN[1])
             exposure[exposed] = np.minimum(exposure[exposed], np.interp(gaps, _MARGIN, (0, 1)))
         return exposure
 
     @cached_property
-    def is_convex(self) -> bool:
+    def _is_convex(self) -> bool:
         """Whether the scan is the front of something like a ball, a can or a box."""
         faces = scipy.spatial.ConvexHull(self.scan[:1000], qhull_options="QJ").equations
         depths = -(self.scan[:1000] @ faces[:, :3].T + faces[:, 3]).max(axis=1)
@@ -81,7 +82,10 @@ class Viewpoints:
     @cached_property
     def _outlines(self) -> list["scipy.spatial.KDTree"]:
         images = _project(self.scan, self.positions)
-        return [scipy.spatial.KDTree(image[:2].T, balanced_tree=False) for image in images]
+        return [
+            scipy.spatial.KDTree(image[:2].T, 32, compact_nodes=False, balanced_tree=False)
+            for image in images
+        ]
 
     @cached_property
     def _solidity(self) -> float:
@@ -96,13 +100,14 @@ class Viewpoints:
 
 def _occlusions(scan: Points, positions: Points) -> NDArray[np.floating]:
     """For each position: of the points that share a pixel, the share that is hidden."""
-    images = _project(scan, positions)
-    column, row = (images[:, :2] / _PIXEL + _SIDE / 2).clip(0, _SIDE - 1).astype(int).swapaxes(0, 1)
-    pixels = (np.arange(len(positions))[:, None] * _SIDE + row) * _SIDE + column
-    nearness, front = images[:, 2], np.full(len(positions) * _SIDE**2, -np.inf, np.float32)
-    np.maximum.at(front, pixels.ravel(), nearness.ravel())
-    behind = front[pixels] - nearness
-    return ((behind > _OCCLUDED).sum(axis=1) + 0.5) / ((behind > 0).sum(axis=1) + 1)
+    costs = []
+    for image in _project(scan, positions):  # one at a time stays in the cache
+        column, row = (image[:2] / _PIXEL + _SIDE / 2).clip(0, _SIDE - 1).astype(int)
+        pixels, front = row * _SIDE + column, np.full(_SIDE**2, -np.inf, np.float32)
+        np.maximum.at(front, pixels, image[2])
+        behind = front[pixels] - image[2]
+        costs.append((np.count_nonzero(behind > _OCCLUDED) + 0.5) / (np.count_nonzero(behind) + 1))
+    return np.array(costs)
 
 
 def _project(points: Points, positions: Points) -> Points:
