@@ -42,7 +42,7 @@ _GUESS_CELL = 0.025
 """In the scan's radius."""
 _SEEN_WITHIN = 0.05
 """A sensor that saw this share of its points from behind was looking into a vessel."""
-_MIN_PIECE, _MIN_GUESSED_PIECE = 0.002, 0.02
+_MIN_PIECE, _MIN_GUESSED_PIECE = 0.002, 0.25
 """Of the largest piece's faces: for one that holds a known point, and for one that holds none."""
 _SMOOTHING_ROUNDS = 4
 

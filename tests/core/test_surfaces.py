@@ -6,6 +6,7 @@ import trimesh
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
 
 from pfnet_core.evaluation.scans import gaps
 from pfnet_core.geometry.vectors import dot
@@ -195,3 +196,9 @@ def test_a_wall_behind_a_table_is_background():
     wall = sheet(1500)[:, [0, 2, 1]] * (4, 1, 1.5) + (0, 4, 1.5)
     labels = find_layout(both := np.concatenate([points, wall])).labels(both)
     assert np.mean(labels == np.append(truth, np.full(len(wall), BACKGROUND))) > 0.98
+
+
+def test_a_guess_that_floats_apart_from_the_scan_is_no_part_of_its_mesh():
+    sphere = Rotation.random(6000, np.random.default_rng(0)).apply([0, 0, 1])
+    vertices, _ = reconstruct(sphere, 0.3 * sphere[:540] + (2, 0, 0))
+    assert np.linalg.norm(vertices, axis=1).max() < 1.1
