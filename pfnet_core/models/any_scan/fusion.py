@@ -92,9 +92,8 @@ class Fusion:
         vouched = (evidence.to_looks < _VOUCHED) | (evidence.origin == Origin.NETWORK)
         if not self._hinted:
             vouched |= (evidence.to_scan > _VOUCHED + evidence.spacing) | bool(self._viewpoints)
-        return vouched & (evidence.to_scan > evidence.spacing) | (
-            evidence.origin == Origin.PRIMITIVE
-        )
+        clear = vouched & (evidence.to_scan > evidence.spacing)
+        return clear | (evidence.origin == Origin.PRIMITIVE)  # those are cut to the rim already
 
     def _is_useful(self, evidence: Evidence, confidence: Confidence) -> Mask:
         """A doubtful point is better than an open side, but only blurs a surface that is known."""

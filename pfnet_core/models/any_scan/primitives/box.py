@@ -27,12 +27,11 @@ def fit_box(sample: Sample, guess: Points) -> Primitive | None:
     if (high - low).min() < _MIN_DEPTH:
         return None
     inner = np.abs(guessed - (low + high) / 2) < 0.4 * (high - low)
-    faces = [
-        _face(sign * local[:, axis], facing[:, axis], sign * guessed[between, axis])
-        for axis in range(3)
-        for between in [np.delete(inner, axis, axis=1).all(axis=1)]
-        for sign in (-1, 1)
-    ]
+    faces = []
+    for axis in range(3):
+        between = np.delete(inner, axis, axis=1).all(axis=1)
+        heights, inside = local[:, axis], guessed[between, axis]
+        faces += [_face(sign * heights, facing[:, axis], sign * inside) for sign in (-1, 1)]
     if None in faces:
         return None
     low, high = (np.array(faces, float).reshape(3, 2) * (-1, 1)).T
