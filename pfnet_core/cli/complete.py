@@ -76,7 +76,7 @@ class Complete:
     overwrite: bool = False
     """Replace files that exist."""
     seed: int = 0
-    """For thinning the input and spreading the new points."""
+    """0 for any-scan's likeliest completion; any other for another plausible one."""
     device: str = "auto"
     """cpu, cuda, cuda:1, mps, or auto for the best there is."""
 

@@ -23,6 +23,11 @@ def frame_of(cloud: Tensor) -> tuple[Tensor, Tensor]:
     return centre, (cloud - centre).norm(dim=2).amax(dim=1).clamp(min=0.02)[:, None, None]
 
 
+def bounds_of(cloud: Tensor) -> Tensor:
+    """(B, 2, 3): the lowest and the highest corner of each cloud's box."""
+    return torch.stack([cloud.amin(dim=1), cloud.amax(dim=1)], dim=1)
+
+
 def to_neighbours(points: Tensor, cloud: Tensor, count: int) -> Tensor:
     """(B, n, count, 3): the offsets from each of `points` to its nearest in `cloud`."""
     nearest = ops.neighbour_indices(points, cloud, count)

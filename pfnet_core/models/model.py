@@ -34,6 +34,11 @@ class Model(Trained, ABC):
     def segments(self) -> bool:
         return self.network.segments
 
+    @property
+    def guesses(self) -> bool:
+        """Whether each `seed` gives another guess at the shape, and not just other points on it."""
+        return False
+
     @cached_property
     def settles(self) -> bool:
         """Whether the network's haze is drawn together into surfaces. Set it to choose."""
@@ -65,7 +70,7 @@ class Model(Trained, ABC):
             pose: the rotation into ShapeNet's axes: Y up, and facing +X.
             count: how many points to return, or "match" for the input's density.
             frame: overrides the frame that `points` and `hole` imply.
-            seed: for thinning a large cloud, and for adding points to reach `count`.
+            seed: for thinning and spreading points. Where it `guesses`, 0 gives the likeliest.
         """
 
     @abstractmethod

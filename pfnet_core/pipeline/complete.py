@@ -1,19 +1,18 @@
 """The whole way from a capture to what it lacks, for the command and the window alike."""
 
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, reduce
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Cloud, Indices, Points, Pose, Position, as_position
+from pfnet_core.geometry import Cloud, Points, Pose, Position, as_position
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import MIN_POINTS, SCAN_MODEL, Completion, load_model
 from pfnet_core.models.completion import (
@@ -24,39 +23,20 @@ from pfnet_core.models.completion import (
     check_seed,
 )
 from pfnet_core.pipeline.isolate import check_no_room, check_single_object
+from pfnet_core.pipeline.objects import LABELS_SPREAD, Task, bundled_model, repair_of
 from pfnet_core.pipeline.repair import Repair
 from pfnet_core.scans.filling import sample_rows, spread_labels
 from pfnet_core.surfaces.floors import Layout, find_layout
-from pfnet_core.surfaces.free_space import Sight
-from pfnet_core.surfaces.rims import find_rims
 from pfnet_core.surfaces.stitching import Border, find_borders, welded
-from pfnet_core.surfaces.surfels import Surfels, distinct
+from pfnet_core.surfaces.surfels import distinct
 from pfnet_core.taxonomy import UNLABELLED
 
 if TYPE_CHECKING:
-    from pfnet_core.models.any_scan.model import AnyScanModel
     from pfnet_core.models.model import Model
-    from pfnet_core.pipeline.refine import Evidence
 
 DETAIL_SIZE = 300_000
 """How many of a capture's points its floor, holes and surface are found from."""
-_LABELS_SPREAD = 12_000
-_MAX_SURFELS, _MIN_FLOOR_BORDER = 40_000, 0.4
-
-
-@dataclass(frozen=True, eq=False)
-class _Task:
-    """What holds for each of a capture's objects."""
-
-    model: "Model"
-    hole: Position | None
-    pose: Pose | None
-    category: str | None
-    seed: int
-    finished: bool
-    layout: Layout | None
-    sights: list[Sight]
-    borders: list[Border] | None
+_MIN_FLOOR_BORDER = 0.4
 
 
 @contextmanager
@@ -96,7 +76,7 @@ def complete(
         min_confidence: points below it are left out; by default, `default_confidence`.
         skip: the holes to leave open, by their numbers from 1 in an earlier result's `holes`.
         find_floor: if false, a floor is taken for a part of the object.
-        seed: for thinning a large cloud, and for adding points to reach `count`.
+        seed: 0 for any-scan's likeliest completion, and any other for another plausible one.
         device: where a model that is named runs.
     """
     from pfnet_core.models.preparation import checked_cloud
@@ -140,10 +120,10 @@ def complete(
     else:
         layout, objects = None, {1: detail}
     if model == SCAN_MODEL:
-        model = _bundled(device)
+        model = bundled_model(device)
     elif isinstance(model, str | Path):
         model = load_model(model, device)
-    task = _Task(model, mark, pose, category, seed, finished, layout, sights, borders)
+    task = Task(model, mark, pose, category, seed, finished, layout, sights, borders)
     proposal = _repaired(objects, task, skip).scaled_up(len(cloud) / len(sampled))
     proposal = _with_parts(replace(proposal, layout=layout), objects, cloud)
     if min_confidence is None:
@@ -154,13 +134,6 @@ def complete(
 def default_confidence(proposal: Completion) -> float:
     """The threshold chosen on validation; but a hole that was marked or located is filled whole."""
     return MIN_CONFIDENCE if proposal.hole is None else 0.0
-
-
-def scan_model_for(model: "Model") -> "AnyScanModel":
-    """What finds the pose for `model`, and judges its points: itself, or the bundled any-scan."""
-    from pfnet_core.models.any_scan.model import AnyScanModel
-
-    return model if isinstance(model, AnyScanModel) else _bundled(str(model.device))
 
 
 def _may_have_a_floor(borders: list[Border] | None, points: Points) -> bool:
@@ -183,12 +156,12 @@ def _objects(layout: Layout | None, points: Points, mark: Position | None) -> di
     return dict(objects)
 
 
-def _repaired(objects: dict[int, Points], task: _Task, skip: Collection[int]) -> Repair:
+def _repaired(objects: dict[int, Points], task: Task, skip: Collection[int]) -> Repair:
     repairs: list[Repair] = []
     for number, points in objects.items():
         earlier = sum(len(each.holes) for each in repairs)
         repairs.append(
-            _repair(points, number, task, {n - earlier - 1 for n in skip if n > earlier})
+            repair_of(points, number, task, {n - earlier - 1 for n in skip if n > earlier})
         )
         if task.hole:  # the others are only looked at
             task = replace(task, hole=None, finished=True)
@@ -199,60 +172,6 @@ def _repaired(objects: dict[int, Points], task: _Task, skip: Collection[int]) ->
     return replace(reduce(Repair.joined, repairs), subjects=subjects)
 
 
-def _repair(points: Points, number: int, task: _Task, skipped: set[int]) -> Repair:
-    from pfnet_core.ops import one_thread
-    from pfnet_core.pipeline.refine import refine
-    from pfnet_core.pipeline.sights import evident_sight
-
-    sample = points[sample_rows(len(points))]
-    with one_thread(), ThreadPoolExecutor(1) as beside:
-        gathering = beside.submit(_evidence, points, sample, number, task)
-        proposal = _propose(sample, task)
-    evidence, factor = gathering.result(), len(points) / len(sample)
-    proposal = replace(proposal, matching_count=round(factor * proposal.matching_count))
-    if not evidence.sights:
-        sights = evident_sight(evidence.viewpoints, sample, proposal.points)
-        evidence = replace(evidence, sights=sights)
-    repair = refine(proposal, evidence, skipped, patches=scan_model_for(task.model) is task.model)
-    if task.finished:
-        repair = repair.taking(np.arange(0))
-    parts: Indices = np.full(len(repair.points), UNLABELLED)
-    if proposal.input_parts is not None and proposal.parts is not None and len(parts):
-        some = sample_rows(len(sample), _LABELS_SPREAD)
-        labelled = np.concatenate([sample[some], proposal.points])
-        labels = np.append(proposal.input_parts[some], proposal.parts)
-        parts = spread_labels(labels, labelled, repair.points)
-    return replace(repair, parts=parts)
-
-
-def _evidence(points: Points, sample: Points, number: int, task: _Task) -> "Evidence":
-    from pfnet_core.pipeline.refine import Evidence
-    from pfnet_core.pipeline.sights import possible_viewpoints
-
-    layout, borders = task.layout, task.borders
-    if borders and layout:
-        borders = [b for b in borders if np.mean(layout.labels(b.rim.points) == number) > 0.5]
-    floor, surfels = layout.floor if layout else None, Surfels.resolving(points, _MAX_SURFELS)
-    rims = find_rims(surfels) if borders is None else []
-    viewpoints = possible_viewpoints(sample, floor) if task.hole is None else sample[:0]
-    return Evidence(number, surfels, len(points), floor, task.sights, viewpoints, rims, borders)
-
-
-def _propose(sample: Points, task: _Task) -> Completion:
-    model, scan_model, pose = task.model, scan_model_for(task.model), task.pose
-    if pose is None and task.layout:
-        pose = scan_model.orient(sample, up=task.layout.floor.up, seed=task.seed)
-    told: dict[str, Any] = {"category": task.category, "seed": task.seed}
-    if scan_model is model or task.hole is None:
-        overview = scan_model.propose(sample, task.hole, pose=pose, **told)
-        if scan_model is model or task.finished or not len(overview.points):
-            return overview
-        pose = pose or overview.pose
-    pose = pose or scan_model.orient(sample, seed=task.seed)
-    result = model.complete(sample, task.hole, pose=pose, **told)
-    return replace(result, confidence=scan_model.judge(sample, result, seed=task.seed))
-
-
 def _with_parts(repair: Repair, objects: dict[int, Points], cloud: Points) -> Repair:
     """With `input_parts` for all the caller's points, of which the first object's have any."""
     if repair.input_parts is None:
@@ -260,13 +179,8 @@ def _with_parts(repair: Repair, objects: dict[int, Points], cloud: Points) -> Re
         return replace(repair, parts=None) if unlabelled else repair
     number, points = next(iter(objects.items()))
     sample = points[sample_rows(len(points))]
-    some = sample_rows(len(sample), _LABELS_SPREAD)
+    some = sample_rows(len(sample), LABELS_SPREAD)
     parts = spread_labels(repair.input_parts[some], sample[some], cloud)
     if repair.layout:
         parts[repair.layout.labels(cloud) != number] = UNLABELLED
     return replace(repair, input_parts=parts)
-
-
-@cache
-def _bundled(device: str) -> "AnyScanModel":
-    return cast("AnyScanModel", load_model(SCAN_MODEL, device))

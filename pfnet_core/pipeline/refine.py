@@ -33,7 +33,7 @@ _MAX_CONFIDENCE, _STEEP = 0.99, -0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Observations:
     """What is known of one object without a network."""
 
     number: int
@@ -51,21 +51,21 @@ class Evidence:
 
 
 def refine(
-    proposal: Completion, evidence: Evidence, skipped: Collection[int], *, patches: bool
+    proposal: Completion, observed: Observations, skipped: Collection[int], *, patches: bool
 ) -> Repair:
     """`skipped` are indices into the object's holes.
 
     Without `patches`, the network's points stand, if they are clear of the floor and free space.
     """
-    surfels, floor, sights = evidence.surfels, evidence.floor, evidence.sights
+    surfels, floor, sights = observed.surfels, observed.floor, observed.sights
     radius = Frame.of_complete(surfels.points).radius
     holes = find_holes(
         surfels,
-        evidence.rims,
+        observed.rims,
         lambda: _mirror_planes(surfels.points),
         floor,
         sights,
-        evidence.borders,
+        observed.borders,
     )
     marked = _marked(holes, proposal.hole)
     for index, hole in enumerate(holes):
@@ -76,13 +76,13 @@ def refine(
     guesses, nearest = proposal.points, _nearest_holes(holes, proposal.points)
     kept = ~np.isin(nearest, list(skipped))
     if patches:
-        shows_all = evidence.borders is not None or surfels.spacing < _DENSE * radius
+        shows_all = observed.borders is not None or surfels.spacing < _DENSE * radius
         if proposal.hole is not None:
             kept &= not any(hole.patch for hole in holes)
         else:
-            one_sided = bool(len(evidence.viewpoints))
+            one_sided = bool(len(observed.viewpoints))
             kept &= ~_superseded(guesses, holes, nearest, radius, one_sided, shows_all)
-        if evidence.borders and proposal.hole is None:
+        if observed.borders and proposal.hole is None:
             small = [n for n, hole in enumerate(holes) if hole.rim.radius < _STITCHED * radius]
             kept &= ~np.isin(nearest, small)
         for hole in holes:
@@ -100,13 +100,13 @@ def refine(
         if holes[index].kind in ("mouth", "base") and not floor:  # the outline of a round thing
             holes[index] = replace(holes[index], kind="edge")
     outcomes = tuple(
-        _outcome(h, i in skipped, i in reached, bool(evidence.borders)) for i, h in enumerate(holes)
+        _outcome(h, i in skipped, i in reached, bool(observed.borders)) for i, h in enumerate(holes)
     )
     subject = Subject(
-        evidence.number, proposal.pose, proposal.category, tuple(sights), tuple(holes), outcomes
+        observed.number, proposal.pose, proposal.category, tuple(sights), tuple(holes), outcomes
     )
     repair = Repair.of(replace(proposal, points=guesses), subject).taking(np.flatnonzero(kept))
-    density = evidence.count / surfels.areas.sum()
+    density = observed.count / surfels.areas.sum()
     for patch in filter(None, (hole.patch for hole in holes)):
         repair = _with_patch(repair, patch, subject.number, density, radius)
     return repair

@@ -15,6 +15,9 @@ from pfnet_core.sensors.surfaces import SURFACE_POINTS, Surfaces
 
 SCAN_POINTS = 2048
 _MIN_COVERED, _MIN_SWEPT = 200, 64
+_THINNEST_WALL = 0.027
+"""The back of a thinner one is not missed."""
+_FAR_AWAY = 30.0
 
 
 class Scans(NamedTuple):
@@ -30,16 +33,17 @@ Sensor = Callable[[Surfaces, Draws], Scans]
 def depth_view(surfaces: Surfaces, draws: Draws) -> Scans:
     """One side, now and then with dropouts, or cut off by the image's edge or with the floor."""
     camera = Camera.random(draws)
-    covered = _in_range(visible(surfaces, camera, draws), surfaces.points, camera, draws)
-    covered = _worn(covered, surfaces.points, draws)
-    plain = covered & (plainly_visible(surfaces, camera, draws) | draws.chance(0.4))
-    given = _now_and_then_sparse(_if_enough(plain, _MIN_COVERED, covered), draws)
-    return _measured(surfaces, covered, given, camera, draws)
+    roughly = _in_range(visible(surfaces, camera, draws), surfaces.points, camera, draws)
+    roughly = _worn(roughly, surfaces, draws)
+    plain = roughly & (plainly_visible(surfaces, camera, draws) | draws.chance(0.25))
+    plain = _if_enough(plain, _MIN_COVERED, roughly)
+    covered = roughly & _beside(plain, surfaces)
+    return _measured(surfaces, covered, _now_and_then_sparse(plain, draws), camera, draws)
 
 
 def lidar_sweep(surfaces: Surfaces, draws: Draws) -> Scans:
     camera = Camera.random(draws)._replace(elevation=draws.uniform(0, 0.35))
-    covered = _worn(visible(surfaces, camera, draws), surfaces.points, draws)
+    covered = _worn(visible(surfaces, camera, draws), surfaces, draws)
     swept = covered & scan_lines(surfaces.points, camera, draws)
     swept = _if_enough(swept, _MIN_SWEPT, covered)
     return _measured(surfaces, covered, _now_and_then_sparse(swept, draws, 0.5), camera, draws)
@@ -52,7 +56,7 @@ def walk_around(surfaces: Surfaces, draws: Draws) -> Scans:
     for turn, share in ((draws.uniform(0.5, 2.3), 1.0), (draws.uniform(3.2, 4.6), 0.65)):
         moved = Camera(camera.azimuth + turn, draws.uniform(0, 1), camera.distance)
         covered |= visible(surfaces, moved, draws) & draws.chance(share)
-    covered = _worn(covered, surfaces.points, draws)
+    covered = _worn(covered, surfaces, draws)
     return _measured(surfaces, covered, _now_and_then_sparse(covered, draws), camera, draws)
 
 
@@ -81,7 +85,7 @@ def intact(surfaces: Surfaces, draws: Draws) -> Scans:
 
 def _crop(surfaces: Surfaces, draws: Draws) -> Tensor:
     """What lies nearest to a viewpoint or to a point of the surface, or else a whole part."""
-    points, parts = surfaces.points, surfaces.parts
+    points = surfaces.points
     viewpoint = draws.direction() * draws.uniform(1, 1.45)
     position = torch.where(draws.chance(0.5), _any_point(points, draws)[:, 0], viewpoint)
     paper, viewpoints = draws.chance(0.25), ops.constant(PAPER_VIEWPOINTS, points)
@@ -89,9 +93,22 @@ def _crop(surfaces: Surfaces, draws: Draws) -> Tensor:
     share = torch.where(paper, 0.25, draws.uniform(0.04, 0.5))
     distances = _squared_distances(points, position[:, None])
     near = distances < distances[:, :512].sort(dim=1).values.gather(1, (512 * share).long())
-    part = parts == parts[:, :1]
+    part = _small_part(surfaces)
+    return torch.where(~paper & draws.chance(0.15) & part.any(dim=1, keepdim=True), part, near)
+
+
+def _small_part(surfaces: Surfaces) -> Tensor:
+    """The first point's part, or nothing if that is half of the shape or hardly any of it."""
+    part = surfaces.parts == surfaces.parts[:, :1]
     size = part.float().mean(dim=1, keepdim=True)
-    return torch.where(~paper & draws.chance(0.15) & (size > 0.02) & (size < 0.5), part, near)
+    return part & (size > 0.02) & (size < 0.5)
+
+
+def _beside(measured: Tensor, surfaces: Surfaces) -> Tensor:
+    """A depth test lets the back of a slab pass for seen. The distance to its front does not."""
+    points = surfaces.points
+    gaps = ops.nearest_distances(points, points.where(measured[..., None], _FAR_AWAY))
+    return gaps < surfaces.spacing.clamp(min=_THINNEST_WALL) ** 2
 
 
 def _spots(points: Tensor, draws: Draws) -> Tensor:
@@ -115,11 +132,13 @@ def _in_range(covered: Tensor, points: Tensor, camera: Camera, draws: Draws) -> 
     return _if_enough(covered & ((nearness > limit) | draws.chance(0.8)), _MIN_COVERED, covered)
 
 
-def _worn(covered: Tensor, points: Tensor, draws: Draws) -> Tensor:
-    heights = points[..., 1]
+def _worn(covered: Tensor, surfaces: Surfaces, draws: Draws) -> Tensor:
+    """Less dropouts, a dark or glass part, an end outside the image, or what the floor took."""
+    points, heights = surfaces.points, surfaces.points[..., 1]
     floor = heights < heights.amin(dim=1, keepdim=True) + draws.uniform(0.02, 0.14)
-    gone = _spots(points, draws) & draws.chance(0.2) | _slice(points, draws) & draws.chance(0.1)
-    return _if_enough(covered & ~(gone | floor & draws.chance(0.25)), _MIN_COVERED, covered)
+    gone = _spots(points, draws) & draws.chance(0.2) | _slice(points, draws) & draws.chance(0.12)
+    gone |= _small_part(surfaces) & draws.chance(0.08) | floor & draws.chance(0.25)
+    return _if_enough(covered & ~gone, _MIN_COVERED, covered)
 
 
 def _now_and_then_sparse(given: Tensor, draws: Draws, share: float = 0.1) -> Tensor:

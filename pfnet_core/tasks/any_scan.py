@@ -31,7 +31,7 @@ class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
         return ScanBatchMaker(shapes, simulation, device, enclosed=True)
 
     def losses(self, network: AnyScan, batch: Examples, epoch: int) -> Losses:
-        prediction = network(batch.cloud, batch.hole)
+        prediction = network(batch.cloud, batch.hole, batch.bounds)
         with torch.autocast(batch.cloud.device.type, enabled=False):  # it measures small gaps
             return Losses(loss_terms(prediction, batch))
 

@@ -39,6 +39,7 @@ def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) ->
     for number, indices in enumerate(order):
         examples = _examples([shapes[index] for index in indices], network.input_size, number)
         batch = tree_map(lambda each: each.to(device), examples)
+        batch = batch._replace(bounds=torch.full_like(batch.bounds, torch.nan))  # as for a user
         prediction = network(batch.cloud, batch.hole)
         measures["error"].append(loss_terms(prediction, batch)["loss"][None])
         measures["val_f_score"].append(_f_scores(prediction, batch))

@@ -95,7 +95,17 @@ def test_the_same_seed_gives_the_same_batch(surfaces, seed, size):
     first, again, other = (examples(surfaces, each, size) for each in (seed, seed, seed + 1))
     torch.testing.assert_close(first, again, rtol=0, atol=0, equal_nan=True)
     assert not torch.equal(first.cloud, other.cloud)
-    assert all(value.isfinite().all() for value in first._replace(hole=first.up))
+    hints = {"hole": first.hole.nan_to_num(), "bounds": first.bounds.nan_to_num()}
+    assert all(value.isfinite().all() for value in first._replace(**hints))
+
+
+def test_some_examples_come_with_the_box_of_their_complete_shape(surfaces):
+    batch = examples(surfaces, 0, 24)
+    told = batch.bounds.isfinite().flatten(1).all(dim=1)
+    assert 0 < told.sum() < 12
+    assert batch.bounds[~told].isnan().all()
+    box = torch.stack(batch.complete[told].aminmax(dim=1), dim=1)
+    torch.testing.assert_close(batch.bounds[told], box, rtol=0, atol=0.05)
 
 
 @few

@@ -3,12 +3,12 @@ import os
 import shutil
 import subprocess
 import time
-from importlib import import_module
 
 import pytest
 from PySide6.QtCore import QSettings
 
 from pfnet_core.models import loading
+from pfnet_core.pipeline.objects import bundled_model
 from tests.window import stubs
 from tests.window.driver import Driver
 from workbench.processes import worker
@@ -44,9 +44,8 @@ def told(monkeypatch):
     """Every bundled model is a stub, so that no test here depends on their weights."""
     load, told = stubs.stub_loader(loading.load_any)
     monkeypatch.setattr(loading, "load_any", load)
-    pipeline = import_module("pfnet_core.pipeline.complete")
-    caches = completing.ready_model, completing._proposal, completing._found_pose, pipeline._bundled
-    caches += (completing._completed,)
+    caches = completing.ready_model, completing._proposal, completing._found_pose
+    caches += completing._completed, bundled_model
     for cached in caches:
         cached.cache_clear()
     yield told

@@ -72,13 +72,15 @@ class Finder:
 class ScanBall(AnyScanModel):
     """Stands in for any-scan, and records each run of its network in `told.runs`."""
 
+    guesses = True
+
     def __init__(self, told):
         super().__init__("any-scan", Ball(segments=True))
         self.told, self._inner = told, HoleModel(self.name, self.network)
 
     def propose(self, points, hole=None, *, category=None, pose=None, seed=0):
         self.told.runs.append(pose)
-        place = np.mean(points, axis=0) if hole is None else hole
+        place = np.mean(points, axis=0) + seed * np.std(points, axis=0) if hole is None else hole
         result = self._inner.complete(points, place, category=category, pose=pose or FOUND)
         confidence = np.linspace(0, 0.99, len(result.points), dtype=np.float32)
         result = replace(result, hole=None if hole is None else result.hole)

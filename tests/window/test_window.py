@@ -62,6 +62,22 @@ def test_a_click_moves_the_cut_and_undo_moves_it_back(launch):
     assert np.array_equal(user.pixels_in(FINE), second)
 
 
+def test_the_guesses_are_stepped_through_where_the_model_has_several(launch):
+    user = launch()
+    guess = user.tab.model_panel.guess
+    assert not guess.isEnabled()
+    user.press("d")
+    likeliest = user.session.result.completion.points
+    assert guess.text() == "Likeliest"
+
+    user.press("shift+r")
+    assert guess.text() == "Seed 1"
+    assert not np.allclose(user.session.result.completion.points.mean(0), likeliest.mean(0))
+    user.click(guess, guess.rect().bottomRight() - QPoint(6, 5))
+    assert guess.text() == "Likeliest"
+    assert_array_equal(user.session.result.completion.points, likeliest)
+
+
 def test_colours_come_and_go_with_their_toggles(launch):
     user = launch()
     for name, key, colour in (("coarse", "3", COARSE), ("mid", "4", MID), ("fine", "5", FINE)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -88,20 +89,38 @@ class Patches(nn.Module):
         return self.together(max_pool(self.each((offsets / NEIGHBOURHOOD).clamp(-3, 3)), dim=2))
 
 
-class Place(nn.Module):
-    """Where a point lies, and how it lies to the hole if there is one."""
+class Hints(NamedTuple):
+    """What the network is told beside the scan. Each is NaN where it is not."""
 
-    def __init__(self, width: int) -> None:
+    hole: Tensor
+    """(B, 1, 3): the centre of the region to fill."""
+    bounds: Tensor
+    """(B, 2, 3): the lowest and highest corner of the complete shape's box."""
+
+    def framed(self, centre: Tensor, radius: Tensor | float = 1.0) -> "Hints":
+        return Hints(*((each - centre) / radius for each in self))
+
+
+class Place(nn.Module):
+    """Where a point lies, and how it lies to the hole and the bounds if they are given."""
+
+    def __init__(self, width: int, *, takes_bounds: bool) -> None:
         super().__init__()
         self.layers = mlp(32, 128, width)
+        self.clearance = mlp(12, 32, width) if takes_bounds else None
 
-    def forward(self, points: Tensor, hint: Tensor) -> Tensor:
-        """`hint` is (B, 1, 4): the hole's centre and a one, or four zeros."""
+    def forward(self, points: Tensor, hints: Hints) -> Tensor:
         waves = torch.cat([2 * points, 4 * points, 8 * points, 16 * points], dim=2)
-        offsets, given = points - hint[..., :3], hint[..., 3:]
+        offsets = points - hints.hole
         lengths = offsets.norm(dim=2, keepdim=True)
-        to_hole = given * torch.cat([3 * offsets, 3 * lengths, torch.ones_like(lengths)], dim=2)
-        return self.layers(torch.cat([3 * points, waves.sin(), waves.cos(), to_hole], 2)).float()
+        to_hole = torch.cat([3 * offsets, 3 * lengths, torch.ones_like(lengths)], dim=2)
+        facts = [3 * points, waves.sin(), waves.cos(), to_hole.where(lengths.isfinite(), 0)]
+        features = self.layers(torch.cat(facts, dim=2)).float()
+        if self.clearance is None:
+            return features
+        gaps = torch.cat([points - hints.bounds[:, :1], hints.bounds[:, 1:] - points], dim=2)
+        to_faces = torch.cat([2 * gaps - 1, 2 * (gaps / NEIGHBOURHOOD).tanh() - 1], dim=2)
+        return features + self.clearance(to_faces.nan_to_num()) * gaps[..., :1].isfinite()
 
 
 class LocalShape(nn.Module):

@@ -20,6 +20,8 @@ class AnyScanConfig(NetworkConfig):
     mid_heads: int = 2
     mirrored_points: int = 640
     """How many of the input's points the refiner looks for in the scan's images."""
+    takes_bounds: bool = False
+    """Whether it estimates the complete shape's bounding box, and can be told one to fill."""
 
 
 ANY_SCAN = AnyScanConfig(
@@ -33,6 +35,7 @@ ANY_SCAN = AnyScanConfig(
     mid_width=64,
     refiner_blocks=1,
     fine_children=6,
+    takes_bounds=True,
 )
 LARGE = AnyScanConfig(
     frame_rule="visible",
@@ -48,4 +51,5 @@ LARGE = AnyScanConfig(
     heads=8,
     mid_heads=4,
     mirrored_points=1024,
+    takes_bounds=True,
 )

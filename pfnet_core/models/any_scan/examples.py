@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from pfnet_core import ops
+from pfnet_core.models.local_geometry import bounds_of
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.mixture import augmented, scan_each
 from pfnet_core.sensors.poses import Poses
@@ -17,6 +18,7 @@ _UNSAMPLED = 0.11
 """Surface this far from a sparse scan's points is missing, although the sensor covered it."""
 _FULL_WEIGHT_GAP = 0.06
 """Missing surface that is nearer to the scan than this counts for less."""
+_BOUNDED_SHARE, _BOUNDS_NOISE = 0.2, 0.01
 
 
 class Examples(NamedTuple):
@@ -26,6 +28,8 @@ class Examples(NamedTuple):
     """(B, input_size, 3), in farthest-point order."""
     hole: Tensor
     """(B, 3), or NaN where there is no hint."""
+    bounds: Tensor
+    """(B, 2, 3): the box of `complete`, or NaN where the network is not told it."""
     complete: Tensor
     """(B, n, 3)."""
     missing: Tensor
@@ -71,10 +75,13 @@ def simulate(
 
     poses = Poses.random(draws)
     turn = poses.rotation.mT
+    complete = complete @ turn
+    bounds = bounds_of(complete) + _BOUNDS_NOISE * draws.normal(2, 3)
     return Examples(
         cloud=cloud @ turn,
         hole=(hole[:, None] @ turn)[:, 0].where(hinted, torch.nan),
-        complete=complete @ turn,
+        bounds=bounds.where(draws.chance(_BOUNDED_SHARE)[..., None], torch.nan),
+        complete=complete,
         missing=missing,
         target=target @ turn,
         parts=surfaces.parts.long(),

@@ -34,9 +34,19 @@ class Fusion:
         # A hint overrules the sensor, which may have missed a dark or shiny part.
         self._viewpoints = None if hinted else Viewpoints.of(scan)
 
-    def new_surface(self, *, settle: bool) -> tuple[Points, Confidence]:
-        """Evenly spread points with their confidence. None, if the scan looks complete."""
-        if not self._hinted and self._looks.intact.mean() > calibration.INTACT_LOGIT:
+    @property
+    def is_intact(self) -> bool:
+        return not self._hinted and bool(self._looks.intact.mean() > calibration.INTACT_LOGIT)
+
+    def new_surface(
+        self, *, settle: bool, beside: "Fusion | None" = None
+    ) -> tuple[Points, Confidence]:
+        """Evenly spread points with their confidence. None, if the scan looks complete.
+
+        Looks that were told a box take it for certain. Those `beside` them, which were not, then
+        have half the say in the confidence.
+        """
+        if self.is_intact:
             return np.empty((0, 3)), np.empty(0)
         points, evidence = self.candidates(settle=settle)
         confidence = evidence.confidence
@@ -48,6 +58,10 @@ class Fusion:
             kept = self.is_new(evidence) & self._is_useful(evidence, confidence)
             kept &= kept.sum() >= _MIN_POINTS
         points, confidence = points[kept], confidence[kept]
+        if beside:
+            confidence = (
+                confidence + beside.evidence(points, evidence.origin[kept]).confidence
+            ) / 2
         surest = np.argsort(-confidence, kind="stable")
         cells = np.floor(points[surest] / _CELL).astype(int) @ (1, 2**10, 2**20)
         even = surest[np.unique(cells, return_index=True)[1]]

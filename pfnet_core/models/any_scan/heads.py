@@ -1,15 +1,18 @@
-"""What the network says beside its points: which way is up, the heading, and the parts."""
+"""What the network says beside its points: which way is up, the bounds, and the parts."""
 
 import math
 from functools import cache
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from pfnet_core import ops
 from pfnet_core.models.any_scan.blocks import NEIGHBOURHOOD, mlp
-from pfnet_core.models.local_geometry import fibonacci_sphere, quadratic_terms
+from pfnet_core.models.local_geometry import bounds_of, fibonacci_sphere, quadratic_terms
 from pfnet_core.taxonomy import PART_NAMES
+
+_MIN_BOUNDS_SCALE = 0.005
 
 HEADINGS = torch.arange(72, device="cpu") * math.tau / 72
 """The turns about Y that the network chooses among."""
@@ -52,6 +55,25 @@ class DirectionVotes(nn.Module):
         terms = 2 * height, 2 * height**2, facing, 2 * facing**8, (1 - facing) ** 16, 2 * along**4
         votes = sum(weight * term for weight, term in zip(weights, terms, strict=True))
         return guess + 8 * torch.as_tensor(votes).mean(dim=1)
+
+
+class BoundsHead(nn.Module):
+    """Each face of the complete shape's bounding box, as a Laplace distribution."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = mlp(width + 12, 48, 12)
+
+    def forward(self, overview: Tensor, cloud: Tensor, new: Tensor) -> tuple[Tensor, Tensor]:
+        """Its location and its scale, each (B, 2, 3).
+
+        Both are multiples of how far the `new` points reach beyond the box of `cloud`.
+        """
+        seen = bounds_of(cloud)
+        beyond = bounds_of(torch.cat([cloud, new.detach()], dim=1)) - seen
+        facts = torch.cat([overview, 2 * seen.flatten(1), 3 * beyond.abs().sqrt().flatten(1)], 1)
+        share, scale = softplus(self.layers(facts).float() - 1).unflatten(1, (2, 2, 3)).unbind(1)
+        return seen + share * beyond, _MIN_BOUNDS_SCALE + scale * (beyond.abs() + 0.05)
 
 
 class PartHead(nn.Module):

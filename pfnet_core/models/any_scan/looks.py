@@ -10,6 +10,8 @@ import torch
 from pfnet_core import ops
 from pfnet_core.geometry import Points
 from pfnet_core.geometry.vectors import Values, dot, principal_axes
+from pfnet_core.models.any_scan.bounds import Bounds
+from pfnet_core.models.network import Prediction
 from pfnet_core.models.region import spread_indices
 
 _MAX_SETTLED, _MIN_FIT_NEIGHBOURS, _FIT_NEIGHBOURS_A_LOOK = 4096, 16, 4
@@ -25,6 +27,16 @@ class Looks:
     unmeasured: Values
     intact: Values
     """(K,) logits that nothing is missing."""
+    bounds: Bounds | None = None
+
+    @classmethod
+    def of(cls, prediction: Prediction, turns: Points) -> "Looks":
+        """From a batch of one scan after each of `turns` (K, 3, 3), back in that scan's axes."""
+        said = {name: each.cpu().numpy() for name, each in prediction.extras.items()}
+        points, bounds = prediction.levels["fine"].cpu().numpy() @ turns, None
+        if "bounds" in said:
+            bounds = Bounds.agreed(said["bounds"], said["bounds_scale"], turns)
+        return cls(points, said["on_surface"], said["unmeasured"], said["intact"], bounds)
 
     @cached_property
     def settled(self) -> Points:

@@ -8,6 +8,7 @@ from pfnet_core import ops
 from pfnet_core.models.any_scan.examples import Examples
 from pfnet_core.models.any_scan.heads import lattices_on
 from pfnet_core.models.labelling import part_loss
+from pfnet_core.models.local_geometry import bounds_of
 from pfnet_core.models.network import Prediction
 from pfnet_core.taxonomy import CATEGORIES, UNLABELLED
 
@@ -23,6 +24,7 @@ _WEIGHTS = {
     "path": 0.15,
     "evenness": 0.4,
     "centre": 2.0,
+    "bounds": 0.03,
     "on_surface": 0.3,
     "unmeasured": 0.15,
     "intact": 0.45,
@@ -38,6 +40,8 @@ def loss_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
     """Named terms for the log, and under "loss" the one to minimise."""
     terms = _surface_terms(prediction, truth) | _seed_terms(prediction, truth)
     terms |= _pose_terms(prediction, truth) | _label_terms(prediction, truth)
+    if "bounds" in prediction.extras:
+        terms["bounds"] = _bounds_term(prediction, truth)
     return {"loss": torch.stack([_WEIGHTS[name] * terms[name] for name in terms]).sum(), **terms}
 
 
@@ -75,6 +79,13 @@ def _seed_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
         "evenness": _root(ops.transport_distance(coarse / 2, some / 2)),  # halved: a wider blur
         "centre": prediction.extras["centres"].abs().mean(),
     }
+
+
+def _bounds_term(prediction: Prediction, truth: Examples) -> Tensor:
+    """The faces' negative log-likelihood, counted from that of an error of a hundredth."""
+    errors = (prediction.extras["bounds"] - bounds_of(truth.complete)).abs()
+    scales = prediction.extras["bounds_scale"]
+    return ((errors / scales + (100 * scales).log()) * truth.bounds.isnan()).mean()
 
 
 def _pose_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:

@@ -58,6 +58,10 @@ class AnyScanModel(Model):
     network: AnyScan
     scored_count = USUAL_COUNT  # its own thousands would flatter it beside a hole model
 
+    @property
+    def guesses(self) -> bool:
+        return self.network.config.takes_bounds
+
     @cached_property
     def orienter(self) -> Orienter:
         """What finds the pose: the bundled one, until it is set."""
@@ -95,7 +99,12 @@ class AnyScanModel(Model):
         scan = self._prepared(cloud, pose, seed, square=position is None)
         transform = scan.transform
         prediction, looks = self._look(scan, position)
-        new, confidence = self._fusion(scan, looks, position).new_surface(settle=self.settles)
+        likeliest, fusion = None, self._fusion(scan, looks, position)
+        if seed and looks.bounds and not fusion.is_intact:
+            box = looks.bounds.drawn(seed, transform.normalise(scan.pool))
+            prediction, looks = self._look(scan, position, box)
+            likeliest, fusion = fusion, self._fusion(scan, looks, position)
+        new, confidence = fusion.new_surface(settle=self.settles, beside=likeliest)
         region = transform.restore(new)
         samples = max(min(len(scan.points), _POOL) // 3, 2)
         seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
@@ -161,9 +170,13 @@ class AnyScanModel(Model):
         return _Scan(points, pool, Transform(Frame.of_complete(pool), pose))
 
     def _look(
-        self, scan: _Scan, hole: Position | None, count: int | None = None
+        self,
+        scan: _Scan,
+        hole: Position | None,
+        box: Points | None = None,
+        count: int | None = None,
     ) -> tuple[Prediction, Looks]:
-        """The first look is at the scan as it stands."""
+        """The first look is at the scan as it stands. `box` is in the network's frame."""
         turns = _TURNS[: count or (_LOOKS if hole is None else _HINTED_LOOKS)]
         pool = torch.from_numpy(scan.transform.normalise(scan.pool)).float()[None]
         size = self.network.input_size
@@ -175,14 +188,11 @@ class AnyScanModel(Model):
         prediction = self._run(
             (clouds @ torch.from_numpy(turns).float().mT),
             torch.from_numpy(turns @ hint).float(),
+            None if box is None else torch.from_numpy(np.sort(box @ turns.mT, axis=1)).float(),
             False,  # not for the loss
         )
-        fine = prediction.levels["fine"].cpu().numpy()
-        self._check_finite(fine)
-        logits = (
-            prediction.extras[name].cpu().numpy() for name in ("on_surface", "unmeasured", "intact")
-        )
-        return prediction, Looks(fine @ turns, *logits)
+        self._check_finite(prediction.levels["fine"].cpu().numpy())
+        return prediction, Looks.of(prediction, turns)
 
     def _fusion(self, scan: _Scan, looks: Looks, hole: Position | None) -> Fusion:
         points, pool = map(scan.transform.normalise, (scan.points, scan.pool))

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from pfnet_core.models.any_scan.blocks import Hints
 from pfnet_core.models.any_scan.config import AnyScanConfig
-from pfnet_core.models.any_scan.heads import FRONTS, UPS, DirectionVotes, PartHead
+from pfnet_core.models.any_scan.heads import FRONTS, UPS, BoundsHead, DirectionVotes, PartHead
 from pfnet_core.models.any_scan.stages import Encoder, Refiner, SeedDecoder, Tokens
 from pfnet_core.models.local_geometry import frame_of
 from pfnet_core.models.network import Labelling, Prediction, Predictor
@@ -12,7 +13,7 @@ from pfnet_core.taxonomy import CATEGORIES
 
 
 class AnyScan(Predictor):
-    """It finds its own frame, so a cloud may come in any. A `hole` of NaN stands for none."""
+    """It finds its own frame, so a cloud may come in any. A hint of NaN stands for none."""
 
     config: AnyScanConfig
     segments = settles = replayable = True
@@ -31,13 +32,19 @@ class AnyScan(Predictor):
         self.category = nn.Linear(width, len(CATEGORIES) + 1)
         self.intact = nn.Linear(2 * width, 1)
         self.parts = PartHead(width, config.mid_width)
+        self.bounds = BoundsHead(2 * width) if config.takes_bounds else None
 
-    def forward(self, cloud: Tensor, hole: Tensor, for_loss: bool = True) -> Prediction:
+    def forward(
+        self, cloud: Tensor, hole: Tensor, bounds: Tensor | None = None, for_loss: bool = True
+    ) -> Prediction:
+        """`bounds` (B, 2, 3) are the corners of a box that the complete shape is to fill."""
+        if bounds is None:
+            bounds = cloud.new_full((len(cloud), 2, 3), torch.nan)
         centre, radius = frame_of(cloud)
-        framed, hole = (cloud - centre) / radius, (hole[:, None] - centre) / radius
-        hint = nn.functional.pad(hole, (0, 1), value=1).where(hole[..., :1].isfinite(), 0)
-        tokens = self.encoder(framed, hint)
-        path, features = self.seeds(tokens, hint)
+        framed = (cloud - centre) / radius
+        hints = Hints(hole[:, None], bounds).framed(centre, radius)
+        tokens = self.encoder(framed, hints)
+        path, features = self.seeds(tokens, hints)
         leaves = self.refiner(path[:, -1], features, framed, tokens.centre)
         anchors = torch.cat([tokens.points, path[:, -1].detach()], dim=1)
         anchor_features = torch.cat([tokens.features, features], dim=1)
@@ -49,18 +56,22 @@ class AnyScan(Predictor):
 
         levels = {"coarse": path[:, -1], "mid": leaves.mid, "fine": leaves.fine}
         overview = torch.cat([tokens.summary, features.mean(dim=1)], dim=1)
+        extras = {
+            "on_surface": leaves.on_surface,
+            "unmeasured": leaves.unmeasured,
+            "intact": self.intact(overview).float()[:, 0],
+            **(self._pose(tokens) if for_loss else {}),
+            "centres": tokens.centres * radius + centre,
+            "path": path * radius[:, None] + centre[:, None],
+        }
+        if self.bounds is not None:
+            corners, scales = self.bounds(overview, framed, leaves.fine)
+            extras |= {"bounds": corners * radius + centre, "bounds_scale": scales * radius}
         return Prediction(
             {name: level * radius + centre for name, level in levels.items()},
             scales=(cloud, cloud[:, : self.config.tokens]),
             labelling=Labelling(self.category(tokens.summary).float(), {}, parts_at),
-            extras={
-                "on_surface": leaves.on_surface,
-                "unmeasured": leaves.unmeasured,
-                "intact": self.intact(overview).float()[:, 0],
-                **(self._pose(tokens) if for_loss else {}),
-                "centres": tokens.centres * radius + centre,
-                "path": path * radius[:, None] + centre[:, None],
-            },
+            extras=extras,
         )
 
     def _pose(self, tokens: Tokens) -> dict[str, Tensor]:

@@ -14,6 +14,7 @@ from pfnet_core.models.any_scan.blocks import (
     MIRROR_Z,
     SAME,
     Block,
+    Hints,
     LocalShape,
     Patches,
     Place,
@@ -55,18 +56,18 @@ class Encoder(nn.Module):
     def __init__(self, config: AnyScanConfig) -> None:
         super().__init__()
         width, self.tokens = config.width, config.tokens
-        self.place, self.patches = Place(width), Patches(config.mid_width // 2, width)
-        self.shape = LocalShape(width)
+        self.place = Place(width, takes_bounds=config.takes_bounds)
+        self.patches, self.shape = Patches(config.mid_width // 2, width), LocalShape(width)
         self.blocks = _blocks(config.encoder_blocks, width, _WIDE_HEADS[: config.heads])
         self.find_centre = nn.Sequential(nn.LayerNorm(width), mlp(width, 128, 3))
         self.norm = nn.LayerNorm(width)
         self.summary = nn.Sequential(nn.Linear(2 * width, width), nn.SiLU())
 
-    def forward(self, cloud: Tensor, hint: Tensor) -> Tokens:
+    def forward(self, cloud: Tensor, hints: Hints) -> Tokens:
         points = cloud[:, : self.tokens].contiguous()
         offsets = to_neighbours(points, cloud, _TOKEN_NEIGHBOURS)
         spread, normal, shape = self.shape(points, offsets)
-        features = self.place(points, hint) + self.patches(offsets) + shape
+        features = self.place(points, hints) + self.patches(offsets) + shape
         centres = [torch.zeros_like(points[:, :1])]
         for block in self.blocks:
             features = block(features, points - centres[-1].detach())
@@ -84,20 +85,21 @@ class SeedDecoder(nn.Module):
         width = config.width
         self.scatter, self.shared = nn.Linear(width, 3 * config.seeds), nn.Linear(width, width)
         self.identities = nn.Parameter(0.2 * torch.randn(config.seeds, width))
-        self.place = Place(width)
+        self.place = Place(width, takes_bounds=config.takes_bounds)
         self.blocks = _blocks(config.decoder_blocks, width, _WIDE_HEADS[: config.heads])
         self.moves = nn.ModuleList(nn.Linear(width, 3) for _ in self.blocks)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, tokens: Tokens, hint: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tokens, hints: Hints) -> tuple[Tensor, Tensor]:
         """The seeds before and after each block (B, blocks + 1, n, 3), and their last features."""
-        path = [hint[..., :3] + 0.5 * self.scatter(tokens.summary).float().unflatten(1, (-1, 3))]
+        scattered = 0.5 * self.scatter(tokens.summary).float().unflatten(1, (-1, 3))
+        path = [hints.hole.nan_to_num() + scattered]
         features = self.shared(tokens.summary)[:, None] + self.identities
-        hint = torch.cat([hint[..., :3] - tokens.centre, hint[..., 3:]], dim=2)
+        hints = hints.framed(tokens.centre)
         for block, move in zip(self.blocks, self.moves, strict=True):
             seeds = path[-1].detach() - tokens.centre
             points = torch.cat([seeds, tokens.points - tokens.centre], dim=1)
-            features = block(features + self.place(seeds, hint), points, tokens.features)
+            features = block(features + self.place(seeds, hints), points, tokens.features)
             path.append(path[-1] + 0.08 * move(layer_norm(features, features.shape[2:])).float())
         return torch.stack(path, dim=1), self.norm(features)
 

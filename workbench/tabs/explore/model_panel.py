@@ -27,6 +27,7 @@ from workbench.tabs.dialogs import ask_for_weights, ask_where_to_save, ask_which
 from workbench.tabs.model_box import ModelBox
 
 _PATIENCE_MS = 300
+_MAX_SEED = 9999
 _SCORE_LINES, _REMARK_LINES = 6, 4
 _SCORES_EXPLAINED = (
     "Accuracy: from the new points to the true ones.\n"
@@ -58,6 +59,10 @@ class ModelPanel(QWidget):
         self.match.clicked.connect(self._choose_count)
         self.confidence = new_slider("New points below it are not drawn, accepted or saved", 0, 100)
         self.confidence.valueChanged.connect(lambda step: session.choose(min_confidence=step / 100))
+        self.guess = QSpinBox(maximum=_MAX_SEED, specialValueText="Likeliest", prefix="Seed ")
+        self.guess.setToolTip("Step through other plausible completions (Shift+R for the next)")
+        self.guess.setKeyboardTracking(False)
+        self.guess.valueChanged.connect(lambda seed: session.choose(seed=seed))
         self._threshold, self.remark = new_label(), new_label(wrap=True)
         self.remark.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.remark.setFixedHeight(_REMARK_LINES * self.fontMetrics().lineSpacing() + 2)
@@ -70,7 +75,7 @@ class ModelPanel(QWidget):
         self.saving = [save, act("Export a layer…", "Ctrl+Shift+E", self._export_layer)]
         self.menu_actions = [
             self.accept,
-            act("Complete with another seed", "Shift+R", self._reseed),
+            act("The next guess", "Shift+R", self._reseed),
         ]
         column(
             self,
@@ -78,6 +83,7 @@ class ModelPanel(QWidget):
             row(self.models, new_button(weights)),
             row(new_label("Points"), self.count, None, self.match, spacing=8),
             row(new_label("Confidence ≥"), self.confidence, self._threshold, spacing=8),
+            row(new_label("Guess"), self.guess, None, spacing=8),
             self.remark,
             row(self.categories, new_button(self.accept, "Accept"), new_button(save, "Save…")),
         )
@@ -92,12 +98,19 @@ class ModelPanel(QWidget):
         self.categories.setCurrentIndex(max(self.categories.findText(choices.category or ""), 0))
         threshold = choices.min_confidence
         threshold = (result.threshold if result else 0) if threshold is None else threshold
-        with QSignalBlocker(self.count), QSignalBlocker(self.confidence):
+        with (
+            QSignalBlocker(self.count),
+            QSignalBlocker(self.confidence),
+            QSignalBlocker(self.guess),
+        ):
             if not self.count.hasFocus():
                 self.count.setValue(
                     choices.count if isinstance(choices.count, int) else USUAL_COUNT
                 )
             self.confidence.setValue(round(100 * threshold))
+            self.guess.setValue(min(choices.seed, _MAX_SEED))
+        if result:
+            self.guess.setEnabled(result.guesses or choices.seed > 0)
         self.match.setChecked(choices.count == "match")
         self.count.setEnabled(choices.count != "match")
         self._threshold.setText(f"{threshold:.2f}")
