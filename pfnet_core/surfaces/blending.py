@@ -27,7 +27,8 @@ def blended(guesses: Points, surfels: Surfels, rims: Sequence[Rim], reach: float
     edge, normals, new = surfels.smoothed(indices), surfels.normals[indices], Surfels.of(guesses)
     gaps, partners = new.tree.query(edge, _PARTNERS)
     offsets = guesses[partners] - edge[:, None]
-    meets = (gaps < reach) & (dot(offsets, onward[:, None]) > 0)
+    # A sheet that also lies behind the measured one is the other side of a slab.
+    meets = (gaps < reach) & (dot(offsets, onward[:, None]) > 0).all(axis=1, keepdims=True)
     meets &= np.abs(dot(new.normals[partners], normals[:, None])) > _MIN_ALIGNMENT
     joined = meets.sum(axis=1) >= _MIN_PARTNERS
     if joined.sum() < _ANCHORS:

@@ -118,6 +118,15 @@ def test_guesses_meet_the_rim_with_no_step():
     assert_allclose(steps[distances > 0.35], 0.03)
 
 
+def test_the_back_of_a_slab_is_not_drawn_onto_its_front():
+    rng = np.random.default_rng(0)
+    front = rng.uniform(-1, 1, (8000, 3)) * (1, 1, 0)
+    back = rng.uniform(-1.05, 1.05, (8000, 3)) * (1, 1, 0) - (0, 0, 0.06)
+    surfels = Surfels.of(front)
+    moved = blended(back, surfels, find_rims(surfels), 0.1)
+    assert np.mean(np.abs(moved - back)[:, 2] > 0.02) < 0.05
+
+
 def test_normals_face_outwards_on_both_sides_of_a_ring_and_a_sheet_has_no_outside():
     points = sampled(trimesh.creation.torus(1, 0.35), 4000)
     normals, sidedness = outward_normals(Surfels.of(points))

@@ -1,19 +1,20 @@
 """What was fitted or chosen for the bundled weights: docs/results.md says on which shapes."""
 
 WEIGHTS = {
-    "one": 0.05,
+    "one": -0.56,
     "hinted": -0.76,
     "foreign": 1.06,
-    "mirrored": -0.48,
-    "primitive": 0.86,
-    "on_surface": 0.29,
-    "unmeasured": 0.24,
-    "disagreement": -1.78,
-    "copied_disagreement": -1.23,
-    "remoteness": -0.4,
-    "on_image": 1.62,
-    "on_more_images": 0.12,
-    "beside_image": -0.9,
+    "mirrored": -0.34,
+    "primitive": 0.91,
+    "on_surface": 0.15,
+    "unmeasured": 0.22,
+    "disagreement": -2.23,
+    "copied_disagreement": -1.41,
+    "remoteness": -0.01,
+    "on_scan": 5.71,
+    "on_image": 1.39,
+    "on_more_images": -0.03,
+    "beside_image": -0.6,
     "exposure": -5.0,
 }
 """Of the confidence, from benchmarks/calibration.py. That of "exposure" is set, and not fitted:

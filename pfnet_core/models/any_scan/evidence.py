@@ -63,6 +63,7 @@ class Evidence(NamedTuple):
             "disagreement": disagreement * ~copied,
             "copied_disagreement": disagreement * copied,
             "remoteness": np.log(self.to_scan / 0.04 + 0.25),
+            "on_scan": np.exp(-((self.to_scan / 0.025) ** 2)),
             "on_image": on_images.max(axis=0, initial=0),
             "on_more_images": on_images.sum(axis=0) - on_images.max(axis=0, initial=0),
             "beside_image": beside.max(axis=0, initial=0),

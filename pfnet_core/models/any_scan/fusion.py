@@ -71,10 +71,9 @@ class Fusion:
         """The network's points, and if they `settle`, what the scan's own regularity adds."""
         clouds = {Origin.NETWORK: self._looks.points[0].astype(float)}
         if settle:
-            images = np.reshape([each.image for each in self._mirrors], (-1, 3))
             clouds = {
                 Origin.NETWORK: self._looks.settled,
-                Origin.MIRROR: self._unmeasured(images),
+                Origin.MIRROR: np.concatenate([np.empty((0, 3)), *self._images]),
             }
             if primitive := self._primitive:
                 clouds = {key: each[~primitive.replaces(each)] for key, each in clouds.items()}
@@ -84,7 +83,7 @@ class Fusion:
 
     def evidence(self, points: Points, origin: Indices | Origin) -> Evidence:
         to_looks, on_surface, unmeasured = self._looks.opinions(points)
-        trees = (scipy.spatial.KDTree(each.image) for each in self._mirrors)
+        trees = (scipy.spatial.KDTree(each) for each in self._images)
         to_images = [tree.query(points, distance_upper_bound=_FAR)[0] for tree in trees]
         return Evidence(
             self._hinted,
@@ -118,9 +117,6 @@ class Fusion:
         agreed = evidence.to_looks < calibration.MAX_DISAGREEMENT * self._looks.blur
         return (confidence > needed) & (agreed | (evidence.origin == Origin.PRIMITIVE))
 
-    def _unmeasured(self, points: Points) -> Points:
-        return points[np.greater(*self._gaps(points))]
-
     def _up_to_the_rim(self, surface: Points) -> Points:
         """An exact surface joins the scan with no strip between, and leaves its small gaps."""
         gaps, spacing = self._gaps(surface)
@@ -130,10 +126,10 @@ class Fusion:
         return surface[(gaps > spacing / 2) & (to_missing < spacing)]
 
     def _exposure(self, points: Points, on_surface: Values) -> Values:
-        """Where the network is sure, the sensor is overruled: a hole in a shell looks the same."""
+        """Where the network is sure, the sensor counts less: a hole in a shell looks the same."""
         if not self._viewpoints:
             return np.zeros(len(points))
-        return self._viewpoints.exposure(points) * np.interp(on_surface, (0, 0.8), (1, 0))
+        return self._viewpoints.exposure(points) * np.interp(on_surface, (0, 0.8), (1, 0.3))
 
     def _gaps(self, points: Points) -> tuple[Values, Values]:
         """The distance to the scan, and how far the scan's own surface reaches from there."""
@@ -146,6 +142,11 @@ class Fusion:
         if self._hinted:
             return None
         return find_primitive(self._scan.data, self._pool, self._looks.settled)
+
+    @cached_property
+    def _images(self) -> list[Points]:
+        """What each mirror adds. Where it only repeats a slab's front, the back is still open."""
+        return [m.image[np.greater(*self._gaps(m.image))] for m in self._mirrors]
 
     @cached_property
     def _mirrors(self) -> list[Mirror]:
