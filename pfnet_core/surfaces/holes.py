@@ -20,6 +20,8 @@ Kind = Literal["hole", "edge", "mouth", "gap", "base"]
 
 _MIN_RADIUS = 2.5
 """In spacings. Chance leaves smaller gaps between points."""
+_MAX_STEEP_ERROR = 0.15
+"""In spacings. Domes over hollow studs and lids over through-holes claim twice that."""
 _MIN_CLOSING, _GRAZING = 0.15, 0.4
 _MIN_MOUTH, _MAX_ERROR = 0.06, 0.01
 """In the object's radius. A smaller mouth may be a stump. Past that error the network wins."""
@@ -79,8 +81,7 @@ def find_holes(
         if kind == "hole" and borders is None and _is_outline(rim, sights):
             kind = "edge"
         if kind == "hole" and tried < _MAX_PATCHED and rim.radius >= _MIN_RADIUS * rim.spacing:
-            # A wall that is cut off flat and steep says nothing of how it ends.
-            patch = None if rim.is_flat and rim.is_steep else continued(surfels, rim)
+            patch = _continuation(surfels, rim)
             tried += 1
             if tried <= _MAX_MIRRORED and not _is_exact(patch, surfels):
                 patch = _best(patch, surfels, rim, mirrors())
@@ -151,6 +152,14 @@ def _is_framed(rim: Rim, surfels: Surfels) -> bool:
     band = surroundings(surfels, rim, _BAND * rim.radius)
     full = np.pi * rim.radius**2 * ((1 + _BAND) ** 2 - 1)
     return bool(rim.is_flat and surfels.areas[band].sum() < _MIN_BAND_SHARE * rim.closing * full)
+
+
+def _continuation(surfels: Surfels, rim: Rim) -> Patch | None:
+    """A steep wall may be a tube's, which lacks nothing. Cut off flat, it tells of no end."""
+    if not rim.is_steep:
+        return continued(surfels, rim)
+    patch = None if rim.is_flat else continued(surfels, rim)
+    return patch if patch and patch.error < _MAX_STEEP_ERROR * rim.spacing else None
 
 
 def _is_exact(patch: Patch | None, surfels: Surfels) -> bool:

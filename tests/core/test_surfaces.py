@@ -88,6 +88,15 @@ def test_a_whole_surface_a_mouth_and_the_gaps_between_slats_are_no_holes():
     assert found == [("edge", None), ("gap", None), ("gap", None)]
 
 
+@pytest.mark.parametrize(("ripple", "is_patched"), [(0, True), (0.012, False)])
+def test_a_steep_wall_is_continued_only_where_that_is_certain(ripple, is_patched):
+    x, y, z = ball(12_000).T
+    points = np.column_stack([x, y, z]) * (1 + ripple * np.sin(7 * x + 5 * z))[:, None]
+    (hole,) = holes_of(points[z < 0.45 + 0.3 * x * y])
+    assert hole.rim.is_steep
+    assert (hole.kind, bool(hole.patch)) == ("hole", is_patched)
+
+
 def test_what_the_sensor_looked_through_is_free_and_no_hole():
     front = without(sheet(), (0, 0, 0), 0.3)[0]
     sight = Sight(
@@ -109,8 +118,10 @@ def test_the_opening_in_a_frame_that_is_seen_from_one_side_gets_no_patch():
     assert [(hole.kind, hole.patch) for hole in found] == [("edge", None)] * 2
 
 
-def test_guesses_meet_the_rim_with_no_step():
-    rest, missing = without(ball(12_000), (0, 0, 1), 0.7)
+@pytest.mark.parametrize("overlap", [0, 0.04])
+def test_guesses_meet_the_rim_with_no_step(overlap):
+    rest = without(ball(12_000), (0, 0, 1), 0.7)[0]
+    missing = without(ball(12_000), (0, 0, 1), 0.7 + overlap)[1]
     surfels = Surfels.of(rest)
     moved = blended(1.03 * missing, surfels, find_rims(surfels), 0.1)
     steps, distances = np.abs(np.linalg.norm(moved, axis=1) - 1), gaps(missing, rest)
