@@ -192,6 +192,9 @@ class Run:
             self._keep_preview()
             if self.plan.started_from is not None:
                 self.history.log.append({"step": 0, "seconds": 0.0} | self._validate())
+        elif self.folder.best_weights.is_file():  # another release may have validated otherwise
+            best = load_any(self.folder.best_weights, str(self.trainer.team.device))
+            self.history.best_error = self._verdict_on(best).error
         self.folder.write_log(self.history.log)  # drops the steps that a kill undid
         self.trainer.team.broadcast(
             {
@@ -229,12 +232,15 @@ class Run:
     def _validate(self) -> dict[str, float]:
         """Score the weights, and keep them if they are the best so far."""
         model = self._model()
-        verdicts = [self.trainer.task.validate(model, shapes) for shapes in self._held_out]
-        verdict = _combined(verdicts, self._shares.tolist())
+        verdict = self._verdict_on(model)
         if verdict.error < self.history.best_error:
             self.history.best_error = verdict.error
             model.save(self.folder.best_weights)
         return {"val_error": verdict.error} | verdict.figures
+
+    def _verdict_on(self, model: Trained) -> Verdict:
+        verdicts = [self.trainer.task.validate(model, shapes) for shapes in self._held_out]
+        return _combined(verdicts, self._shares.tolist())
 
     def _keep_preview(self) -> None:
         shapes = [shape for each in self._held_out for shape in each]

@@ -88,6 +88,18 @@ def test_a_stopped_or_killed_run_ends_with_the_same_weights(start, dataset, reci
     assert logged(resumed, "loss") == logged(whole, "loss")
 
 
+def test_a_resumed_run_judges_its_best_weights_anew(start, dataset):
+    run = start(steps=12)
+    rows = run.train()
+    list(islice(rows, 10))
+    run.history.best_error = 0.0  # as from a release whose validation was easier
+    rows.close()
+    resumed = Run.resume(run.folder.path, [dataset], CPU)
+    list(resumed.train())
+    errors = [row["val_error"] for row in resumed.history.log if "val_error" in row]
+    assert resumed.history.best_error == pytest.approx(min(errors))
+
+
 def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, dataset):
     timed = start("timed", minutes=0.01)
     assert Run.resume(timed.folder.path, [dataset], CPU).plan.steps == timed.plan.steps >= 1
