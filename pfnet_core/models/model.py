@@ -35,7 +35,7 @@ class Model(Trained, ABC):
         return self.network.segments
 
     @property
-    def guesses(self) -> bool:
+    def has_guesses(self) -> bool:
         """Whether each `seed` gives another guess at the shape, and not just other points on it."""
         return False
 
@@ -70,7 +70,7 @@ class Model(Trained, ABC):
             pose: the rotation into ShapeNet's axes: Y up, and facing +X.
             count: how many points to return, or "match" for the input's density.
             frame: overrides the frame that `points` and `hole` imply.
-            seed: for thinning and spreading points. Where it `guesses`, 0 gives the likeliest.
+            seed: for thinning and spreading points. If it `has_guesses`, 0 gives the likeliest.
         """
 
     @abstractmethod

@@ -86,16 +86,17 @@ def _observed(points: Points, sample: Points, number: int, task: Task) -> "Obser
 def _propose(sample: Points, task: Task) -> Completion:
     model, scan_model, pose = task.model, _scan_model_for(task.model), task.pose
     if pose is None and task.layout:
-        pose = scan_model.orient(sample, up=task.layout.floor.up, seed=task.seed)
+        pose = scan_model.orient(sample, up=task.layout.floor.up)
     told: dict[str, Any] = {"category": task.category, "seed": task.seed}
-    if scan_model is model or task.hole is None:
-        overview = scan_model.propose(sample, task.hole, pose=pose, **told)
-        if scan_model is model or task.finished or not len(overview.points):
+    if scan_model is model:
+        return scan_model.propose(sample, task.hole, pose=pose, **told)
+    if task.hole is None:
+        overview = scan_model.propose(sample, pose=pose, category=task.category)
+        if task.finished or not len(overview.points):
             return overview
         pose = pose or overview.pose
-    pose = pose or scan_model.orient(sample, seed=task.seed)
-    result = model.complete(sample, task.hole, pose=pose, **told)
-    return replace(result, confidence=scan_model.judge(sample, result, seed=task.seed))
+    result = model.complete(sample, task.hole, pose=pose or scan_model.orient(sample), **told)
+    return replace(result, confidence=scan_model.judge(sample, result))
 
 
 def _scan_model_for(model: "Model") -> "AnyScanModel":

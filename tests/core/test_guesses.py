@@ -1,10 +1,21 @@
 """Other seeds, other completions: the box that is drawn, and the network that fills it."""
 
-import numpy as np
-from hypothesis import given
+from dataclasses import replace
 
+import numpy as np
+import trimesh
+from hypothesis import given
+from numpy.testing import assert_array_equal
+
+from pfnet_core import Pose, load_model
+from pfnet_core.evaluation.scans import gaps
 from pfnet_core.models.any_scan.bounds import Bounds
+from pfnet_core.models.any_scan.fusion import Fusion
+from pfnet_core.models.any_scan.looks import Looks
+from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.models.orienter.squaring import QUARTER_TURNS
+from pfnet_core.models.registry import all_models
+from tests.captures import ball, sampled, without
 from tests.strategies import seeds
 
 
@@ -32,3 +43,48 @@ def test_a_drawn_box_holds_the_scan_and_stays_plausible(seed):
     assert ((low <= scan) & (scan <= high)).all()
     assert (np.abs(box - bounds.corners) <= 2.001 * bounds.scales).all()
     np.testing.assert_array_equal(box, bounds.drawn(seed, scan))
+
+
+def test_a_mirrored_look_swaps_its_faces_back():
+    turn = np.array([[[0, 0, -1], [0, 1, 0], [-1, 0, 0]]])  # the look's x is the scan's -z
+    corners, scales = np.array([[[-1, -2, -3], [4, 5, 6]]]), np.array([[[1, 2, 3], [4, 5, 6]]])
+    agreed = Bounds.agreed(corners, scales, turn)
+    assert agreed.corners.tolist() == [[-6, -2, -4], [3, 5, 1]]
+    assert agreed.scales.tolist() == [[6, 2, 4], [3, 5, 1]]
+
+
+def test_seeds_give_other_depths_and_doubt_what_the_likeliest_lacks():
+    any_scan = load_model("any-scan", "cpu")
+    whole = sampled(trimesh.creation.box((1, 1.6, 0.6)), 120_000)
+    scan = whole[(whole[:, 2] > 0.299) | (whole[:, 2] > 0.2) & (whole[:, 0] > 0.499)]
+    likeliest, *others = (any_scan.complete(scan, seed=seed) for seed in range(5))
+    assert np.ptp([np.quantile(each.points[:, 2], 0.1) for each in others]) > 0.1
+    for other in others:
+        assert_array_equal(other.pose.rotation, likeliest.pose.rotation)
+        assert_array_equal(other.seen, likeliest.seen)
+    apart = np.concatenate([gaps(each.points, likeliest.points) > 0.05 for each in others])
+    confidence = np.concatenate([each.confidence for each in others])
+    assert confidence[apart].mean() < 0.8 * confidence[~apart].mean()
+    assert_array_equal(any_scan.complete(scan, seed=1).points, others[0].points)
+
+
+def test_only_the_likeliest_looks_say_whether_anything_is_missing():
+    scan, hidden = without(ball(3000), (0, 0, 1), 1.2)
+    sure = np.full((2, len(hidden)), 3.0)
+    lacking, intact = (
+        Fusion(
+            scan, scan, Looks(np.stack([hidden] * 2), sure, sure, np.full(2, logit)), hinted=False
+        )
+        for logit in (-9, 9)
+    )
+    assert len(intact.new_surface(settle=False, likeliest=lacking)[0])
+    assert not len(lacking.new_surface(settle=False, likeliest=intact)[0])
+
+
+def test_weights_that_take_no_bounds_have_one_guess(chair):
+    spec = all_models()["any-scan"]
+    model = spec.wrap(AnyScan(replace(spec.config, takes_bounds=False)))
+    first, second = (model.propose(chair.partial, chair.hole, pose=Pose(), seed=n) for n in (0, 1))
+    assert not model.has_guesses
+    assert len(first.points)
+    assert_array_equal(first.points, second.points)

@@ -72,7 +72,7 @@ class Finder:
 class ScanBall(AnyScanModel):
     """Stands in for any-scan, and records each run of its network in `told.runs`."""
 
-    guesses = True
+    has_guesses = True
 
     def __init__(self, told):
         super().__init__("any-scan", Ball(segments=True))
@@ -91,7 +91,7 @@ class ScanBall(AnyScanModel):
         self.told.runs.append(None)
         return FOUND if up is None else stood_on(FOUND, up)
 
-    def judge(self, points, completion, *, seed=0):
+    def judge(self, points, completion):
         return np.full(len(completion.points), 0.5)
 
     def segment(self, points, **options):

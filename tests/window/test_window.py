@@ -77,6 +77,10 @@ def test_the_guesses_are_stepped_through_where_the_model_has_several(launch):
     assert guess.text() == "Likeliest"
     assert_array_equal(user.session.result.completion.points, likeliest)
 
+    user.press("shift+r")
+    user.press("n")
+    assert guess.text() == "Likeliest"
+
 
 def test_colours_come_and_go_with_their_toggles(launch):
     user = launch()

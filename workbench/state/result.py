@@ -91,7 +91,7 @@ class Result:
     """None for a folder of results."""
     heeds_hint: bool = True
     segments: bool = False
-    guesses: bool = False
+    has_guesses: bool = False
     labelled_by: str | None = None
     findings: Findings | None = None
 

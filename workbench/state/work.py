@@ -29,5 +29,5 @@ def work_on(source: Source, last: Work | None, first_model: str | None) -> Work:
         choices = Choices(first_model, count="match" if source.view else None)
         last = Work(Document(source, cuts=(Cut(),)), choices)
     look = replace(last.look, selected=None, isolated_part=None)
-    choices = replace(last.choices, category=None)
+    choices = replace(last.choices, category=None, seed=0)
     return Work(last.document.carried_to(source), choices, look, last.panes)

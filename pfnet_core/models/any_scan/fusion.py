@@ -39,14 +39,14 @@ class Fusion:
         return not self._hinted and bool(self._looks.intact.mean() > calibration.INTACT_LOGIT)
 
     def new_surface(
-        self, *, settle: bool, beside: "Fusion | None" = None
+        self, *, settle: bool, likeliest: "Fusion | None" = None
     ) -> tuple[Points, Confidence]:
-        """Evenly spread points with their confidence. None, if the scan looks complete.
+        """Evenly spread points with their confidence. There are none if the scan looks complete.
 
-        Looks that were told a box take it for certain. Those `beside` them, which were not, then
-        have half the say in the confidence.
+        Looks that were told a box take it for certain. The `likeliest`, which were not, then say
+        whether anything is missing, and have half the say in the confidence.
         """
-        if self.is_intact:
+        if (likeliest or self).is_intact:
             return np.empty((0, 3)), np.empty(0)
         points, evidence = self.candidates(settle=settle)
         confidence = evidence.confidence
@@ -58,10 +58,9 @@ class Fusion:
             kept = self.is_new(evidence) & self._is_useful(evidence, confidence)
             kept &= kept.sum() >= _MIN_POINTS
         points, confidence = points[kept], confidence[kept]
-        if beside:
-            confidence = (
-                confidence + beside.evidence(points, evidence.origin[kept]).confidence
-            ) / 2
+        if likeliest:
+            untold = likeliest.evidence(points, evidence.origin[kept])
+            confidence = (confidence + untold.confidence) / 2
         surest = np.argsort(-confidence, kind="stable")
         cells = np.floor(points[surest] / _CELL).astype(int) @ (1, 2**10, 2**20)
         even = surest[np.unique(cells, return_index=True)[1]]

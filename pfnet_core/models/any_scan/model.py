@@ -59,7 +59,7 @@ class AnyScanModel(Model):
     scored_count = USUAL_COUNT  # its own thousands would flatter it beside a hole model
 
     @property
-    def guesses(self) -> bool:
+    def has_guesses(self) -> bool:
         return self.network.config.takes_bounds
 
     @cached_property
@@ -93,18 +93,20 @@ class AnyScanModel(Model):
         seed: int = 0,
     ) -> Completion:
         """All the surface that it would add, however unsure, for `select` to choose from."""
+        check_seed(seed)
         cloud = checked_cloud(points)
         position = None if hole is None else as_position(hole, "hole")
         chosen = None if category is None else find_category(category)
-        scan = self._prepared(cloud, pose, seed, square=position is None)
+        scan = self._prepared(cloud, pose, square=position is None)
         transform = scan.transform
         prediction, looks = self._look(scan, position)
+        predicted = _predicted(_first_labelling(prediction))
         likeliest, fusion = None, self._fusion(scan, looks, position)
         if seed and looks.bounds and not fusion.is_intact:
             box = looks.bounds.drawn(seed, transform.normalise(scan.pool))
             prediction, looks = self._look(scan, position, box)
             likeliest, fusion = fusion, self._fusion(scan, looks, position)
-        new, confidence = fusion.new_surface(settle=self.settles, beside=likeliest)
+        new, confidence = fusion.new_surface(settle=self.settles, likeliest=likeliest)
         region = transform.restore(new)
         samples = max(min(len(scan.points), _POOL) // 3, 2)
         seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
@@ -118,20 +120,21 @@ class AnyScanModel(Model):
             pose=transform.pose,
             hole=position,
             confidence=confidence,
+            predicted_category=predicted.name if predicted else None,
             matching_count=matching_count(region, scan.pool, len(scan.points), samples),
         )
-        return self._with_parts(result, cloud, prediction, chosen)
+        if known := chosen or predicted:
+            return self._with_parts(result, cloud, prediction, known)
+        return result
 
     def orient(self, points: ArrayLike, *, up: ArrayLike | None = None, seed: int = 0) -> Pose:
         """What its `orienter` makes of `points` (N, 3)."""
         return self.orienter.orient(points, up=up, seed=seed)
 
     @torch.inference_mode()
-    def judge(self, points: ArrayLike, completion: Completion, *, seed: int = 0) -> Confidence:
+    def judge(self, points: ArrayLike, completion: Completion) -> Confidence:
         """Its confidence in the new points that another model has given `points`."""
-        fusion, transform = self.fusion(
-            checked_cloud(points), completion.hole, completion.pose, seed
-        )
+        fusion, transform = self.fusion(checked_cloud(points), completion.hole, completion.pose)
         return fusion.evidence(transform.normalise(completion.points), Origin.FOREIGN).confidence
 
     @torch.inference_mode()
@@ -140,7 +143,7 @@ class AnyScanModel(Model):
     ) -> Indices:
         """`UNLABELLED` throughout for an object of none of the categories."""
         cloud = checked_cloud(points)
-        scan = self._prepared(cloud, pose, seed=0)
+        scan = self._prepared(cloud, pose)
         labelling = _first_labelling(self._look(scan, None, count=1)[0])
         chosen = _predicted(labelling) if category is None else find_category(category)
         if chosen is None:
@@ -149,20 +152,17 @@ class AnyScanModel(Model):
 
     @torch.inference_mode()
     def fusion(
-        self, points: Points, hole: Position | None, pose: Pose | None, seed: int = 0
+        self, points: Points, hole: Position | None, pose: Pose | None
     ) -> tuple[Fusion, Transform]:
         """The evidence for new points in just that pose, with the transform into its frame."""
-        scan = self._prepared(points, pose, seed)
+        scan = self._prepared(points, pose)
         return self._fusion(scan, self._look(scan, hole)[1], hole), scan.transform
 
-    def _prepared(
-        self, cloud: Points, pose: Pose | None, seed: int, *, square: bool = False
-    ) -> _Scan:
+    def _prepared(self, cloud: Points, pose: Pose | None, *, square: bool = False) -> _Scan:
         check_options(None, pose)
-        check_seed(seed)
         self.network.eval()
         points = _distinct(without_outliers(cloud))
-        pool = even_sample(points, _POOL, seed)
+        pool = even_sample(points, _POOL, seed=0)  # so that every guess has the same pose
         if pose is None:
             pose = self.orient(pool)
         elif square:
@@ -199,13 +199,9 @@ class AnyScanModel(Model):
         return Fusion(points, pool, looks, hinted=hole is not None)
 
     def _with_parts(
-        self, result: Completion, cloud: Points, prediction: Prediction, chosen: Category | None
+        self, result: Completion, cloud: Points, prediction: Prediction, category: Category
     ) -> Completion:
         labelling, transform = _first_labelling(prediction), Transform(result.frame, result.pose)
-        predicted = _predicted(labelling)
-        result = replace(result, predicted_category=predicted.name if predicted else None)
-        if not (category := chosen or predicted):
-            return result
         some = cloud[:: len(cloud) // _MAX_LABELLED + 1]
         clouds = [result.points, some, *result.levels.values()]
         labels = self._label(np.concatenate(clouds), transform, labelling, category)

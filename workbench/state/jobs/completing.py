@@ -62,7 +62,7 @@ def solve(request: Request) -> Result | str:
         parameters=model.network.parameter_count,
         heeds_hint=not (document.is_crop and model.wants_complete_frame),
         segments=model.segments,
-        guesses=model.guesses,
+        has_guesses=model.has_guesses,
     )
     if completions:
         result = _chosen(result, _joined(completions), choices, spoiled)

@@ -59,7 +59,8 @@ class ModelPanel(QWidget):
         self.match.clicked.connect(self._choose_count)
         self.confidence = new_slider("New points below it are not drawn, accepted or saved", 0, 100)
         self.confidence.valueChanged.connect(lambda step: session.choose(min_confidence=step / 100))
-        self.guess = QSpinBox(maximum=_MAX_SEED, specialValueText="Likeliest", prefix="Seed ")
+        self.guess = QSpinBox(maximum=_MAX_SEED, prefix="Seed ")
+        self.guess.setSpecialValueText("Likeliest")
         self.guess.setToolTip("Step through other plausible completions (Shift+R for the next)")
         self.guess.setKeyboardTracking(False)
         self.guess.valueChanged.connect(lambda seed: session.choose(seed=seed))
@@ -73,10 +74,8 @@ class ModelPanel(QWidget):
         self.accept = act("Accept the new points", "Shift+A", session.accept, icon="check")
         save = act("Save the points as…", "Ctrl+S", self._save, icon="content-save-outline")
         self.saving = [save, act("Export a layer…", "Ctrl+Shift+E", self._export_layer)]
-        self.menu_actions = [
-            self.accept,
-            act("The next guess", "Shift+R", self._reseed),
-        ]
+        self._next_guess = act("The next guess", "Shift+R", self.guess.stepUp)
+        self.menu_actions = [self.accept, self._next_guess]
         column(
             self,
             row(new_label("COMPLETE", "heading"), None, self.timing),
@@ -108,9 +107,11 @@ class ModelPanel(QWidget):
                     choices.count if isinstance(choices.count, int) else USUAL_COUNT
                 )
             self.confidence.setValue(round(100 * threshold))
-            self.guess.setValue(min(choices.seed, _MAX_SEED))
+            if self.guess.value() != choices.seed:  # or what is half typed would be lost
+                self.guess.setValue(min(choices.seed, _MAX_SEED))
         if result:
-            self.guess.setEnabled(result.guesses or choices.seed > 0)
+            self.guess.setEnabled(result.has_guesses or choices.seed > 0)
+            self._next_guess.setEnabled(self.guess.isEnabled())
         self.match.setChecked(choices.count == "match")
         self.count.setEnabled(choices.count != "match")
         self._threshold.setText(f"{threshold:.2f}")
@@ -133,9 +134,6 @@ class ModelPanel(QWidget):
         own = self.count.value() == USUAL_COUNT and not self._session.document.file
         number = None if own else self.count.value()
         self._session.choose(count="match" if self.match.isChecked() else number)
-
-    def _reseed(self) -> None:
-        self._session.choose(seed=self._session.choices.seed + 1)
 
     def _open_weights(self) -> None:
         if path := ask_for_weights(self):
