@@ -20,10 +20,10 @@ WEIGHTS = {
 """Of the confidence, from benchmarks/calibration.py. That of "exposure" is set, and not fitted:
 simulated views are too coarse to show their viewpoint as a real one does."""
 
-NEEDED_AT_SURFACE, NEEDED_REACH = 0.7, 0.2
+NEEDED_AT_SURFACE, NEEDED_REACH = 0.5, 0.25
 """The confidence that a point needs beside a known surface, and how soon that falls away."""
 
-MAX_DISAGREEMENT = 1.5
+MAX_DISAGREEMENT = 1.8
 """In the looks' own blur. Points that they pass farther from are haze, or a false mirror's."""
 
 INTACT_LOGIT = -2.5
