@@ -74,7 +74,9 @@ class ModelPanel(QWidget):
         self.accept = act("Accept the new points", "Shift+A", session.accept, icon="check")
         save = act("Save the points as…", "Ctrl+S", self._save, icon="content-save-outline")
         self.saving = [save, act("Export a layer…", "Ctrl+Shift+E", self._export_layer)]
-        self._next_guess = act("The next guess", "Shift+R", self.guess.stepUp)
+        self._next_guess = act(
+            "The next guess", "Shift+R", lambda: self.guess.setValue(self.guess.value() + 1)
+        )
         self.menu_actions = [self.accept, self._next_guess]
         column(
             self,
