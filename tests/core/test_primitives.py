@@ -1,4 +1,4 @@
-"""Boxes and surfaces of revolution, from one side and a blurred guess at the other."""
+"""Balls, boxes and surfaces of revolution, from one side and a blurred guess at the other."""
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from tests.strategies import rotations, seeds
 HEIGHTS = np.linspace(-0.8, 0.8, 40)
 WALL = np.column_stack([0.4 + 0.12 * np.sin(4 * HEIGHTS), HEIGHTS])
 SOLIDS = {
+    "ball": trimesh.creation.icosphere(4),
     "box": trimesh.creation.box((1.4, 0.9, 0.6)),
     "can": trimesh.creation.cylinder(0.5, 1.4, sections=64),
     "vase": trimesh.creation.revolve([(0, -0.8), *WALL, (0, 0.8)], sections=64),
@@ -54,6 +55,12 @@ def test_a_simple_solids_hidden_side_is_exact(name, seed, turn):
 def test_a_side_that_the_guess_lacks_is_not_invented(name):
     scan, _ = halves(SOLIDS[name], 0, np.eye(3))
     assert find_primitive(scan, pool_of(scan), blurred(scan, 0, 3000)) is None
+
+
+def test_a_bowl_that_the_guess_leaves_open_is_no_ball():
+    scan, _ = halves(SOLIDS["ball"], 0, np.eye(3))
+    found = find_primitive(scan, pool_of(scan), blurred(scan, 0, 3000))
+    assert gaps(found.points, scan).max() < 0.12
 
 
 def test_a_few_strays_put_no_lid_on_an_open_box():

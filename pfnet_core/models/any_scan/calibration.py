@@ -1,20 +1,20 @@
 """What was fitted or chosen for the bundled weights: docs/results.md says on which shapes."""
 
 WEIGHTS = {
-    "one": -0.72,
-    "hinted": -0.63,
-    "foreign": 1.05,
-    "mirrored": -0.4,
-    "primitive": 0.58,
-    "on_surface": 0.2,
-    "unmeasured": 0.21,
-    "disagreement": -1.99,
-    "copied_disagreement": -1.79,
-    "remoteness": 0.05,
-    "on_scan": 6.84,
-    "on_image": 1.38,
-    "on_more_images": -0.23,
-    "beside_image": -0.55,
+    "one": -0.7,
+    "hinted": -0.69,
+    "foreign": 1.01,
+    "mirrored": -0.29,
+    "primitive": 0.63,
+    "on_surface": 0.24,
+    "unmeasured": 0.24,
+    "disagreement": -2.06,
+    "copied_disagreement": -1.66,
+    "remoteness": -0.04,
+    "on_scan": 6.5,
+    "on_image": 1.19,
+    "on_more_images": -0.17,
+    "beside_image": -0.62,
     "exposure": -5.0,
 }
 """Of the confidence, from benchmarks/calibration.py. That of "exposure" is set, and not fitted:
@@ -26,7 +26,7 @@ NEEDED_AT_SURFACE, NEEDED_REACH = 0.5, 0.25
 MAX_DISAGREEMENT = 1.8
 """In the looks' own blur. Points that they pass farther from are haze, or a false mirror's."""
 
-INTACT_LOGIT = -2.5
+INTACT_LOGIT = -3.5
 """Above it a scan is complete. It leans that way, since an invented piece is the worse fault."""
 
 MIN_MIRROR_SHARE = 0.5

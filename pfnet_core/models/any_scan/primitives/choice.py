@@ -7,8 +7,9 @@ from pfnet_core.geometry import Points
 from pfnet_core.models.any_scan.primitives.box import fit_box
 from pfnet_core.models.any_scan.primitives.revolution import fit_revolution
 from pfnet_core.models.any_scan.primitives.sample import BLUR, Primitive, Sample, blurs
+from pfnet_core.models.any_scan.primitives.sphere import fit_sphere
 
-_FITS = (fit_box, 0.88), (fit_revolution, 0.75)
+_FITS = (fit_sphere, 0.9), (fit_box, 0.88), (fit_revolution, 0.75)
 """With the share of a scan that each must explain. A box errs wholly, where a ring errs alone."""
 _ON_IT, _MIN_EXPECTED = 0.015, 0.8
 
