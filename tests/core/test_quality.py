@@ -31,7 +31,7 @@ def cases(samples):
         ("pfnet", None, 2.3),
         ("pfnet", 64, 4.7),
         ("grjointnet", None, 4.7),
-        ("any-scan", None, 7.4),
+        ("any-scan", None, 5.7),
     ],
 )
 def test_the_hole_error(cases, name, points, max_error):
@@ -83,6 +83,6 @@ def test_depth_views_in_any_pose_are_stood_up_and_completed(samples):
     model, shapes = load_model("any-scan", "cpu"), [*samples.values()][::4]
     scores = [score_view(model, make_view(shape, "view-any-pose")) for shape in shapes]
     mean = mean_of(scores)
-    assert mean.chamfer < 0.52 * mean.input_chamfer
-    assert mean.f_score > 0.53
+    assert mean.chamfer < 0.45 * mean.input_chamfer
+    assert mean.f_score > 0.6
     assert mean.percent_upright > 80
