@@ -21,7 +21,7 @@ Kind = Literal["hole", "edge", "mouth", "gap", "base"]
 _MIN_RADIUS = 2.5
 """In spacings. Chance leaves smaller gaps between points."""
 _MAX_STEEP_ERROR = 0.15
-"""In spacings. Domes over hollow studs and lids over through-holes claim twice that."""
+"""In spacings. Domes over hollow studs and lids over through-holes claim nearly twice that."""
 _MIN_CLOSING, _GRAZING = 0.15, 0.4
 _MIN_MOUTH, _MAX_ERROR = 0.06, 0.01
 """In the object's radius. A smaller mouth may be a stump. Past that error the network wins."""
