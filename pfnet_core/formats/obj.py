@@ -45,8 +45,11 @@ class _Statements:
     first_generated: int | None = None
     lost: set[str] = field(default_factory=set)
 
-    def add(self, line: str) -> None:
+    def add(self, line: str, *, ended: bool) -> None:
+        """A line that is not `ended` by a line break may have been cut."""
         key, *words = line.partition("#")[0].replace(",", ".").split() or [""]
+        if key == "f" and len(words) == 2 and ended:  # a loose edge, as older Blenders write it
+            key = "l"
         if key in ("v", "vn", "f") and len(words) < 3:
             raise ValueError
         if key == "v":
@@ -157,13 +160,13 @@ def write(file: BinaryIO, cloud: Cloud, path: Path) -> list[str]:
 def _parse(path: Path) -> _Statements:
     found, begun = _Statements(), ""
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        for number, line in enumerate(file, 1):
-            line, begun = begun + line.rstrip(), ""
+        for number, text in enumerate(file, 1):
+            line, begun = begun + text.rstrip(), ""
             if line.endswith("\\") and not line.startswith("#"):
                 begun = f"{line[:-1]} "
                 continue
             try:
-                found.add(line)
+                found.add(line, ended=text.endswith("\n"))
             except ValueError:
                 raise PFNetError(
                     f"it is damaged or cut short: line {number:,} is incomplete"

@@ -113,6 +113,12 @@ def test_what_is_not_read_is_named(read, tmp_path, name, content, label):
     assert label in write_cloud(tmp_path / "a.ply", read(name, content))
 
 
+def test_an_objs_two_cornered_faces_are_lines(read, tmp_path):
+    cloud = read("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 3 4\nf 1 2 3\nf 1 4\n")
+    assert cloud.mesh.faces.corners.tolist() == [0, 1, 2]
+    assert "the lines" in write_cloud(tmp_path / "b.obj", cloud)
+
+
 def test_an_obj_keeps_the_comments_at_its_top(read, tmp_path):
     cloud = read("a.obj", "# offset 5 6 7\n" + WITH_HEADERS["a.obj"])
     assert write_cloud(tmp_path / "a.obj", cloud) == []
@@ -152,6 +158,7 @@ def test_any_dialect_gives_the_same_points(read, delimiter, encoding, end, comma
         ("a.xyz", "nan nan nan\n", "none of its points"),
         ("a.xyz", lines() + "1 2 3e200\n", "coordinate beyond"),
         ("a.obj", "v 1 2 3\nv 1 2", "line 2 is incomplete"),
+        ("a.obj", "v 1 2 3\nv 1 2 4\nf 1 2", "line 3 is incomplete"),
         ("a.off", f"OFF\n5 2 0\n{CORNER_LINES}4 0 1 2 3\n", "cut short"),
         ("a.stl", "solid\nfacet normal 0 0 1\n", "cut short"),
         ("a.csv", "id,x,y\n" + lines("{n},{x},{y}\n"), "which columns"),
