@@ -13,6 +13,7 @@ from pfnet_core.datasets.dataset import Dataset, write_dataset, write_index
 from pfnet_core.datasets.first_edition import FirstEditionFolder
 from pfnet_core.datasets.layouts import Listing, benchmark_folder, list_benchmark, list_pairs
 from pfnet_core.datasets.layouts.leaks import without_leaks
+from pfnet_core.datasets.organics import organic
 from pfnet_core.datasets.own import OwnFolder
 from pfnet_core.datasets.props import prop
 from pfnet_core.datasets.shapenet import ShapeNetSource
@@ -24,14 +25,14 @@ from pfnet_core.storage.run_folder import RunFolder
 SAMPLES = "samples"
 """Stands for the bundled sample shapes wherever a data set's path is expected."""
 
-SOLIDS, PROPS = "solids", "props"
+SOLIDS = "solids"
+_GENERATORS = {SOLIDS: solid, "props": prop, "organics": organic}
 """The same for the generated shapes, which are made at their first use."""
-BUILT_IN = SAMPLES, SOLIDS, PROPS
+BUILT_IN = SAMPLES, *_GENERATORS
 
 EDITION = 2
 """Of the rules by which a folder becomes a data set. A run keeps those that it started with."""
 
-_GENERATORS = {SOLIDS: solid, PROPS: prop}
 _GENERATED_VERSION, _GENERATED_COUNT = 1, 6300
 _HASHED_FILES, _HASHED_BYTES = 256, 16_384
 

@@ -13,7 +13,7 @@ from pfnet_core.geometry import Frame, Points, Position
 from pfnet_core.geometry.surface import scatter
 from pfnet_core.taxonomy import UNLABELLED
 
-_POINTS = 8192
+POINTS = 8192
 _SPLITS: tuple[Split, ...] = ("val", "test") + ("train",) * 18
 ROUND, SQUARE = 2.0, 60.0
 _AROUND = np.linspace(0, 2 * np.pi, 41)
@@ -67,19 +67,19 @@ def generated(number: int, kinds: Kinds) -> Shape:
     entry = Entry(f"{number:05}", names[place], _SPLITS[turn % len(_SPLITS)])
     points = kinds[entry.category][0](np.random.default_rng(entry.seed))
     points = Frame.of_complete(points).normalise(points).astype(np.float32)
-    return Shape(entry, points, np.full(_POINTS, UNLABELLED, np.uint8))
+    return Shape(entry, points, np.full(POINTS, UNLABELLED, np.uint8))
 
 
 def outside_of(pieces: list[Piece], rng: Generator) -> Points:
     """Points on the outside of the union."""
     triangles = [piece.triangles() for piece in pieces]
-    count = _POINTS if len(pieces) == 1 else 3 * _POINTS // 2
+    count = POINTS if len(pieces) == 1 else 3 * POINTS // 2
     points, faces = scatter(np.concatenate(triangles), count, rng)
     owners = np.repeat(np.arange(len(pieces)), list(map(len, triangles)))[faces]
     for number, piece in enumerate(pieces if len(pieces) > 1 else ()):
         outside = (owners == number) | ~piece.contains(points)
         points, owners = points[outside], owners[outside]
-    return np.resize(points, (_POINTS, 3))
+    return np.resize(points, (POINTS, 3))
 
 
 def between(rng: Generator, low: ArrayLike, high: ArrayLike, count: int | None = None) -> Points:

@@ -28,7 +28,7 @@ class Options:
     model: str = DEFAULT_MODEL
     """The network and its size, as `pfnet models` lists them. It decides the recipe's defaults."""
     data: tuple[str, ...]
-    """One or more of: a benchmark, a folder of shapes or pairs, "samples", "solids", "props"."""
+    """Benchmarks, folders of shapes or pairs, "samples", "solids", "props" or "organics"."""
     out: Path
     """A new folder for the run."""
     init: str | None = None

@@ -5,13 +5,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from pfnet_core.datasets import SOLIDS, cache, open_dataset
+from pfnet_core.datasets.organics import _blended, organic
 from pfnet_core.datasets.pieces import Piece, outside_of, rounded
 from pfnet_core.datasets.props import prop
 from pfnet_core.datasets.solids import solid
 from pfnet_core.taxonomy import UNLABELLED, known_category
 
 
-@pytest.mark.parametrize("make", [solid, prop])
+@pytest.mark.parametrize("make", [solid, prop, organic])
 @settings(max_examples=15)
 @given(number=st.integers(0, 6299))
 @example(number=15)
@@ -30,6 +31,16 @@ def test_a_union_has_no_surface_inside():
     points = outside_of(balls, np.random.default_rng(0))
     depths = np.min([np.linalg.norm(points - each.place, axis=1) for each in balls], axis=0)
     assert depths == pytest.approx(1, abs=0.01)
+
+
+@settings(max_examples=10)
+@given(apart=st.floats(0.3, 0.9), fillet=st.floats(0.03, 0.3))
+def test_a_blend_of_two_balls_fills_their_crease_and_leaves_their_far_ends(apart, fillet):
+    balls = [Piece(rounded(2), (1, 1, 1), place=(x, 0, 0)) for x in (-apart, apart)]
+    points = _blended(balls, fillet, np.random.default_rng(0))
+    heights = np.array([np.linalg.norm(points - each.place, axis=1) - 1 for each in balls])
+    assert np.exp(-heights / fillet).sum(axis=0) == pytest.approx(1, abs=0.05)
+    assert heights.min(axis=0).max() == pytest.approx(fillet * np.log(2), rel=0.15)
 
 
 def test_the_data_set_is_made_once_with_every_kind_held_out(tmp_path, monkeypatch):
