@@ -49,6 +49,13 @@ def test_a_framed_cloud_stays_in_view_while_orbiting(camera, cloud, move):
     assert ((shown >= 0) & (shown <= (camera.width, camera.height))).all()
 
 
+@given(cameras, st.floats(-7, 7))
+def test_a_one_sided_scan_is_shown_from_its_front_and_a_little_aside(camera, turn):
+    front = np.array([np.cos(turn), 0, np.sin(turn)])
+    level = replace(camera.showing_both(front), pitch=0)
+    assert 44 < np.degrees(np.arccos(-level.axes[2] @ front)) < 91
+
+
 @given(cameras, pixels, st.booleans())
 def test_the_handle_stays_on_its_globe(camera, cursor, far_side):
     point = point_on_globe(camera, cursor, 1.2, far_side=far_side)

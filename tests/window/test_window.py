@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,7 +18,8 @@ from pfnet_core.cli.main import main
 from pfnet_core.evaluation.export import board_as_text
 from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.registry import find_model
-from tests.window.stubs import BACK, FOUND, LEG, SEAT
+from tests.captures import ball
+from tests.window.stubs import BACK, FOUND, LEG, SEAT, ScanBall
 from workbench import files
 from workbench.scene import rgb
 from workbench.state import palette
@@ -338,6 +340,19 @@ def test_a_listed_hole_is_turned_to_and_claims_no_fill_while_another_is_marked(
     assert (user.view.camera.yaw, user.view.camera.pitch) != first
     user.settle()
     assert (user.view.camera.yaw, user.view.camera.pitch) == first
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_one_sided_scan_opens_facing_its_measured_side(launch, monkeypatch, tmp_path, side):
+    def with_a_back(self, points, *arguments, propose=ScanBall.propose, **options):
+        result = propose(self, points, *arguments, **options)
+        return replace(result, points=result.points - (side, 0, 0))
+
+    monkeypatch.setattr(ScanBall, "propose", with_a_back)
+    points = ball(3000)
+    write_cloud(tmp_path / "half.ply", Cloud(points[side * points[:, 0] > 0.1]))
+    user = launch(tmp_path / "half.ply")
+    assert user.view.direction_of((side, 0, 0)) @ user.view.camera.axes[2] < -0.3
 
 
 def test_a_scan_is_posed_cleaned_completed_and_reopened(launch, chair, tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ class Session:
     """Whatever a model's answer depends on may have changed."""
     opened = Signal()
     reframed = Signal()
-    another_file_opened = Signal()
+    another_file_opened, another_file_completed = Signal(), Signal()
     grown = Signal(int)
     """The stages after so many are new, and may be animated."""
     cut_completed = Signal()
@@ -168,11 +168,12 @@ class Session:
             self._adopt(sample)
             self.opened.emit()
             if not keeps_camera:
-                if is_other and not is_back:
-                    self.another_file_opened.emit()
-                self.reframed.emit()
                 then = self.cut_completed if document.is_crop else self.reframed
                 self.answers.afterwards = [then.emit]
+                if is_other and not is_back:
+                    self.another_file_opened.emit()
+                    self.answers.afterwards.append(self.another_file_completed.emit)
+                self.reframed.emit()
             self._ask()
 
         if self.saving:

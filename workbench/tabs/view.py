@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QVariantAnimation, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
-from pfnet_core.geometry import Points, Position
+from pfnet_core.geometry import Points, Position, as_position
 from workbench.scene import Picture, rgb
 from workbench.state.drawing import Painter, Pane
 from workbench.state.layers import (
@@ -37,6 +37,8 @@ from workbench.viewer.viewport import Viewport
 _MS_A_LEVEL, _CAPTION_LINES = 450, 3
 _IN_FRAME = 3
 """Beyond this radius lie only outliers."""
+_A_SIDE = 0.25
+"""More new points than so many for each measured one are a whole side, and not a hole."""
 
 
 class View(Viewport):
@@ -58,6 +60,7 @@ class View(Viewport):
             signal.connect(self._rebuild)
         session.reframed.connect(self.frame_all)
         session.another_file_opened.connect(self._look_as_at_first)
+        session.another_file_completed.connect(self._face_the_measured_side)
         session.grown.connect(self.grow)
 
     @property
@@ -186,6 +189,16 @@ class View(Viewport):
 
     def _look_as_at_first(self) -> None:
         self.set_camera(replace(self.camera, yaw=Camera.yaw, pitch=Camera.pitch))
+
+    def _face_the_measured_side(self) -> None:
+        """Or the new points would hide the scan. A user who has turned the view keeps it."""
+        layers, result = self._session.layers, self._session.result
+        new = result and result.answer
+        if new and (self.camera.yaw, self.camera.pitch) == (Camera.yaw, Camera.pitch):
+            measured = layers[INPUT].points
+            if len(new.points) > _A_SIDE * len(measured):
+                front = as_position(measured.mean(axis=0) - new.points.mean(axis=0))
+                self.set_camera(self.camera.showing_both(self.direction_of(front)))
 
     def _result_in(self, pane: int) -> Result | None:
         comparison = self._comparison

@@ -13,7 +13,7 @@ Pixel = tuple[float, float]
 _HALF_FIELD = math.radians(15)
 """Across the picture's shorter side."""
 _RADIANS_PER_PIXEL = 0.008
-_STEEPEST = math.radians(89)
+_STEEPEST, _THREE_QUARTER_VIEW = math.radians(89), math.radians(55)
 _DISTANCES = (0.2, 40.0)
 _CLEAR_OF_THE_SCENE, _FAR_AWAY = 6.0, 1e5
 
@@ -73,6 +73,12 @@ class Camera:
         x, y, z = direction
         pitch = float(np.clip(math.atan2(y, math.hypot(x, z)), -_STEEPEST, _STEEPEST))
         return replace(self, yaw=math.atan2(z, x), pitch=pitch)
+
+    def showing_both(self, front: Points) -> "Camera":
+        """After the quarter turns that best show a side that faces `front`, and some behind it."""
+        yaws = self.yaw + np.arange(4) * math.pi / 2
+        aside = np.arccos(np.cos(yaws - math.atan2(front[2], front[0])))
+        return replace(self, yaw=float(yaws[np.abs(aside - _THREE_QUARTER_VIEW).argmin()]))
 
     def panned(self, right: float, down: float) -> "Camera":
         shift = np.array([right, down, 0]) @ self.axes * self.distance / self.focal_length
