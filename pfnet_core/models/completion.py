@@ -81,6 +81,8 @@ class Completion:
     """(M,): each point's chance of lying on the true surface, where any-scan has judged it."""
     estimate: HoleEstimate | None = None
     """Where `hole` came from, if the caller gave none."""
+    bounds: Points | None = None
+    """(2, 3): opposite corners of the box that another guess fills, which is square with `pose`."""
     grids: dict[str, Grid] = field(default_factory=dict)
     """The input's grid and the completed one, where the model works on a grid."""
     category: str | None = None
@@ -92,6 +94,13 @@ class Completion:
     """(N,) the same for the caller's points, in the caller's order."""
     level_parts: dict[str, Indices] = field(default_factory=dict)
     """The same for each level."""
+
+    @property
+    def default_threshold(self) -> float:
+        """A hole is filled whole. Another guess keeps what the likeliest has no confidence in."""
+        if self.hole is not None:
+            return 0.0
+        return MIN_CONFIDENCE if self.bounds is None else MIN_CONFIDENCE / 2
 
     def taking(self, indices: Indices) -> "Completion":
         """With only these of `points`, and their confidence and parts."""

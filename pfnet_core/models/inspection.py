@@ -101,7 +101,8 @@ def influence(model: "Model", completion: Completion, seed: int) -> Influence | 
     hole = np.full(3, np.nan) if completion.hole is None else completion.hole
     given = [
         torch.from_numpy(transform.normalise(each)).float()[None].to(model.device)
-        for each in (completion.seen, hole)
+        for each in (completion.seen, hole, completion.bounds)
+        if each is not None
     ]
     if isinstance(network, PFNet):
         return _survivors(network, given, completion)

@@ -14,9 +14,8 @@ from threadpoolctl import threadpool_limits
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Points, Pose, Position, as_position
 from pfnet_core.geometry.outliers import outliers
-from pfnet_core.models import MIN_POINTS, SCAN_MODEL, Completion, load_model
+from pfnet_core.models import MIN_POINTS, SCAN_MODEL, load_model
 from pfnet_core.models.completion import (
-    MIN_CONFIDENCE,
     Count,
     check_confidence,
     check_count,
@@ -73,7 +72,7 @@ def complete(
         pose: the rotation into ShapeNet's axes; by default, found.
         category: a name such as "Chair", which the parts then belong to; by default, predicted.
         count: how many points to return; "match" for the scan's density; None for the model's own.
-        min_confidence: points below it are left out; by default, `default_confidence`.
+        min_confidence: points below it are left out; by default, its `default_threshold`.
         skip: the holes to leave open, by their numbers from 1 in an earlier result's `holes`.
         find_floor: if false, a floor is taken for a part of the object.
         seed: 0 for any-scan's likeliest completion, and any other for another plausible one.
@@ -127,13 +126,8 @@ def complete(
     proposal = _repaired(objects, task, skip).scaled_up(len(cloud) / len(sampled))
     proposal = _with_parts(replace(proposal, layout=layout), objects, cloud)
     if min_confidence is None:
-        min_confidence = default_confidence(proposal)
+        min_confidence = proposal.default_threshold
     return proposal.above(min_confidence).spread(count, seed)
-
-
-def default_confidence(proposal: Completion) -> float:
-    """The threshold chosen on validation; but a hole that was marked or located is filled whole."""
-    return MIN_CONFIDENCE if proposal.hole is None else 0.0
 
 
 def _may_have_a_floor(borders: list[Border] | None, points: Points) -> bool:

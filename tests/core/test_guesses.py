@@ -13,10 +13,16 @@ from pfnet_core.models.any_scan.bounds import Bounds
 from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.network import AnyScan
+from pfnet_core.models.inspection import influence
 from pfnet_core.models.orienter.squaring import QUARTER_TURNS
 from pfnet_core.models.registry import all_models
 from tests.captures import ball, sampled, without
 from tests.strategies import seeds
+
+
+def front_of_a_box():
+    whole = sampled(trimesh.creation.box((1, 1.6, 0.6)), 120_000)
+    return whole[(whole[:, 2] > 0.299) | (whole[:, 2] > 0.2) & (whole[:, 0] > 0.499)]
 
 
 def any_bounds(rng):
@@ -54,9 +60,7 @@ def test_a_mirrored_look_swaps_its_faces_back():
 
 
 def test_seeds_give_other_depths_and_doubt_what_the_likeliest_lacks():
-    any_scan = load_model("any-scan", "cpu")
-    whole = sampled(trimesh.creation.box((1, 1.6, 0.6)), 120_000)
-    scan = whole[(whole[:, 2] > 0.299) | (whole[:, 2] > 0.2) & (whole[:, 0] > 0.499)]
+    any_scan, scan = load_model("any-scan", "cpu"), front_of_a_box()
     likeliest, *others = (any_scan.complete(scan, seed=seed) for seed in range(5))
     assert np.ptp([np.quantile(each.points[:, 2], 0.1) for each in others]) > 0.1
     for other in others:
@@ -66,6 +70,19 @@ def test_seeds_give_other_depths_and_doubt_what_the_likeliest_lacks():
     confidence = np.concatenate([each.confidence for each in others])
     assert confidence[apart].mean() < 0.8 * confidence[~apart].mean()
     assert_array_equal(any_scan.complete(scan, seed=1).points, others[0].points)
+
+
+def test_a_guess_keeps_its_doubtful_points_and_has_its_own_attention():
+    any_scan, scan = load_model("any-scan", "cpu"), front_of_a_box()
+    likeliest, other = (any_scan.complete(scan, seed=seed) for seed in (0, 1))
+    assert likeliest.bounds is None
+    low, high = other.pose.apply(other.bounds)
+    assert (
+        np.mean((low - 0.02 < other.pose.apply(scan)) & (other.pose.apply(scan) < high + 0.02)) == 1
+    )
+    assert other.default_threshold == likeliest.default_threshold / 2
+    told, untold = (influence(any_scan, each, 0).weights for each in (other, likeliest))
+    assert not np.allclose(told, untold)
 
 
 def test_only_the_likeliest_looks_say_whether_anything_is_missing():

@@ -16,7 +16,6 @@ from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.network import AnyScan
 from pfnet_core.models.completion import (
-    MIN_CONFIDENCE,
     USUAL_COUNT,
     Completion,
     Confidence,
@@ -80,7 +79,7 @@ class AnyScanModel(Model):
     ) -> Completion:
         check_options(count, pose, frame)
         proposal = self.propose(points, hole, category=category, pose=pose, seed=seed)
-        return select(proposal, count, MIN_CONFIDENCE if hole is None else 0, seed)
+        return select(proposal, count, proposal.default_threshold, seed)
 
     @torch.inference_mode()
     def propose(
@@ -101,7 +100,7 @@ class AnyScanModel(Model):
         transform = scan.transform
         prediction, looks = self._look(scan, position)
         predicted = _predicted(_first_labelling(prediction))
-        likeliest, fusion = None, self._fusion(scan, looks, position)
+        box, likeliest, fusion = None, None, self._fusion(scan, looks, position)
         if seed and looks.bounds and not fusion.is_intact:
             box = looks.bounds.drawn(seed, transform.normalise(scan.pool))
             prediction, looks = self._look(scan, position, box)
@@ -120,6 +119,7 @@ class AnyScanModel(Model):
             pose=transform.pose,
             hole=position,
             confidence=confidence,
+            bounds=None if box is None else transform.restore(box),
             predicted_category=predicted.name if predicted else None,
             matching_count=matching_count(region, scan.pool, len(scan.points), samples),
         )

@@ -14,7 +14,7 @@ from pfnet_core.models import DEFAULT_MODEL, MIN_POINTS
 from pfnet_core.models.completion import Count, Stage
 from pfnet_core.models.joining import joined
 from pfnet_core.pipeline.attributes import described
-from pfnet_core.pipeline.complete import DETAIL_SIZE, complete, default_confidence
+from pfnet_core.pipeline.complete import DETAIL_SIZE, complete
 from pfnet_core.pipeline.repair import Repair, Subject, Survey
 from pfnet_core.scans.edits import Accept
 from pfnet_core.scans.filling import SAMPLE_SIZE, sample_rows, spread_labels
@@ -252,7 +252,7 @@ def _joined(completions: list[Completion]) -> Repair:
 def _chosen(result: Result, proposal: Repair, choices: Choices, spoiled: Spoiled) -> Result:
     document, threshold = result.request.document, choices.min_confidence
     if threshold is None:
-        threshold = default_confidence(proposal)
+        threshold = proposal.default_threshold
     kept = proposal.above(threshold)
     wanted = None if document.is_crop else choices.count
     count, accept, radius = kept.count_for(wanted), None, None
