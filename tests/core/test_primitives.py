@@ -11,6 +11,7 @@ from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.primitives.choice import find_primitive
 from pfnet_core.models.region import spread_indices
+from tests.captures import ball
 from tests.strategies import rotations, seeds
 
 HEIGHTS = np.linspace(-0.8, 0.8, 40)
@@ -61,6 +62,14 @@ def test_a_bowl_that_the_guess_leaves_open_is_no_ball():
     scan, _ = halves(SOLIDS["ball"], 0, np.eye(3))
     found = find_primitive(scan, pool_of(scan), blurred(scan, 0, 3000))
     assert gaps(found.points, scan).max() < 0.12
+
+
+def test_a_flat_spot_does_not_shift_a_ball():
+    points = ball(12_000)
+    seen, flattened = points @ (1, 0, 0.15) > 0.05, points.clip(max=(1, 1, 0.9))
+    scan, hidden = flattened[seen], points[~seen & (points[:, 2] < 0.7)]
+    found = find_primitive(scan, pool_of(scan), blurred(hidden, 0, 3000))
+    assert np.linalg.norm(found.points, axis=1) == pytest.approx(1, abs=0.005)
 
 
 def test_a_few_strays_put_no_lid_on_an_open_box():

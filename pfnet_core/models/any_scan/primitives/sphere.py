@@ -9,15 +9,20 @@ from pfnet_core.models.local_geometry import fibonacci_sphere
 
 _RADII = 0.5, 1.5
 """A larger one is a plate's or a dish's curve."""
+_ROUNDS, _KEPT = 3, 0.85
+"""A flat spot or a dent would shift the whole sphere."""
 
 
 def fit_sphere(sample: Sample, guess: Points) -> Primitive | None:
-    """By linear least squares. The scan alone decides it, and not the `guess`."""
-    points = sample.points
-    fit = np.linalg.lstsq(np.insert(2 * points, 3, 1, axis=1), dot(points, points))[0]
-    distances = np.linalg.norm(points - fit[:3], axis=1)
-    if not _RADII[0] < (radius := distances.mean()) < _RADII[1]:
+    """By trimmed least squares. The scan alone decides it, and not the `guess`."""
+    points = kept = sample.points
+    for _ in range(_ROUNDS):
+        centre = np.linalg.lstsq(np.insert(2 * kept, 3, 1, axis=1), dot(kept, kept))[0][:3]
+        radius = np.linalg.norm(kept - centre, axis=1).mean()
+        misses = np.abs(np.linalg.norm(points - centre, axis=1) - radius)
+        kept = points[misses <= np.quantile(misses, _KEPT)]
+    if not _RADII[0] < radius < _RADII[1]:
         return None
     directions = fibonacci_sphere(round(4 * np.pi * (radius / SPACING) ** 2)).numpy()
-    surface = fit[:3] + radius * directions
-    return Primitive(surface, np.abs(distances - radius), lambda others: blurs(others, surface))
+    surface = centre + radius * directions
+    return Primitive(surface, misses, lambda others: blurs(others, surface))
