@@ -7,7 +7,7 @@ import math
 import time
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -192,9 +192,11 @@ class Run:
             self._keep_preview()
             if self.plan.started_from is not None:
                 self.history.log.append({"step": 0, "seconds": 0.0} | self._validate())
-        elif self.folder.best_weights.is_file():  # another release may have validated otherwise
-            best = load_any(self.folder.best_weights, str(self.trainer.team.device))
-            self.history.best_error = self._verdict_on(best).error
+        else:  # another release may have validated otherwise
+            self.history.best_error = math.inf
+            with suppress(PFNetError):  # if they are gone or damaged, the next take their place
+                best = load_any(self.folder.best_weights, str(self.trainer.team.device))
+                self.history.best_error = self._verdict_on(best).error
         self.folder.write_log(self.history.log)  # drops the steps that a kill undid
         self.trainer.team.broadcast(
             {

@@ -100,6 +100,18 @@ def test_a_resumed_run_judges_its_best_weights_anew(start, dataset):
     assert resumed.history.best_error == pytest.approx(min(errors))
 
 
+@pytest.mark.parametrize("spoil", [lambda file: file.unlink(), lambda file: file.write_bytes(b"0")])
+def test_a_resumed_run_replaces_best_weights_that_are_gone_or_damaged(start, dataset, spoil):
+    run = start(steps=12)
+    rows = run.train()
+    list(islice(rows, 10))
+    run.history.best_error = 0.0
+    rows.close()
+    spoil(run.folder.best_weights)
+    list(Run.resume(run.folder.path, [dataset], CPU).train())
+    assert_same_weights(run.folder.best_weights, run.folder.latest_weights)
+
+
 def test_minutes_become_stored_steps_and_the_trial_leaves_no_trace(start, dataset):
     timed = start("timed", minutes=0.01)
     assert Run.resume(timed.folder.path, [dataset], CPU).plan.steps == timed.plan.steps >= 1
