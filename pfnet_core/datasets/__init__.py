@@ -1,7 +1,7 @@
 """Collections of complete shapes, and perhaps of partial ones."""
 
 from pfnet_core.datasets.benchmarks import Benchmark
-from pfnet_core.datasets.cache import BUILT_IN, EDITION, SAMPLES, SOLIDS, open_dataset
+from pfnet_core.datasets.cache import BUILT_IN, EDITION, SAMPLES, open_dataset
 from pfnet_core.datasets.dataset import Dataset, Subset
 from pfnet_core.datasets.shape import CLOUD_SIZE, SPLITS, Entry, Shape, Split
 from pfnet_core.datasets.shapenet import SHAPENET
@@ -12,7 +12,6 @@ __all__ = [
     "EDITION",
     "SAMPLES",
     "SHAPENET",
-    "SOLIDS",
     "SPLITS",
     "Benchmark",
     "Dataset",

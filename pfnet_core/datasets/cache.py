@@ -25,9 +25,8 @@ from pfnet_core.storage.run_folder import RunFolder
 SAMPLES = "samples"
 """Stands for the bundled sample shapes wherever a data set's path is expected."""
 
-SOLIDS = "solids"
-_GENERATORS = {SOLIDS: solid, "props": prop, "organics": organic}
-"""The same for the generated shapes, which are made at their first use."""
+_GENERATORS = {"solids": solid, "props": prop, "organics": organic}
+"""By the names that stand for the generated shapes, which are made at their first use."""
 BUILT_IN = SAMPLES, *_GENERATORS
 
 EDITION = 2

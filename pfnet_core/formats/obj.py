@@ -48,8 +48,8 @@ class _Statements:
     def add(self, line: str, *, ended: bool) -> None:
         """A line that is not `ended` by a line break may have been cut."""
         key, *words = line.partition("#")[0].replace(",", ".").split() or [""]
-        if key == "f" and len(words) == 2 and ended:  # a loose edge, as older Blenders write it
-            key = "l"
+        if key == "f" and len(words) == 2 and (ended or _LOST["l"] in self.lost):
+            key = "l"  # a loose edge, as older Blenders write it
         if key in ("v", "vn", "f") and len(words) < 3:
             raise ValueError
         if key == "v":

@@ -114,7 +114,7 @@ def test_what_is_not_read_is_named(read, tmp_path, name, content, label):
 
 
 def test_an_objs_two_cornered_faces_are_lines(read, tmp_path):
-    cloud = read("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 3 4\nf 1 2 3\nf 1 4\n")
+    cloud = read("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 3 4\nf 1 2 3\nf 1 4")
     assert cloud.mesh.faces.corners.tolist() == [0, 1, 2]
     assert "the lines" in write_cloud(tmp_path / "b.obj", cloud)
 

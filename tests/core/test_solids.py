@@ -4,7 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from pfnet_core.datasets import SOLIDS, cache, open_dataset
+from pfnet_core.datasets import cache, open_dataset
 from pfnet_core.datasets.organics import _blended, organic
 from pfnet_core.datasets.pieces import Piece, outside_of, rounded
 from pfnet_core.datasets.props import prop
@@ -46,9 +46,9 @@ def test_a_blend_of_two_balls_fills_their_crease_and_leaves_their_far_ends(apart
 def test_the_data_set_is_made_once_with_every_kind_held_out(tmp_path, monkeypatch):
     monkeypatch.setenv("PFNET_CACHE", str(tmp_path))
     monkeypatch.setattr(cache, "_GENERATED_COUNT", 43)
-    dataset = open_dataset(SOLIDS)
+    dataset = open_dataset("solids")
     for split in ("val", "test"):
         assert len(dataset.indices(split, per_category=1)) == 9
-    assert (len(dataset.indices("train")), dataset.source) == (1, SOLIDS)
-    monkeypatch.setitem(cache._GENERATORS, SOLIDS, pytest.fail)
-    assert open_dataset(SOLIDS).fingerprint == dataset.fingerprint
+    assert (len(dataset.indices("train")), dataset.source) == (1, "solids")
+    monkeypatch.setitem(cache._GENERATORS, "solids", pytest.fail)
+    assert open_dataset("solids").fingerprint == dataset.fingerprint
