@@ -5,6 +5,7 @@ import scipy
 
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.vectors import Values, dot, tangents
+from pfnet_core.surfaces.planes import hull_depths
 from pfnet_core.surfaces.surfels import Surfels, components
 
 _DIRECTIONS = 24
@@ -12,6 +13,8 @@ _DIRECTIONS = 24
 _PIXEL, _DEPTH_TOLERANCE = 1.6, 3.0
 """In spacings."""
 _MAX_PIXELS = 400
+_FOOT = 0.15
+"""Of an object's height: a sensor above it misses what curves under it lower down."""
 _SMOOTHING_ROUNDS, _VOTERS = 6, 10
 
 
@@ -56,22 +59,34 @@ def _exposure(surfels: Surfels, floor_up: Points | None) -> tuple[Values, Values
     spacing = float(np.sqrt(np.quantile(surfels.areas, 0.75)))
     pixel = max(_PIXEL * spacing, float(np.ptp(points, axis=0).max()) / _MAX_PIXELS)
     front, back = np.zeros((2, len(points)))
+    own = slice(len(points))
+    if floor_up is not None:
+        points = np.concatenate([points, _sole(points, floor_up, pixel)])
     for direction in _hemisphere(_DIRECTIONS):
         image = points @ np.column_stack(tangents(direction))
         columns, rows = ((image - image.min(axis=0)) / pixel).astype(int).T
         for towards in (direction, -direction):
-            if floor_up is not None and towards @ floor_up < -0.1:
-                continue
             nearness, facing = points @ towards, surfels.normals @ towards
             nearest = np.full((columns.max() + 1, rows.max() + 1), -np.inf)
             np.maximum.at(nearest, (columns, rows), nearness)
             # Closing stops the far side from showing through a pixel that no point fell in.
             nearest = scipy.ndimage.grey_closing(nearest, 3)
-            seen = nearness > nearest[columns, rows] - _DEPTH_TOLERANCE / _PIXEL * pixel
+            seen = (nearness > nearest[columns, rows] - _DEPTH_TOLERANCE / _PIXEL * pixel)[own]
             # At a grazing angle both sides of a surface pass the depth test.
             front += seen * (facing - 0.25).clip(min=0)
             back += seen * (-facing - 0.25).clip(min=0)
     return front, back
+
+
+def _sole(points: Points, up: Points, pixel: float) -> Points:
+    """The floor between an object's feet. It shuts a box, and lets light in under a table."""
+    heights, level = points @ up, np.column_stack(tangents(up))
+    feet = points[heights < heights.min() + _FOOT * np.ptp(heights) + pixel] @ level
+    if len(feet) < 3:
+        return points[:0]
+    grid = np.mgrid[tuple(map(slice, feet.min(axis=0), feet.max(axis=0), [pixel / 1.5] * 2))]
+    flat = grid.reshape(2, -1).T
+    return flat[hull_depths(flat, feet) > 0] @ level.T + heights.min() * up
 
 
 def _hemisphere(count: int) -> Points:

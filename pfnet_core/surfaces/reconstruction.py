@@ -45,6 +45,10 @@ _SEEN_WITHIN = 0.05
 _MIN_PIECE, _MIN_GUESSED_PIECE = 0.002, 0.25
 """Of the largest piece's faces: for one that holds a known point, and for one that holds none."""
 _SMOOTHING_ROUNDS = 4
+_FOOT = 2
+"""The layers of coarse cells in which an object stands on the floor."""
+_LOCAL = 2.0, 6.0
+"""In cells from the points: where the level starts to go back to one half, and where it has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +175,10 @@ def _level(shape: tuple[int, ...], places: Points, values: Values, weights: Valu
             _blurred(_splat(level.shape, at, each), 1.0) for each in (weights * values, weights)
         )
         level = (total + prior * level) / (mass + prior)
-    return _doubled(level.clip(0.15, 1.5), shape)
+    # Or a sheet that is seen from one side would swell far into the air behind it.
+    gaps = 2 * scipy.ndimage.distance_transform_edt(_splat(level.shape, at, weights) <= 0)
+    least = np.interp(gaps, _LOCAL, (0.15, 0.5)).astype(np.float32)
+    return _doubled(level.clip(least, 1.5), shape)
 
 
 def _hollow(
@@ -188,7 +195,9 @@ def _hollow(
         empty[tuple(cells[free].T)] = True
     if doors:
         wall = _blurred(_splat(coarse, (places - 0.5) / 2, np.ones(len(places))), 0.5) > _WALL
-        wall[..., 0] |= grid.on_floor  # a vessel has a bottom, although nobody saw it
+        if grid.on_floor:  # a vessel has a bottom, although nobody saw it
+            foot = wall[..., : wall.any(axis=(0, 1)).argmax() + _FOOT].any(axis=2)
+            wall[..., 0] |= skimage.morphology.convex_hull_image(foot)
         rooms = scipy.ndimage.label(~wall)[0]
         cells = (grid.places(np.concatenate(doors)) / 2).astype(int).clip(0, np.array(coarse) - 1)
         empty |= np.isin(rooms, rooms[tuple(cells.T)]) & ~wall
