@@ -11,6 +11,8 @@ from pfnet_core.surfaces.free_space import Sight
 _PROBES, _SEARCHED = 1000, 4000
 _MARGIN, _CAMERA_DISTANCES = 0.05, (0.5, 30)
 """In the capture's radius."""
+_CLEAR = 1.5
+"""A sensor stands at least so many of an object's radii from its centre."""
 _MAX_SCENE_OVERLAP, _MAX_EXPOSED = 0.015, 0.12
 _MAX_SENSORS, _SAME_DIRECTION = 8, 0.95
 
@@ -49,13 +51,16 @@ def possible_viewpoints(points: Points, floor: Floor | None) -> Points:
     positions = frame.restore(np.concatenate([found.positions[:4], -found.positions[:4]]))
     origin = frame.normalise(np.zeros(3))  # a depth camera's own place, and then exact
     agrees = np.abs(unit(found.positions) @ unit(origin)).max() > _SAME_DIRECTION
-    if agrees and _is_near(np.zeros(3), frame) and np.linalg.norm(origin) > 1.5:
+    if agrees and _is_near(np.zeros(3), frame) and np.linalg.norm(origin) > _CLEAR:
         positions = np.concatenate([np.zeros((1, 3)), positions])
     return positions[floor.heights(positions) > 0] if floor else positions
 
 
 def evident_sight(viewpoints: Points, points: Points, hidden: Points) -> list[Sight]:
     """The first of `viewpoints` that sees all `points` and few of those held to be `hidden`."""
+    # From close behind a ball, little of its hidden side is in the way of its front.
+    whole = Frame.of_complete(np.concatenate([points, hidden]))
+    viewpoints = viewpoints[np.linalg.norm(whole.normalise(viewpoints), axis=1) > _CLEAR]
     if not (len(viewpoints) and len(hidden)):
         return []
     frame, probes = Frame.of_complete(points), hidden[:: len(hidden) // _PROBES + 1]
