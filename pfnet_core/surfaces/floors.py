@@ -9,12 +9,12 @@ import scipy
 
 from pfnet_core.geometry import Frame, Indices, Points
 from pfnet_core.geometry.vectors import Values, tangents
+from pfnet_core.surfaces.grouping import MIN_OBJECT_POINTS, largest_first, stacked, with_stray_parts
 from pfnet_core.surfaces.planes import heights_over, hull_depths, large_planes, plane_through
 from pfnet_core.surfaces.surfels import (
     Surfels,
     cells_of,
     clusters,
-    components,
     means_by,
     spacing_of,
     thinned,
@@ -24,7 +24,7 @@ from pfnet_core.surfaces.surfels import (
 FLOOR, BACKGROUND = 0, -1
 """The labels of points that belong to no object. The objects are numbered from 1."""
 
-_EVEN_POINTS, _MIN_FLOOR_POINTS, _MIN_OBJECT_POINTS = 4000, 200, 64
+_EVEN_POINTS, _MIN_FLOOR_POINTS = 4000, 200
 _ROUGH_TOLERANCE, _MIN_TOLERANCE, _MIN_GAP, _MIN_MARGIN = 0.015, 0.001, 0.012, 0.03
 """In the capture's radius."""
 _MIN_SHARE, _PLANES_TRIED = 0.15, 3
@@ -32,7 +32,7 @@ _DEVIATIONS = 3.5
 _THIN, _NOISY = 0.014, 0.06
 """A floor's tolerance, in its own radius: what needs no excuse, and the most that noise excuses."""
 _MIN_SHADED = 0.25
-_MIN_COVER = 0.6
+_MIN_COVER = 0.4
 """Of its convex hull. The rest is in shadow."""
 _MIN_AREA_RATIO = 1.8
 """A floor is so many times the footprint of what stands on it. A foot or a brim is less."""
@@ -100,7 +100,7 @@ class Layout:
 
 def find_layout(points: Points) -> Layout | None:
     """None unless something stands on a floor. `points` are distinct, and have no outliers."""
-    if len(points) < _MIN_FLOOR_POINTS + _MIN_OBJECT_POINTS:
+    if len(points) < _MIN_FLOOR_POINTS + MIN_OBJECT_POINTS:
         return None
     even = Surfels.of(thinned(points[:: len(points) // _MAX_THINNED + 1], _EVEN_POINTS))
     radius = Frame.of_complete(even.points).radius
@@ -125,26 +125,31 @@ def _fitted(plane: Points, points: Points, radius: float) -> Floor:
 
 def _layout_on(floor: Floor, points: Points, even: Points, radius: float) -> Layout | None:
     level, things = floor.axes[:, :2], points[floor.heights(points) > 2 * floor.tolerance]
-    if len(things) < _MIN_OBJECT_POINTS or not _is_one_sheet(floor, points, even):
+    if len(things) < MIN_OBJECT_POINTS or not _is_one_sheet(floor, points, even):
         return None
     ground = even[np.abs(floor.heights(even)) < floor.tolerance] @ level
     gap = max(3 * spacing_of(things), _MIN_GAP * radius)
     cells = cells_of(things, gap / 2.5)
     markers, weights = means_by(cells, things), np.bincount(cells)
     flat, heights = markers @ level, floor.heights(markers)
-    groups = _stacked(clusters(markers, gap), flat, weights, gap)
-    margins = hull_depths(flat, ground)
-    owners, found = np.full(len(markers), BACKGROUND), 0
-    sizes = np.bincount(groups, weights)
-    for group in np.argsort(-sizes)[: np.count_nonzero(sizes >= _MIN_OBJECT_POINTS)]:
-        own = groups == group
-        low, high = np.quantile(heights[own], [0, 0.9])
-        stands = low < 2 * floor.tolerance + max(gap, 0.3 * high) and high > 4 * floor.tolerance
-        if stands and own.sum() > 8 and np.quantile(margins[own], 0.1) > _MIN_MARGIN * radius:
-            owners[own] = found = found + 1
-    if not found or not _is_floor(ground, flat, heights, owners):
+    local, margins = np.column_stack([flat, heights]), hull_depths(flat, ground)
+    groups = stacked(clusters(markers, gap), local, weights, gap)
+    inside = np.bincount(groups, margins > _MIN_MARGIN * radius) >= 0.9 * np.bincount(groups)
+    large = largest_first(groups, weights)
+    standing = [n for n in large if inside[n] and _stands(heights[groups == n], floor, gap)]
+    groups = with_stray_parts(groups, standing, inside, local, weights, gap)
+    owners = np.full(len(markers), BACKGROUND)
+    for number, group in enumerate((n for n in largest_first(groups, weights) if n in standing), 1):
+        owners[groups == group] = number
+    if not standing or not _is_floor(ground, flat, heights, owners):
         return None
     return Layout(floor, markers, owners, gap)
+
+
+def _stands(heights: Values, floor: Floor, gap: float) -> bool:
+    low, high = np.quantile(heights, [0, 0.9])
+    reaches_down = low < 2 * floor.tolerance + max(gap, 0.3 * high)
+    return bool(reaches_down and high > 4 * floor.tolerance and len(heights) > 8)
 
 
 def _is_one_sheet(floor: Floor, points: Points, even: Points) -> bool:
@@ -166,20 +171,6 @@ def _is_one_sheet(floor: Floor, points: Points, even: Points) -> bool:
         return False
     covered = spacing_of(np.pad(flat[own], ((0, 0), (0, 1)))) ** 2 * own.sum()
     return bool(covered > _MIN_COVER * area)
-
-
-def _stacked(pieces: Indices, flat: Points, weights: Indices, gap: float) -> Indices:
-    """Pieces above one another are one object, of which the sensor missed what joins them."""
-    sizes = np.bincount(pieces, weights)
-    pairs = [np.zeros((0, 2), int)]
-    order = np.argsort(-sizes)[: np.count_nonzero(sizes >= _MIN_OBJECT_POINTS)]
-    for piece in order:
-        own = flat[pieces == piece]
-        if len(own) > 3:
-            over = np.bincount(pieces, hull_depths(flat, own) > -gap) / np.bincount(pieces)
-            joined = np.flatnonzero((over > 0.5) & (sizes <= sizes[piece]))
-            pairs.append(np.column_stack([joined, np.full(len(joined), piece)]))
-    return components(np.concatenate(pairs), len(sizes))[pieces]
 
 
 def _is_floor(ground: Points, flat: Points, heights: Values, owners: Indices) -> bool:

@@ -10,8 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from pfnet_core.evaluation.scans import gaps
 from pfnet_core.geometry.vectors import dot
+from pfnet_core.pipeline.sights import evident_sight
 from pfnet_core.surfaces.blending import blended
-from pfnet_core.surfaces.floors import BACKGROUND, find_layout
+from pfnet_core.surfaces.floors import BACKGROUND, Floor, find_layout
 from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.holes import find_holes
 from pfnet_core.surfaces.measures import measure
@@ -222,3 +223,56 @@ def test_a_guess_that_floats_apart_from_the_scan_is_no_part_of_its_mesh():
     sphere = Rotation.random(6000, np.random.default_rng(0)).apply([0, 0, 1])
     vertices, _ = reconstruct(sphere, 0.3 * sphere[:540] + (2, 0, 0))
     assert np.linalg.norm(vertices, axis=1).max() < 1.1
+
+
+def block(low, high, count):
+    return sampled(trimesh.creation.box(bounds=(low, high)), count)
+
+
+def ground():
+    return np.random.default_rng(0).uniform(-2, 2, (6000, 3)) * (1, 1, 0)
+
+
+def test_a_floor_is_found_though_a_bulky_thing_shades_half_of_it():
+    x, y, _ = (floor := ground()).T
+    lit = floor[(y < -1) | (np.abs(x) > 0.6 + 0.45 * (y + 1))]
+    points = np.concatenate([lit, block((-0.6, -1, 0.05), (0.6, -0.2, 1), 3000)])
+    assert len(lit) < 0.55 * len(floor)
+    assert find_layout(points).count == 1
+
+
+@settings(max_examples=3)
+@given(rotations, units)
+def test_a_half_hidden_leg_and_a_loose_piece_are_the_chairs_and_a_bottle_is_not(rotation, unit):
+    seat = block((-0.4, -0.4, 0.8), (0.4, 0.1, 0.85), 4000)
+    legs = [block((x - 0.03, -0.4, 0), (x + 0.03, -0.34, 0.8), 800) for x in (-0.37, 0.37)]
+    far_leg = block((0.3, 0.2, 0), (0.36, 0.26, 0.45), 450)
+    far_edge = block((-0.4, 0.22, 0.8), (0.1, 0.27, 0.85), 450)
+    bottle = block((0.9, 0, 0), (0.98, 0.08, 0.4), 500)
+    chair = np.concatenate([seat, *legs, far_leg, far_edge])
+    layout = find_layout(np.concatenate([ground(), chair, bottle]) @ rotation * unit)
+    for number, points in enumerate((chair, bottle), 1):
+        assert set(layout.labels(points[points[:, 2] > 0.05] @ rotation * unit)) == {number}
+
+
+def test_a_bowl_on_a_floor_gets_no_saucer():
+    points = ball(12_000)
+    bowl = points[points[:, 2] < 0] + (0, 0, 1)
+    sight, floor = Sight(np.array([0, 2.0, 5]), bowl), Floor(np.array([0, 0, 1.0, 0]), 0.005)
+    vertices, _ = reconstruct(bowl, bowl[:0], floor, [sight])
+    assert gaps(vertices, bowl).max() < 0.12
+
+
+def test_a_seat_that_is_seen_from_above_grows_no_belly():
+    seat = np.random.default_rng(0).uniform(-1, 1, (6000, 3)) * (1, 1, 0) + (0, 0, 2)
+    leg = block((0.9, 0.9, 0), (1, 1, 2), 1000)
+    floor = Floor(np.array([0, 0, 1.0, 0]), 0.005)
+    vertices, _ = reconstruct(both := np.concatenate([seat, leg]), seat[:0], floor)
+    assert gaps(vertices, both).max() < 0.12
+
+
+def test_no_sensor_stands_close_behind_a_ball():
+    points = ball(6000)
+    front, back = points[points[:, 2] > 0.3], points[points[:, 2] <= 0.3]
+    (sight,) = evident_sight(np.array([(0, 0, -1.2), (0, 0, 4)]), front, back)
+    assert sight.position[2] > 0
