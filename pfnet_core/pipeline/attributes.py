@@ -107,7 +107,7 @@ class _Table:
     def finished(self) -> Fields:
         fields = self.fields | {"part": self.parts}
         if self.layout:
-            fields["object"] = self.labels.astype(np.int16)
+            fields["object"] = self.labels.astype(np.int32)  # Open3D reads no PLY shorts
             self.normals[self.labels == FLOOR] = self.layout.floor.up
         else:
             fields.pop("object", None)

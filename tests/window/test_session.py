@@ -545,6 +545,7 @@ def test_an_object_is_chosen_off_its_floor_and_saved_as_a_surface(workspace, ope
     assert (findings.floor, findings.object_at((2, 0.5, 0.5))) == ("2 objects stand on a floor.", 2)
     assert set(scene(session)) == {"input", "result"}
     assert len(session.layers["floor"].points) == pytest.approx((labels == 0).sum(), rel=0.02)
+    assert session.layers["input"].normals is None  # few enough for beads, but for the floor
     session.choose(subject=1, surface=True)
     about = workspace.settle().findings.surface
     assert set(scene(session)) == {"surface", "filled", "others"}

@@ -70,7 +70,11 @@ class Tools:
         session = self._session
         if session.doing or (session.working and not session.result):
             return f"{session.doing or 'Completing'}…"
-        return "Esc shows all again" if session.look.selected else self.tool.value[2]
+        if session.look.selected:
+            return "Esc shows all again"
+        if self.tool is Tool.MARK and isinstance(session.document.hint, tuple):
+            return "Only the marked place is filled: H takes the mark away"
+        return self.tool.value[2]
 
     @property
     def marker(self) -> Position | None:

@@ -91,10 +91,11 @@ def _lift_off_the_floor(result: Result, survey: Survey, subject: int | None) -> 
     if subject and ACCEPTED in layers:
         nearest = scipy.spatial.KDTree(standing).query(layers[ACCEPTED].points)[1]
         layers[ACCEPTED] = layers[ACCEPTED][labels[labels > 0][nearest] == subject]
-    if given.normals is not None:  # a floor's far end is sparser than what stands near the sensor
-        scale = min(points_layer(standing, "", frame_of(standing), 0).radius / given.radius, 1)
-        for name in layers.keys() & {INPUT, RESULT, ACCEPTED, OTHERS}:
-            layers[name] = replace(layers[name], radius=scale * layers[name].radius)
+    alone = points_layer(standing, "", frame_of(standing))  # the floor is larger, and sparser
+    scale = min(alone.radius / given.radius, 1)
+    for name in layers.keys() & {INPUT, RESULT, ACCEPTED, OTHERS}:
+        normals = None if alone.normals is None else layers[name].normals
+        layers[name] = replace(layers[name], radius=scale * layers[name].radius, normals=normals)
     points = {each.number: given.points[labels == each.number] for each in survey.subjects}
     return {n: own[:: len(own) // _PICKED + 1] for n, own in points.items() if len(own)}
 
