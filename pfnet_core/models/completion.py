@@ -81,6 +81,8 @@ class Completion:
     """(M,): each point's chance of lying on the true surface, where any-scan has judged it."""
     estimate: HoleEstimate | None = None
     """Where `hole` came from, if the caller gave none."""
+    seed: int = 0
+    """Which guess it is: 0 for the likeliest, or for a model that has no other."""
     bounds: Points | None = None
     """(2, 3): opposite corners of the box that another guess fills, which is square with `pose`."""
     grids: dict[str, Grid] = field(default_factory=dict)
@@ -97,10 +99,10 @@ class Completion:
 
     @property
     def default_threshold(self) -> float:
-        """A hole is filled whole. Another guess keeps what the likeliest has no confidence in."""
+        """A hole is filled whole. Another guess can have half the confidence, so half will do."""
         if self.hole is not None:
             return 0.0
-        return MIN_CONFIDENCE if self.bounds is None else MIN_CONFIDENCE / 2
+        return MIN_CONFIDENCE / 2 if self.seed else MIN_CONFIDENCE
 
     def taking(self, indices: Indices) -> "Completion":
         """With only these of `points`, and their confidence and parts."""

@@ -95,7 +95,9 @@ def refine(
     margin = _FREE_MARGIN * radius + 3 * surfels.blur * surfels.spacing
     kept[kept] = ~seen_through(sights, guesses[kept], margin)
     assert proposal.confidence is not None
-    reached = nearest[kept & (proposal.confidence >= MIN_CONFIDENCE)]
+    reached = nearest[
+        kept & (proposal.confidence >= (proposal.default_threshold or MIN_CONFIDENCE))
+    ]
     for index in np.unique(reached[reached >= 0]).tolist():
         if holes[index].kind in ("mouth", "base") and not floor:  # the outline of a round thing
             holes[index] = replace(holes[index], kind="edge")

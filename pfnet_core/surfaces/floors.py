@@ -128,7 +128,8 @@ def _layout_on(floor: Floor, points: Points, even: Points, radius: float) -> Lay
     if len(things) < MIN_OBJECT_POINTS or not _is_one_sheet(floor, points, even):
         return None
     ground = even[np.abs(floor.heights(even)) < floor.tolerance] @ level
-    gap = max(3 * spacing_of(things), _MIN_GAP * radius)
+    spacing = spacing_of(things)
+    gap = max(3 * spacing, _MIN_GAP * radius)
     cells = cells_of(things, gap / 2.5)
     markers, weights = means_by(cells, things), np.bincount(cells)
     flat, heights = markers @ level, floor.heights(markers)
@@ -137,7 +138,7 @@ def _layout_on(floor: Floor, points: Points, even: Points, radius: float) -> Lay
     inside = np.bincount(groups, margins > _MIN_MARGIN * radius) >= 0.9 * np.bincount(groups)
     large = largest_first(groups, weights)
     standing = [n for n in large if inside[n] and _stands(heights[groups == n], floor, gap)]
-    groups = with_stray_parts(groups, standing, inside, local, weights, gap)
+    groups = with_stray_parts(groups, standing, inside, local, weights, gap, spacing)
     owners = np.full(len(markers), BACKGROUND)
     for number, group in enumerate((n for n in largest_first(groups, weights) if n in standing), 1):
         owners[groups == group] = number

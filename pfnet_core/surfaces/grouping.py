@@ -15,10 +15,12 @@ _MIN_PIECE_POINTS = 12
 """Fewer are a depth camera's flying pixels."""
 _NEAR, _SPLAY = 0.2, 0.15
 """In the object's size: how far off a loose piece may float, and a leg stand out."""
-_GRAZED = 1.7
-"""In gaps. Surface that the rays graze falls apart into lines."""
+_GRAZED = 5.1
+"""In spacings. Surface that the rays graze falls apart into lines."""
 _MAX_LEG_WIDTH, _LIKE_A_LEG = 0.3, 2.5
 """In the object's width, and in that of one of its own legs."""
+_STEADY = 0.1
+"""In its width: an object whose middle is so far within its feet lacks no leg."""
 
 
 def largest_first(groups: Indices, weights: Indices) -> list[int]:
@@ -41,7 +43,13 @@ def stacked(pieces: Indices, points: Points, weights: Indices, gap: float) -> In
 
 
 def with_stray_parts(
-    groups: Indices, standing: list[int], inside: Mask, points: Points, weights: Indices, gap: float
+    groups: Indices,
+    standing: list[int],
+    inside: Mask,
+    points: Points,
+    weights: Indices,
+    gap: float,
+    spacing: float,
 ) -> Indices:
     """`groups`, where each that is `standing` has taken in its far legs and what floats beside it.
 
@@ -56,7 +64,8 @@ def with_stray_parts(
         own = points[groups == piece]
         gaps = [body.query(own)[0].min() for body in larger]
         body = larger[nearest := int(np.argmin(gaps))].data
-        reach = max(_GRAZED * gap, 0 if piece in standing else _NEAR * _size(body))
+        floats = piece not in standing and own[:, 2].max() > gap
+        reach = max(_GRAZED * spacing, floats * _NEAR * _size(body))
         if gaps[nearest] < reach or _is_leg_of(own, body, gap):
             joined[joined == piece] = standing[nearest]
     return joined
@@ -69,6 +78,9 @@ def _is_leg_of(piece: Points, body: Points, gap: float) -> bool:
         return False
     outside = -hull_depths(piece[:, :2], body[:, :2]).max()
     if outside > _SPLAY * _size(body) or not len(low := body[body[:, 2] < top / 2]):
+        return False
+    middle = (body.min(axis=0) + body.max(axis=0))[None, :2] / 2
+    if len(low) > 3 and hull_depths(middle, low[:, :2])[0] > _STEADY * _width(body):
         return False
     legs = clusters(low, gap)
     widths = np.array([_width(low[legs == each]) + gap for each in np.unique(legs)])

@@ -6,14 +6,14 @@ import scipy
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.vectors import Values, dot, tangents
 from pfnet_core.surfaces.planes import hull_depths
-from pfnet_core.surfaces.surfels import Surfels, components
+from pfnet_core.surfaces.surfels import Surfels, cells_of, components, means_by
 
 _DIRECTIONS = 24
 """Each is also looked along from the other end."""
 _PIXEL, _DEPTH_TOLERANCE = 1.6, 3.0
 """In spacings."""
 _MAX_PIXELS = 400
-_FOOT = 0.15
+_FOOT_HEIGHT = 0.15
 """Of an object's height: a sensor above it misses what curves under it lower down."""
 _SMOOTHING_ROUNDS, _VOTERS = 6, 10
 
@@ -59,7 +59,7 @@ def _exposure(surfels: Surfels, floor_up: Points | None) -> tuple[Values, Values
     spacing = float(np.sqrt(np.quantile(surfels.areas, 0.75)))
     pixel = max(_PIXEL * spacing, float(np.ptp(points, axis=0).max()) / _MAX_PIXELS)
     front, back = np.zeros((2, len(points)))
-    own = slice(len(points))
+    own, sole = slice(len(points)), slice(len(points), None)
     if floor_up is not None:
         points = np.concatenate([points, _sole(points, floor_up, pixel)])
     for direction in _hemisphere(_DIRECTIONS):
@@ -72,6 +72,10 @@ def _exposure(surfels: Surfels, floor_up: Points | None) -> tuple[Values, Values
             # Closing stops the far side from showing through a pixel that no point fell in.
             nearest = scipy.ndimage.grey_closing(nearest, 3)
             seen = (nearness > nearest[columns, rows] - _DEPTH_TOLERANCE / _PIXEL * pixel)[own]
+            if floor_up is not None and towards @ floor_up < 0:  # however low the object is
+                shut = np.zeros(nearest.shape, bool)
+                shut[columns[sole], rows[sole]] = True
+                seen &= ~shut[columns[own], rows[own]]
             # At a grazing angle both sides of a surface pass the depth test.
             front += seen * (facing - 0.25).clip(min=0)
             back += seen * (-facing - 0.25).clip(min=0)
@@ -81,7 +85,8 @@ def _exposure(surfels: Surfels, floor_up: Points | None) -> tuple[Values, Values
 def _sole(points: Points, up: Points, pixel: float) -> Points:
     """The floor between an object's feet. It shuts a box, and lets light in under a table."""
     heights, level = points @ up, np.column_stack(tangents(up))
-    feet = points[heights < heights.min() + _FOOT * np.ptp(heights) + pixel] @ level
+    feet = points[heights < heights.min() + _FOOT_HEIGHT * np.ptp(heights) + pixel]
+    feet = means_by(cells_of(feet, pixel), feet) @ level  # a smooth rim has thousands of sides
     if len(feet) < 3:
         return points[:0]
     grid = np.mgrid[tuple(map(slice, feet.min(axis=0), feet.max(axis=0), [pixel / 1.5] * 2))]

@@ -45,10 +45,10 @@ _SEEN_WITHIN = 0.05
 _MIN_PIECE, _MIN_GUESSED_PIECE = 0.002, 0.25
 """Of the largest piece's faces: for one that holds a known point, and for one that holds none."""
 _SMOOTHING_ROUNDS = 4
-_FOOT = 2
+_FOOT_LAYERS = 2
 """The layers of coarse cells in which an object stands on the floor."""
 _LOCAL = 2.0, 6.0
-"""In cells from the points: where the level starts to go back to one half, and where it has."""
+"""In cells from the points: between these, a low level goes back to one half."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,7 +196,7 @@ def _hollow(
     if doors:
         wall = _blurred(_splat(coarse, (places - 0.5) / 2, np.ones(len(places))), 0.5) > _WALL
         if grid.on_floor:  # a vessel has a bottom, although nobody saw it
-            foot = wall[..., : wall.any(axis=(0, 1)).argmax() + _FOOT].any(axis=2)
+            foot = wall[..., : wall.any(axis=(0, 1)).argmax() + _FOOT_LAYERS].any(axis=2)
             wall[..., 0] |= skimage.morphology.convex_hull_image(foot)
         rooms = scipy.ndimage.label(~wall)[0]
         cells = (grid.places(np.concatenate(doors)) / 2).astype(int).clip(0, np.array(coarse) - 1)

@@ -7,7 +7,7 @@ import trimesh
 from hypothesis import given
 from numpy.testing import assert_array_equal
 
-from pfnet_core import Pose, load_model
+from pfnet_core import Pose, complete, load_model
 from pfnet_core.evaluation.scans import gaps
 from pfnet_core.models.any_scan.bounds import Bounds
 from pfnet_core.models.any_scan.fusion import Fusion
@@ -72,7 +72,7 @@ def test_seeds_give_other_depths_and_doubt_what_the_likeliest_lacks():
     assert_array_equal(any_scan.complete(scan, seed=1).points, others[0].points)
 
 
-def test_a_guess_keeps_its_doubtful_points_and_has_its_own_attention():
+def test_a_guess_has_its_own_bounds_and_attention():
     any_scan, scan = load_model("any-scan", "cpu"), front_of_a_box()
     likeliest, other = (any_scan.complete(scan, seed=seed) for seed in (0, 1))
     assert likeliest.bounds is None
@@ -80,9 +80,18 @@ def test_a_guess_keeps_its_doubtful_points_and_has_its_own_attention():
     assert (
         np.mean((low - 0.02 < other.pose.apply(scan)) & (other.pose.apply(scan) < high + 0.02)) == 1
     )
-    assert other.default_threshold == likeliest.default_threshold / 2
     told, untold = (influence(any_scan, each, 0).weights for each in (other, likeliest))
     assert not np.allclose(told, untold)
+
+
+def test_a_guess_keeps_points_of_half_the_confidence(monkeypatch):
+    def doubtful(self, surface=Fusion.new_surface, **options):
+        points, confidence = surface(self, **options)
+        return points, np.full_like(confidence, 0.07)
+
+    monkeypatch.setattr(Fusion, "new_surface", doubtful)
+    likeliest, other = (complete(front_of_a_box(), seed=seed) for seed in (0, 1))
+    assert len(likeliest.points) == 0 < len(other.points)
 
 
 def test_only_the_likeliest_looks_say_whether_anything_is_missing():

@@ -255,6 +255,28 @@ def test_a_half_hidden_leg_and_a_loose_piece_are_the_chairs_and_a_bottle_is_not(
         assert set(layout.labels(points[points[:, 2] > 0.05] @ rotation * unit)) == {number}
 
 
+def test_a_table_with_all_its_legs_takes_in_no_bottle_and_no_flat_thing():
+    top = block((-0.6, -0.4, 0.7), (0.6, 0.4, 0.75), 5000)
+    corners = [np.array([x, y, 0]) for x in (-0.58, 0.52) for y in (-0.38, 0.32)]
+    table = np.concatenate(
+        [top, *(block(at, np.add(at, (0.06, 0.06, 0.7)), 500) for at in corners)]
+    )
+    bottle, mat = (
+        block((0.72, 0, 0), (0.8, 0.08, 0.3), 300),
+        block((0, 0.55, 0), (0.2, 0.7, 0.02), 200),
+    )
+    layout = find_layout(np.concatenate([ground(), table, bottle, mat]))
+    assert set(layout.labels(bottle[bottle[:, 2] > 0.05])) == {2}
+    assert 1 not in layout.labels(mat)
+
+
+def test_a_book_on_a_floor_is_a_solid():
+    points = block((-1, -1.5, 0), (1, 1.5, 0.08), 6000)
+    points = points[points[:, 2] > 0]
+    sidedness = outward_normals(Surfels.of(points), np.array([0, 0, 1.0]))[1]
+    assert np.median(sidedness) > 0.9
+
+
 def test_a_bowl_on_a_floor_gets_no_saucer():
     points = ball(12_000)
     bowl = points[points[:, 2] < 0] + (0, 0, 1)

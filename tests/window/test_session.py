@@ -545,7 +545,7 @@ def test_an_object_is_chosen_off_its_floor_and_saved_as_a_surface(workspace, ope
     assert (findings.floor, findings.object_at((2, 0.5, 0.5))) == ("2 objects stand on a floor.", 2)
     assert set(scene(session)) == {"input", "result"}
     assert len(session.layers["floor"].points) == pytest.approx((labels == 0).sum(), rel=0.02)
-    assert session.layers["input"].normals is None  # few enough for beads, but for the floor
+    assert session.layers["input"].normals is None  # beads, since the floor does not count
     session.choose(subject=1, surface=True)
     about = workspace.settle().findings.surface
     assert set(scene(session)) == {"surface", "filled", "others"}
@@ -558,6 +558,8 @@ def test_an_object_is_chosen_off_its_floor_and_saved_as_a_surface(workspace, ope
     session.skip(1, skipped=True)
     assert workspace.settle().findings.holes[0].text.endswith("skipped")
     assert (session.result.count, workspace.failures) == (0, [])
+    session.skip(99, skipped=True)  # as in a scene from a release that found more holes
+    assert (workspace.settle().count, workspace.failures) == (0, [])
     beside_each = tuple(tuple(points[labels == number][0]) for number in (1, 2))
     session.edit(Accept(beside_each, 2), hint=None)
     assert_allclose(workspace.settle().layers["accepted"].points, beside_each[:1], atol=1e-5)

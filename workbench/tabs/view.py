@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QVariantAnimation, S
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from pfnet_core.geometry import Points, Position, as_position
+from pfnet_core.scans.filling import sample_rows
 from workbench.scene import Picture, rgb
 from workbench.state.drawing import Painter, Pane
 from workbench.state.layers import (
@@ -197,7 +198,11 @@ class View(Viewport):
         if new and (self.camera.yaw, self.camera.pitch) == (Camera.yaw, Camera.pitch):
             measured = layers[INPUT].points
             if len(new.points) > _A_SIDE * len(measured):
-                front = as_position(measured.mean(axis=0) - new.points.mean(axis=0))
+                some, probes = (
+                    each[sample_rows(len(each), 500)] for each in (measured, new.points)
+                )
+                nearest = np.linalg.norm(probes[:, None] - some, axis=2).argmin(axis=1)
+                front = as_position((some[nearest] - probes).mean(axis=0))
                 self.set_camera(self.camera.showing_both(self.direction_of(front)))
 
     def _result_in(self, pane: int) -> Result | None:

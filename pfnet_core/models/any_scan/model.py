@@ -119,6 +119,7 @@ class AnyScanModel(Model):
             pose=transform.pose,
             hole=position,
             confidence=confidence,
+            seed=seed * self.has_guesses,
             bounds=None if box is None else transform.restore(box),
             predicted_category=predicted.name if predicted else None,
             matching_count=matching_count(region, scan.pool, len(scan.points), samples),

@@ -221,7 +221,11 @@ def _proposal(
     if document.sensor:
         cloud = replace(cloud, sensors=())
     options = {"model": model, "category": category, "count": None, "min_confidence": 0}
-    options |= {"skip": document.skipped * is_plain, "find_floor": document.finds_floor}
+    if skip := document.skipped * is_plain:  # another release may have found more holes
+        found = _proposal(replace(document, skipped=()), choice, category, count, seed).completions
+        listed = sum(len(each.holes) for each in found if isinstance(each, Repair))
+        skip = tuple(number for number in skip if number <= listed)
+    options |= {"skip": skip, "find_floor": document.finds_floor}
     try:
         repairs = [complete(cloud, hole, pose=pose, seed=seed, **options) for hole in holes]
     except NotAnObjectError as error:
