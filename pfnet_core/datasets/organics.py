@@ -26,7 +26,7 @@ from pfnet_core.geometry.surface import scatter
 from pfnet_core.geometry.vectors import dot, unit
 
 _BALL = rounded(2)
-_NEWTON_STEPS = 4
+_NEWTON_STEPS = 7
 
 
 def organic(number: int) -> Shape:
