@@ -6,6 +6,8 @@ import numpy as np
 
 from pfnet_core.geometry import Points
 
+_SPREAD = 1.3
+"""The network goes only part of the way to a face that it is told, so faces are drawn wider."""
 _MAX_SCALES = 2.0
 """A face drawn farther from its likeliest place than this makes no plausible object."""
 
@@ -28,6 +30,7 @@ class Bounds:
 
     def drawn(self, seed: int, scan: Points) -> Points:
         """The corners of one box that holds `scan`."""
-        steps = np.random.default_rng(seed).laplace(size=(2, 3)).clip(-_MAX_SCALES, _MAX_SCALES)
+        steps = np.random.default_rng(seed).laplace(0, _SPREAD, (2, 3))
+        steps = steps.clip(-_MAX_SCALES, _MAX_SCALES)
         low, high = self.corners + steps * self.scales
         return np.array([np.minimum(low, scan.min(axis=0)), np.maximum(high, scan.max(axis=0))])
