@@ -58,6 +58,38 @@ def test_flat_faces_make_a_rough_pose_exact(desk, turn):
     assert_allclose(snapped(desk @ turn, rough), turn, atol=0.02)
 
 
+def _slab(seed, *, round_):
+    """A table's top as a sensor sees it: one noisy face."""
+    rng = np.random.default_rng(seed)
+    flat = rng.uniform(-1, 1, (2500, 2))
+    x, z = (flat[np.linalg.norm(flat, axis=1) < 1] if round_ else flat * (1, 0.6)).T
+    return np.column_stack([x, rng.normal(0, 0.004, len(x)), z])
+
+
+@few
+@given(seeds, rotations)
+def test_one_round_face_is_levelled_and_keeps_its_heading(seed, turn):
+    heading = Rotation.from_euler("y", 0.5).as_matrix() @ turn
+    rough = Rotation.from_euler("x", 0.15).as_matrix() @ heading
+    assert_allclose(snapped(_slab(seed, round_=True) @ turn, rough), heading, atol=0.01)
+
+
+@few
+@given(seeds, rotations)
+@pytest.mark.parametrize("axes", [(0, 1, 2), (1, 0, 2), (0, 2, 1)])
+def test_one_rectangular_face_is_squared_by_its_outline(axes, seed, turn):
+    rough = Rotation.from_rotvec(np.take((0.1, 0.4, 0.08), axes)).as_matrix() @ turn
+    assert_allclose(snapped(_slab(seed, round_=False)[:, axes] @ turn, rough), turn, atol=0.02)
+
+
+@few
+@given(seeds, rotations)
+def test_a_curved_surface_leaves_the_pose_alone(seed, turn):
+    egg = fibonacci_sphere(2000).double().numpy() * (1, 0.7, 0.6)
+    noise = np.random.default_rng(seed).normal(0, 0.003, egg.shape)
+    assert_allclose(snapped(egg + noise, turn), turn)
+
+
 @pytest.mark.parametrize(("degrees", "square"), [(3, 3), (25, 0), (-70, -90), (160, 180)])
 def test_squaring_takes_the_least_turn_and_leaves_a_square_pose(orienter, desk, degrees, square):
     given, expected = Rotation.from_euler("y", [[degrees], [square]], degrees=True).as_matrix()
