@@ -27,6 +27,10 @@ def sensor_counts(size: int, lot: float) -> tuple[int, ...]:
     return tuple(end - start for start, end in pairwise([0, *ends[:-1], size]))
 
 
+def unhinted_count(counts: tuple[int, ...]) -> int:
+    return sum(n for sensor, n in zip(SENSORS, counts, strict=True) if sensor is not scans.crop)
+
+
 def augmented(surfaces: Surfaces, category: Tensor, draws: Draws) -> Surfaces:
     """Generated shapes vary enough by themselves, so fewer of them are warped."""
     known = category[:, None] != UNLABELLED

@@ -19,7 +19,7 @@ class Poses(NamedTuple):
     heading: Tensor
     """(B, 1): the turn about Y, in radians, that comes before any tilt."""
     upright: Tensor
-    """(B, 1): whether the tilt is small enough for the heading to mean something."""
+    """(B, 1): whether `heading` holds, with a tilt small enough for it to mean something."""
 
     @classmethod
     def random(cls, draws: Draws) -> "Poses":
@@ -38,6 +38,13 @@ class Poses(NamedTuple):
         tilt = torch.where(on_a_side, side + wobble * draws.normal(3), anyhow)
         tilt = torch.where(lot < _UPRIGHT, lean, tilt)
         return cls(_rotation(tilt) @ _rotation(heading * y), heading, lot < _UPRIGHT)
+
+    def with_found(self, rows: Tensor, found: Tensor, draws: Draws) -> "Poses":
+        """With the rotations `found` in those `rows`, each after any quarter turn about Y."""
+        y = torch.eye(3, device=found.device)[1]
+        turned = _rotation(_QUARTER * draws.resized(len(rows)).integer(4) * y) @ found
+        rotation = self.rotation.index_copy(0, rows, turned)
+        return self._replace(rotation=rotation, upright=self.upright.index_fill(0, rows, False))
 
 
 def _rotation(vectors: Tensor) -> Tensor:

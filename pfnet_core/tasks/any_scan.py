@@ -15,6 +15,7 @@ from pfnet_core.models.any_scan.examples import Examples, simulate
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.model import AnyScanModel
 from pfnet_core.models.any_scan.network import AnyScan
+from pfnet_core.models.loading import load_orienter
 from pfnet_core.storage.previews import Preview
 from pfnet_core.tasks import scan_validation
 from pfnet_core.tasks.scan_batches import ScanBatchMaker
@@ -27,7 +28,12 @@ class ScanCompletion(Task[AnyScan, AnyScanModel, Examples]):
     def batch_maker(
         self, network: AnyScan, shapes: Sequence[Shape], device: torch.device
     ) -> BatchMaker[Examples]:
-        simulation = partial(simulate, input_size=network.input_size, augment=self.recipe.augment)
+        simulation = partial(
+            simulate,
+            input_size=network.input_size,
+            orienter=load_orienter(device=str(device)).network.eval(),
+            augment=self.recipe.augment,
+        )
         return ScanBatchMaker(shapes, simulation, device, enclosed=True)
 
     def losses(self, network: AnyScan, batch: Examples, epoch: int) -> Losses:

@@ -15,7 +15,9 @@ from pfnet_core.evaluation.scans import NEAR
 from pfnet_core.models.any_scan.examples import Examples, simulate
 from pfnet_core.models.any_scan.loss import loss_terms
 from pfnet_core.models.any_scan.network import AnyScan
+from pfnet_core.models.loading import load_orienter
 from pfnet_core.models.network import Prediction
+from pfnet_core.models.orienter.network import Orienting
 from pfnet_core.sensors.depth import with_enclosed
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.mixture import sensor_counts
@@ -33,11 +35,13 @@ _FAR_AWAY = 30.0
 def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) -> Verdict:
     """The error is the loss, so that the parts and the confidence count beside the surface."""
     network.eval()
+    orienter = load_orienter(device="cpu").network.eval()
     rng, measures = np.random.default_rng(0), defaultdict(list)
     # Shuffled, since a place in the batch decides the sensor.
     order = np.resize(rng.permutation(len(shapes)), (math.ceil(len(shapes) / _BATCH), _BATCH))
     for number, indices in enumerate(order):
-        examples = _examples([shapes[index] for index in indices], network.input_size, number)
+        some = [shapes[index] for index in indices]
+        examples = _examples(some, network.input_size, orienter, number)
         batch = tree_map(lambda each: each.to(device), examples)
         batch = batch._replace(bounds=torch.full_like(batch.bounds, torch.nan))  # as for a user
         prediction = network(batch.cloud, batch.hole)
@@ -47,14 +51,20 @@ def validate(network: AnyScan, shapes: Sequence[Shape], device: torch.device) ->
     return Verdict(means.pop("error"), means)
 
 
-def _examples(shapes: Sequence[Shape], input_size: int, seed: int) -> Examples:
+def _examples(shapes: Sequence[Shape], input_size: int, orienter: Orienting, seed: int) -> Examples:
     """Made on the CPU, so that a run that moves to another device keeps its examples."""
     surfaces = Surfaces.joined([Surfaces.of(each) for each in shapes], torch.device("cpu"))
     categories = torch.tensor([category_number(each.entry.category) for each in shapes])
     draws = Draws.seeded(seed, len(shapes))
     counts = sensor_counts(len(shapes), np.random.default_rng(seed).random())
     return simulate(
-        with_enclosed(surfaces), categories, counts, draws, input_size=input_size, augment=False
+        with_enclosed(surfaces),
+        categories,
+        counts,
+        draws,
+        input_size=input_size,
+        orienter=orienter,
+        augment=False,
     )
 
 

@@ -6,9 +6,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pfnet_core import ops
+from pfnet_core import load_orienter, ops
 from pfnet_core.datasets import Entry, Shape
 from pfnet_core.models.any_scan.examples import simulate
+from pfnet_core.models.orienter.standing import likeliest_rotations
 from pfnet_core.sensors import scans
 from pfnet_core.sensors.depth import Camera, depth_noise, visible
 from pfnet_core.sensors.draws import Draws
@@ -141,6 +142,25 @@ def test_an_examples_pose_carries_y_to_up(surfaces, seed):
     )
     heights = (batch.complete @ batch.up[..., None])[..., 0]
     torch.testing.assert_close(heights, surfaces.points[..., 1])
+
+
+@few
+@given(seeds)
+def test_most_scans_without_a_hint_lie_as_the_orienter_stands_them(samples, seed):
+    desk, orienter = Surfaces.of(samples["sample-desk"]), load_orienter(device="cpu").network.eval()
+    batch = simulate(
+        desk.take(torch.zeros(12).long()),
+        torch.zeros(12).long(),
+        (8, 0, 0, 0, 0, 4),
+        Draws.seeded(seed, 12),
+        input_size=512,
+        orienter=orienter,
+        augment=False,
+    )
+    heights = (batch.complete @ batch.up[..., None])[..., 0]
+    torch.testing.assert_close(heights, desk.points[..., 1].expand(12, -1))
+    stands = likeliest_rotations(orienter, batch.cloud)[:, 1, 1] > 0.99
+    assert (stands & ~batch.upright[:, 0])[:8].sum() >= 6
 
 
 @given(seeds)

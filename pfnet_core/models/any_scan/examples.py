@@ -1,4 +1,4 @@
-"""Training examples: simulated scans in random poses, with their truth."""
+"""Training examples: simulated scans in the poses that it meets, with their truth."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,10 @@ from torch import Tensor
 
 from pfnet_core import ops
 from pfnet_core.models.local_geometry import bounds_of
+from pfnet_core.models.orienter.network import Orienting
+from pfnet_core.models.orienter.standing import likeliest_rotations
 from pfnet_core.sensors.draws import Draws
-from pfnet_core.sensors.mixture import augmented, scan_each
+from pfnet_core.sensors.mixture import augmented, scan_each, unhinted_count
 from pfnet_core.sensors.poses import Poses
 from pfnet_core.sensors.surfaces import Surfaces
 
@@ -19,6 +21,9 @@ _UNSAMPLED = 0.11
 _FULL_WEIGHT_GAP = 0.06
 """Missing surface that is nearer to the scan than this counts for less."""
 _BOUNDED_SHARE, _BOUNDS_NOISE = 0.2, 0.01
+_STOOD_UP_SHARE = 0.75
+"""Of the scans with no hint. Trained on true poses alone, the network would take the orienter's
+guess for evidence: two faces of a box, stood up like a laptop, would be one."""
 
 
 class Examples(NamedTuple):
@@ -55,6 +60,7 @@ def simulate(
     draws: Draws,
     *,
     input_size: int,
+    orienter: Orienting | None = None,
     augment: bool = True,
 ) -> Examples:
     """One example for each of `surfaces`, which are in random order, by `sensor_counts`."""
@@ -74,6 +80,9 @@ def simulate(
     hole = target.mean(dim=1) + draws.normal(3) * draws.uniform(0, 0.12)
 
     poses = Poses.random(draws)
+    if orienter and (stood_up := round(_STOOD_UP_SHARE * unhinted_count(counts))):
+        rows = (draws.uniform(0, 1) + hinted)[:, 0].argsort()[:stood_up]
+        poses = poses.with_found(rows, likeliest_rotations(orienter, cloud[rows]), draws)
     turn = poses.rotation.mT
     complete = complete @ turn
     bounds = bounds_of(complete) + _BOUNDS_NOISE * draws.normal(2, 3)

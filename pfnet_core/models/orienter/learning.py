@@ -1,6 +1,5 @@
 """The orienter's examples and loss. Examples stay in ShapeNet's axes, which it cannot tell."""
 
-from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -8,9 +7,9 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from pfnet_core import ops
-from pfnet_core.models.local_geometry import fibonacci_sphere
 from pfnet_core.models.network import Prediction
 from pfnet_core.models.orienter.network import logits
+from pfnet_core.models.orienter.standing import directions_on
 from pfnet_core.sensors.draws import Draws
 from pfnet_core.sensors.mixture import augmented, scan_each
 from pfnet_core.sensors.surfaces import Surfaces
@@ -44,7 +43,7 @@ def simulate(
 
 def loss_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
     """Named terms for the log, and under "loss" the one to minimise."""
-    extras, directions = prediction.extras, _directions_on(truth.cloud.device)
+    extras, directions = prediction.extras, directions_on(truth.cloud.device, _DIRECTIONS)
     x, y, z = directions.T
     # Only ShapeNet's categories have a front. Other shapes are merely square with the axes.
     fronts = torch.where(truth.category[:, None] != UNLABELLED, x, x.abs().maximum(z.abs()))
@@ -59,9 +58,3 @@ def loss_terms(prediction: Prediction, truth: Examples) -> dict[str, Tensor]:
 
 def _surprise(said: Tensor, cosines: Tensor) -> Tensor:
     return cross_entropy(said, (_SHARPNESS * cosines).softmax(dim=1))
-
-
-@cache
-def _directions_on(device: torch.device) -> Tensor:
-    """Copied once, since a CUDA graph cannot copy."""
-    return fibonacci_sphere(_DIRECTIONS).to(device)

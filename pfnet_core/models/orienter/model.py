@@ -11,7 +11,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Points, Pose, as_position
 from pfnet_core.models.completion import check_seed
 from pfnet_core.models.local_geometry import fibonacci_sphere
-from pfnet_core.models.orienter.network import logits
+from pfnet_core.models.orienter.network import Orienting, logits
 from pfnet_core.models.orienter.squaring import QUARTER_TURNS, snapped
 from pfnet_core.models.preparation import checked_cloud, even_sample, without_outliers
 from pfnet_core.models.trained import Trained
@@ -28,6 +28,8 @@ _USUAL_UPS, _USUAL_ODDS, _USUAL_SHARPNESS = [1, 2], 8.0, 200
 
 
 class Orienter(Trained):
+    network: Orienting
+
     @torch.inference_mode()
     def orient(self, points: ArrayLike, *, up: ArrayLike | None = None, seed: int = 0) -> Pose:
         """The rotation that stands `points` (N, 3) up, and faces them towards +X.
