@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from pfnet_core.storage.run_folder import RunFolder
 from pfnet_core.training.config import Plan
 
+RESCORED = "rescored_best"
+"""In the log: the best weights' error on resuming, where it was not what it had been."""
+
 _RECENT_STEPS = 50
-_BOOKKEEPING = ("step", "epoch", "seconds")
+_BOOKKEEPING = ("step", "epoch", "seconds", RESCORED)
 
 
 class Status(Enum):
@@ -28,6 +31,8 @@ class Progress:
     seconds_a_step: float | None
     curves: dict[str, NDArray[np.float64]]
     """By each name in the log, (2, n): steps and values."""
+    rescored: bool
+    """Whether it has been validated in two ways, whose errors cannot be compared."""
 
     @classmethod
     def of(cls, folder: RunFolder) -> "Progress":
@@ -45,13 +50,13 @@ class Progress:
             name: np.array([(row["step"], row[name]) for row in rows if name in row], float).T
             for name in names
         }
-        return cls(plan, status, step, pace, curves)
+        return cls(plan, status, step, pace, curves, any(RESCORED in row for row in rows))
 
     @property
     def held_out(self) -> str:
         """The validation error of the weights that it started from, and the lowest since."""
         steps, errors = self.curves.get("val_error", np.empty((2, 0)))
-        if len(steps) < 2 or steps[0] != 0:
+        if self.rescored or len(steps) < 2 or steps[0] != 0:
             return ""
         before, after = errors[0], errors[1:].min()
         figures = f"Held-out error: {before:.2f} before, {after:.2f} after."

@@ -32,6 +32,7 @@ from pfnet_core.training.batches import Batches
 from pfnet_core.training.config import DataRecord, Plan, check_data, check_length
 from pfnet_core.training.data import select, shares_of
 from pfnet_core.training.distributed import Team
+from pfnet_core.training.progress import RESCORED
 from pfnet_core.training.trainer import DIVERGED, Trainer
 
 _VALIDATIONS, _PREVIEWS = 10, 40
@@ -192,11 +193,8 @@ class Run:
             self._keep_preview()
             if self.plan.started_from is not None:
                 self.history.log.append({"step": 0, "seconds": 0.0} | self._validate())
-        else:  # another release may have validated otherwise
-            self.history.best_error = math.inf
-            with suppress(PFNetError):  # if they are gone or damaged, the next take their place
-                best = load_any(self.folder.best_weights, str(self.trainer.team.device))
-                self.history.best_error = self._verdict_on(best).error
+        else:
+            self._rescore_the_best()
         self.folder.write_log(self.history.log)  # drops the steps that a kill undid
         self.trainer.team.broadcast(
             {
@@ -206,6 +204,17 @@ class Run:
             }
         )
         self.trainer.distribute()
+
+    def _rescore_the_best(self) -> None:
+        """Another release may have validated otherwise."""
+        history = self.history
+        before, history.best_error = history.best_error, math.inf
+        with suppress(PFNetError):  # if they are gone or damaged, the next take their place
+            best = load_any(self.folder.best_weights, str(self.trainer.team.device))
+            history.best_error = self._verdict_on(best).error
+            # The first row stays as it is, since it tells which run a checkpoint is of.
+            if len(history.log) > 1 and not math.isclose(history.best_error, before, rel_tol=0.005):
+                history.log[-1][RESCORED] = history.best_error
 
     def _step(self, rows: Iterator[dict[str, float]]) -> dict[str, float]:
         started = time.perf_counter()

@@ -24,6 +24,7 @@ from pfnet_core.tasks.task import task_of
 from pfnet_core.training.batches import Batches
 from pfnet_core.training.distributed import Team
 from pfnet_core.training.optimisers import Soap
+from pfnet_core.training.progress import Progress
 from pfnet_core.training.run import Run
 from pfnet_core.training.trainer import Trainer
 from tests.strategies import clouds, seeds
@@ -98,6 +99,17 @@ def test_a_resumed_run_judges_its_best_weights_anew(start, dataset):
     list(resumed.train())
     errors = [row["val_error"] for row in resumed.history.log if "val_error" in row]
     assert resumed.history.best_error == pytest.approx(min(errors))
+
+
+@pytest.mark.parametrize("otherwise", [False, True])
+def test_errors_before_and_after_are_compared_only_if_validated_alike(start, dataset, otherwise):
+    run = start(steps=3, init="pfnet")
+    rows = run.train()
+    next(rows)
+    run.history.best_error /= 1 + otherwise
+    rows.close()
+    list(Run.resume(run.folder.path, [dataset], CPU).train())
+    assert bool(Progress.of(run.folder).held_out) != otherwise
 
 
 @pytest.mark.parametrize("spoil", [lambda file: file.unlink(), lambda file: file.write_bytes(b"0")])
