@@ -1,5 +1,6 @@
 """The File menu: opening whatever a path holds, scenes, and figures."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,7 +53,7 @@ class Files(QObject):
             workspace.chores.submit(job, key="scene")
             return
         if suffix in READABLE:
-            if self.may_drop_the_scan():
+            if self.may_drop_the_scan(partial(self.open, name)):
                 self._window.show_document()
                 workspace.session.open_source(ScanFile(str(path.absolute())))
         elif suffix in WEIGHTS:
@@ -67,11 +68,13 @@ class Files(QObject):
             return
         self._ensure_data()
 
-    def may_drop_the_scan(self) -> bool:
-        text = "The scan has edits that are not saved. Discard them?"
-        return not self._workspace.session.has_unsaved_edits or confirm_discarding(
-            self._window, text
-        )
+    def may_drop_the_scan(self, again: Callable[[], object]) -> bool:
+        """If the user saves its edits first, it may not yet, and `again` is called afterwards."""
+        session, text = self._workspace.session, "The scan has edits that are not saved."
+        if not session.has_unsaved_edits:
+            return True
+        save = partial(self._window.explore.model_panel.save_points, then=again)
+        return confirm_discarding(self._window, text, save if session.document.file else None)
 
     def scene(self) -> SavedScene | None:
         """What is on screen. Where that is no scene, it says why."""
@@ -97,7 +100,7 @@ class Files(QObject):
     def _show_scene(self, path: Path, result: tuple[SavedScene, list[str]]) -> None:
         scene, changes = result
         has_file = any(each and each.document.file for each in (scene.work, scene.aside))
-        if has_file and not self.may_drop_the_scan():
+        if has_file and not self.may_drop_the_scan(partial(self.open, str(path))):
             return
         self._window.show_tab(scene.showing).view.set_camera(Camera(**vars(scene.camera)))
         self._workspace.restore(scene)

@@ -199,7 +199,8 @@ def _findings(result: Repair, options: Complete) -> list[str]:
     shown = holes if options.list_holes else holes[:_HOLES_SHOWN]
     if more := len(holes) - len(shown):
         shown.append(f"and {more} more, which --list-holes shows")
-    return [about_floor(result)] * bool(result.layout) + [f"  {line}" for line in shown]
+    floor = [about_floor(result)] * bool(result.layout or options.objects)
+    return floor + [f"  {line}" for line in shown]
 
 
 def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete) -> str:

@@ -79,6 +79,12 @@ def test_each_object_becomes_a_closed_stl_that_ends_on_the_floor(model, scene):
     assert min(sphere.bounds[0, 2], cup.bounds[0, 2]) > -0.002
 
 
+def test_asking_for_objects_says_when_there_is_no_floor(model, tmp_path, capsys):
+    write_cloud(source := tmp_path / "a.ply", Cloud(without(ball(1500), (0, 0, 1), 0.5)[0]))
+    assert run(source, tmp_path / "b.ply", "--objects") == 0
+    assert "No floor was found" in capsys.readouterr().out
+
+
 def test_a_hole_can_be_skipped(model):
     points = tabletop()[0]
     result = complete(points, model=model, skip=[1])

@@ -5,20 +5,21 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from pfnet_core import Cloud, read_cloud, write_cloud
 from pfnet_core.cli.main import main
 from pfnet_core.evaluation.export import board_as_text
 from pfnet_core.models.hole_model import HoleModel
 from pfnet_core.models.registry import find_model
-from tests.captures import ball
+from tests.captures import ball, tabletop
 from tests.window.stubs import BACK, FOUND, LEG, SEAT, ScanBall
 from workbench import files
 from workbench.scene import rgb
@@ -408,6 +409,44 @@ def test_a_scan_is_posed_cleaned_completed_and_reopened(launch, chair, tmp_path,
     assert again.session.document == session.document
     assert again.view.camera.orthographic
     assert_array_equal(again.session.sample.points, session.sample.points)
+
+
+def test_edits_can_be_saved_on_the_way_out_and_the_folder_is_remembered(
+    launch, tmp_path, monkeypatch
+):
+    np.savetxt(tmp_path / "a.xyz", [*ball(600), (9, 9, 9)])
+    np.savetxt(tmp_path / "b.xyz", [*ball(500), (9, 9, 9)])
+    (done := tmp_path / "done").mkdir()
+    offered = []
+
+    def choose_the_other_folder(dialog):
+        offered.append(Path(dialog.selectedFiles()[0]))
+        dialog.selectedFiles = lambda: [str(done / offered[-1].name)]
+        return True
+
+    monkeypatch.setattr(QFileDialog, "exec", choose_the_other_folder)
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: box.standardButton(box.defaultButton()))
+    user = launch(tmp_path / "a.xyz")
+    user.press("o")
+    user.window.files.open(str(tmp_path / "b.xyz"))
+    user.settle()
+    assert (~read_cloud(done / "a-completed.xyz").generated).sum() == 600
+    assert user.session.document.name == "b.xyz"
+    user.press("o")
+    assert not user.window.close()
+    user.wait_until(user.window.isHidden)
+    assert offered == [tmp_path / "a-completed.xyz", done / "b-completed.xyz"]
+    assert offered[1].exists()
+
+
+def test_a_chosen_object_fills_the_view(launch, tmp_path):
+    np.savetxt(tmp_path / "table.xyz", tabletop()[0])
+    user = launch(tmp_path / "table.xyz")
+    both = user.view.camera.distance
+    user.session.choose(subject=2)
+    user.settle()
+    assert user.view.camera.distance < both / 2
+    assert_allclose(user.session.transform.restore(user.view.camera.target), (2, 0, 0.5), atol=0.3)
 
 
 def test_a_dropped_table_is_asked_about_opens_and_is_recent(launch, chair, tmp_path):

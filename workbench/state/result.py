@@ -56,7 +56,7 @@ class Findings:
     """What the pipeline found in a file."""
 
     floor: str = ""
-    """A sentence, if there is one."""
+    """A sentence about it."""
     objects: dict[int, Points] = field(default_factory=dict)
     """Some points of each that stands on it, by its number."""
     holes: tuple[ListedHole, ...] = ()

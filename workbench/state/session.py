@@ -258,6 +258,8 @@ class Session:
         self._go_to(self.history.after, self.history.redo)
 
     def choose(self, **fields: Any) -> None:
+        if fields.get("subject", self.choices.subject) != self.choices.subject:
+            self.answers.afterwards.append(self.reframed.emit)
         self.choices = replace(self.choices, **fields)
         self._forget_the_point()
         self._ask(again="model" in fields)
@@ -297,7 +299,9 @@ class Session:
         self.selection = selection if holds_points else None
         self.changed.emit()
 
-    def save(self, target: Path, layer: str | None = None) -> None:
+    def save(
+        self, target: Path, layer: str | None = None, then: Callable[[], object] | None = None
+    ) -> None:
         """What is on screen, so with the completion that awaits acceptance; or one layer."""
         if self.doing:
             self.failed.emit(f"{self.doing} is not finished, so {target} was not written.")
@@ -312,6 +316,8 @@ class Session:
                 self.saved_edits = document.edits
             if saved.document:
                 self.open(Work(saved.document, self.choices, self.look, self.panes))
+            if then:
+                then()
 
         work = partial(saving.save, request, target, layer)
         self._slowly(f"Saving {target.name}", self.worker, work, done)

@@ -32,9 +32,9 @@ _PAGES = (
 _PICTURE_WIDTH = 760
 _STEPS = (
     "Blue is what the model is given, and the warm colours are what it adds. "
-    "With Cut chosen above the view, a click takes a piece away, and the ring drags it.",
-    "Depth and Lidar, on the right, scan the shape from where you look. "
     "Drag to orbit, and see how the hidden side is filled.",
+    "On a data set's shape, a click with Cut takes a piece away, and the ring drags it. "
+    "Depth and Lidar, on the right, scan the shape from where you look.",
     "Model, on the left, draws the network: click a stage to see it. "
     "Click a new point to see which input points decided it. F7 compares models.",
     "Drop a scan of your own on the window, or press Ctrl+O. It is completed at once, "

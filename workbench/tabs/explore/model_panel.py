@@ -1,5 +1,6 @@
 """Which model completes and how, and how well it did. No text here moves a control."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -72,7 +73,7 @@ class ModelPanel(QWidget):
         weights = act("Open weights…", "Ctrl+M", self._open_weights, icon="folder-outline")
         self.opening = [weights, act("Open a run folder…", "Ctrl+Shift+M", self._open_run)]
         self.accept = act("Accept the new points", "Shift+A", session.accept, icon="check")
-        save = act("Save the points as…", "Ctrl+S", self._save, icon="content-save-outline")
+        save = act("Save the points as…", "Ctrl+S", self.save_points, icon="content-save-outline")
         self.saving = [save, act("Export a layer…", "Ctrl+Shift+E", self._export_layer)]
         self._next_guess = act(
             "The next guess", "Shift+R", lambda: self.guess.setValue(self.guess.value() + 1)
@@ -152,9 +153,11 @@ class ModelPanel(QWidget):
             if name not in ("guide", "errors", "normals", SURFACE, FILLED)
         ]
         if names and (name := ask_which(self, "Export a layer", names)):
-            self._save(name)
+            self.save_points(name)
 
-    def _save(self, layer: str | None = None) -> None:
+    def save_points(
+        self, layer: str | None = None, then: Callable[[], object] | None = None
+    ) -> None:
         document = self._session.document
         source = Path(document.file.path if document.file else document.name)
         suffix = Path(result_name(source)).suffix.lower() if document.file else ".ply"
@@ -162,7 +165,7 @@ class ModelPanel(QWidget):
         if self._session.sample and (
             target := ask_where_to_save(self, "Save points", suggested, WRITABLE)
         ):
-            self._session.save(target, layer)
+            self._session.save(target, layer, then)
 
 
 class ScorePanel(QWidget):

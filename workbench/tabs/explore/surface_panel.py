@@ -127,11 +127,8 @@ class SurfacePanel(QWidget):
             action.setChecked(layer in shown)
         self.finds_floor.setChecked(document.finds_floor)
         self._surface.setChecked(choices.surface)
-        usual = "No floor was found." if found else ""
-        if not is_file:
-            usual = _SPOILED if document.file else _NO_FILE
-        found = found or Findings()
-        self.about_floor.setText(found.floor or usual)
+        found, why_not = found or Findings(), _SPOILED if document.file else _NO_FILE
+        self.about_floor.setText(found.floor if is_file else why_not)
         about = found.surface and f"{found.surface.capitalize()}, in the file's units."
         self.measures.setText(
             "Making the surface…" if choices.surface and session.working else about
