@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from pfnet_core import PFNetError, Pose, load_model, load_orienter, ops
 from pfnet_core.models.local_geometry import fibonacci_sphere
+from pfnet_core.models.orienter.corners import box_faces
 from pfnet_core.models.orienter.network import logits
 from pfnet_core.models.orienter.squaring import snapped
 from pfnet_core.models.registry import find_model
@@ -88,6 +89,33 @@ def test_a_curved_surface_leaves_the_pose_alone(seed, turn):
     egg = fibonacci_sphere(2000).double().numpy() * (1, 0.7, 0.6)
     noise = np.random.default_rng(seed).normal(0, 0.003, egg.shape)
     assert_allclose(snapped(egg + noise, turn), turn)
+
+
+def _two_faces(seed, noise=0.0, thickness=0.0):
+    """A base on y = 0 and a wall on x = 0, in about the unit sphere."""
+    rng = np.random.default_rng(seed)
+    points = rng.uniform(0, 1, (2000, 3)) * (1.1, 0.9, 1.3)
+    across = rng.normal(0, noise, 2000) + thickness * rng.integers(2, size=2000)
+    points[:1000, 1], points[1000:, 0] = across[:1000], across[1000:]
+    return points
+
+
+@few
+@given(seeds, rotations)
+@pytest.mark.parametrize("noise", [0, 0.008])
+def test_two_faces_at_a_right_angle_are_stood_up_as_a_box(orienter, noise, seed, turn):
+    points = _two_faces(seed, noise) @ turn
+    assert_allclose(box_faces(points, turn), -turn[[1, 0]])
+    heights = orienter.orient(points).apply(points)[:, 1]
+    assert np.mean(heights > heights.max() - 0.1) > 0.45
+
+
+@few
+@given(seeds, rotations)
+def test_a_laptops_slabs_or_slanted_lid_are_no_box(seed, turn):
+    assert box_faces(_two_faces(seed, thickness=0.02) @ turn, turn) is None
+    slanted = _two_faces(seed) @ [[1, 0, 0], [-0.25, 1, 0], [0, 0, 1]]
+    assert box_faces(slanted @ turn, turn) is None
 
 
 @pytest.mark.parametrize(("degrees", "square"), [(3, 3), (25, 0), (-70, -90), (160, 180)])

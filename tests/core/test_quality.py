@@ -5,6 +5,7 @@ Each bound is about a tenth beyond what they reach. Tighten them when new weight
 
 import numpy as np
 import pytest
+import trimesh
 from numpy.testing import assert_allclose
 
 from pfnet_core import Pose, complete, load_locator, load_model
@@ -13,6 +14,7 @@ from pfnet_core.evaluation.protocols import make_cases
 from pfnet_core.evaluation.report import mean_of
 from pfnet_core.evaluation.scans import gaps, score_scan
 from pfnet_core.evaluation.views import make_view, score_view
+from tests.captures import sampled
 from tests.strategies import TILT
 
 
@@ -77,6 +79,13 @@ def test_a_hole_model_fills_a_tilted_chair(chair):
 def test_an_egg_gets_its_far_side(egg):
     score = score_scan(egg[0], complete(egg[0]).points, egg[1])
     assert score.chamfer < 0.3 * score.input_chamfer
+
+
+def test_two_faces_of_a_box_get_the_other_four():
+    box = sampled(trimesh.creation.box((1.1, 1.3, 1.1)), 8000)
+    view = box[(box[:, 0] > 0.5499) | (box[:, 1] > 0.6499)] @ TILT
+    score = score_scan(view, complete(view).points, box @ TILT)
+    assert score.chamfer < 0.15 * score.input_chamfer
 
 
 def test_depth_views_in_any_pose_are_stood_up_and_completed(samples):

@@ -11,6 +11,7 @@ from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Points, Pose, as_position
 from pfnet_core.models.completion import check_seed
 from pfnet_core.models.local_geometry import fibonacci_sphere
+from pfnet_core.models.orienter.corners import box_faces
 from pfnet_core.models.orienter.network import Orienting, logits
 from pfnet_core.models.orienter.squaring import QUARTER_TURNS, snapped
 from pfnet_core.models.preparation import checked_cloud, even_sample, without_outliers
@@ -50,7 +51,11 @@ class Orienter(Trained):
         self._check_finite(ups + fronts)
         top = _likeliest_up(ups) if known is None else known
         rotation = snapped(np.unique(sample, axis=0), _upright(top, _likeliest_front(fronts, top)))
-        return Pose(rotation if known is None else _upright(known, rotation[0]))
+        if known is not None:
+            return Pose(_upright(known, rotation[0]))
+        if (faces := box_faces(sample, rotation)) is not None:
+            return Pose(_upright(*faces[np.argsort(-faces[:, _USUAL_UPS].max(axis=1))]))
+        return Pose(rotation)
 
     def squared(self, points: Points, pose: Pose) -> Pose:
         """`pose`, and then the least turn about Y that makes `points` square with the axes."""
