@@ -71,6 +71,8 @@ def find_holes(
     if borders is None:
         rims = [rim for rim in rims if rim.radius >= _MIN_RADIUS * rim.spacing]
         found = [(rim, _kind_of(rim, surfels, radius, floor)) for rim in rims]
+        ends = [rim for rim, kind in found if kind in ("mouth", "base") and not _is_on(floor, rim)]
+        found = [(rim, "edge" if _is_of_a_ring(rim, ends) else kind) for rim, kind in found]
     else:
         found = [
             (rim := b.among(surfels), _kind_of_border(rim, surfels, radius, floor)) for b in borders
@@ -119,6 +121,14 @@ def _kind_of_border(rim: Rim, surfels: Surfels, radius: float, floor: Floor | No
     if _is_on(floor, rim) or (rim.is_steep and rim.is_round):
         return "base"
     return "hole" if rim.closing > 0 else "edge"
+
+
+def _is_of_a_ring(rim: Rim, ends: list[Rim]) -> bool:
+    """One side of a ring ends in two circles, one around the other. A tube's two lie apart."""
+    return rim in ends and any(
+        np.linalg.norm(rim.centre - other.centre) < abs(rim.radius - other.radius) / 2
+        for other in ends
+    )
 
 
 def _is_outermost(rim: Rim, surfels: Surfels) -> bool:

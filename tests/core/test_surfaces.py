@@ -89,6 +89,14 @@ def test_a_whole_surface_a_mouth_and_the_gaps_between_slats_are_no_holes():
     assert found == [("edge", None), ("gap", None), ("gap", None)]
 
 
+@settings(max_examples=4)
+@given(seeds, rotations)
+def test_one_side_of_a_ring_has_open_edges_and_a_tube_has_none(seed, rotation):
+    ring, tube = sampled(trimesh.creation.torus(1, 0.3), 12_000, seed), cup(seed=seed)
+    assert [hole.kind for hole in holes_of(ring[ring[:, 2] > 0] @ rotation)] == ["edge"] * 2
+    assert [hole.kind for hole in holes_of(tube[tube[:, 2] > 0] @ rotation)] == ["base"] * 2
+
+
 @pytest.mark.parametrize(("ripple", "is_patched"), [(0, True), (0.012, False)])
 def test_a_steep_wall_is_continued_only_where_that_is_certain(ripple, is_patched):
     x, y, z = ball(12_000).T
