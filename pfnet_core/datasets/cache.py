@@ -15,6 +15,7 @@ from pfnet_core.datasets.layouts import Listing, benchmark_folder, list_benchmar
 from pfnet_core.datasets.layouts.leaks import without_leaks
 from pfnet_core.datasets.organics import organic
 from pfnet_core.datasets.own import OwnFolder
+from pfnet_core.datasets.prisms import prism
 from pfnet_core.datasets.props import prop
 from pfnet_core.datasets.shapenet import ShapeNetSource
 from pfnet_core.datasets.solids import solid
@@ -25,7 +26,7 @@ from pfnet_core.storage.run_folder import RunFolder
 SAMPLES = "samples"
 """Stands for the bundled sample shapes wherever a data set's path is expected."""
 
-_GENERATORS = {"solids": solid, "props": prop, "organics": organic}
+_GENERATORS = {"solids": solid, "props": prop, "organics": organic, "prisms": prism}
 """By the names that stand for the generated shapes, which are made at their first use."""
 BUILT_IN = SAMPLES, *_GENERATORS
 

@@ -28,7 +28,7 @@ class Options:
     model: str = DEFAULT_MODEL
     """The network and its size, as `pfnet models` lists them. It decides the recipe's defaults."""
     data: tuple[str, ...]
-    """Benchmarks, folders of shapes or pairs, "samples", "solids", "props" or "organics"."""
+    """Benchmarks, folders of shapes or pairs, or samples, solids, props, organics or prisms."""
     out: Path
     """A new folder for the run."""
     init: str | None = None

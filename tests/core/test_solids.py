@@ -7,12 +7,13 @@ from numpy.testing import assert_array_equal
 from pfnet_core.datasets import cache, open_dataset
 from pfnet_core.datasets.organics import _blended, organic
 from pfnet_core.datasets.pieces import Piece, outside_of, rounded
+from pfnet_core.datasets.prisms import _SQUARE, _extruded, prism
 from pfnet_core.datasets.props import prop
 from pfnet_core.datasets.solids import solid
 from pfnet_core.taxonomy import UNLABELLED, known_category
 
 
-@pytest.mark.parametrize("make", [solid, prop, organic])
+@pytest.mark.parametrize("make", [solid, prop, organic, prism])
 @settings(max_examples=15)
 @given(number=st.integers(0, 6299))
 @example(number=15)
@@ -41,6 +42,18 @@ def test_a_blend_of_two_balls_fills_their_crease_and_leaves_their_far_ends(apart
     heights = np.array([np.linalg.norm(points - each.place, axis=1) - 1 for each in balls])
     assert np.exp(-heights / fillet).sum(axis=0) == pytest.approx(1, abs=0.05)
     assert heights.min(axis=0).max() == pytest.approx(fillet * np.log(2), rel=0.15)
+
+
+@settings(max_examples=10)
+@given(bore=st.floats(0.2, 0.8), height=st.floats(0.3, 3))
+def test_an_extruded_frame_is_covered_evenly_on_its_walls_and_ends(bore, height):
+    points = _extruded([_SQUARE, bore * _SQUARE], height, np.random.default_rng(0))
+    reach, rise = np.abs(points[:, ::2]).max(axis=1), points[:, 1]
+    on = np.isclose([reach, reach, rise, rise], np.c_[[1, bore, 0, height]])
+    areas = np.array([8 * height, 8 * bore * height, *2 * [4 - 4 * bore**2]])
+    assert on.any(axis=0).all()
+    assert reach.min() == pytest.approx(bore)
+    assert on.mean(axis=1) == pytest.approx(areas / areas.sum(), abs=0.02)
 
 
 def test_the_data_set_is_made_once_with_every_kind_held_out(tmp_path, monkeypatch):
