@@ -73,8 +73,10 @@ class Files(QObject):
         session, text = self._workspace.session, "The scan has edits that are not saved."
         if not session.has_unsaved_edits:
             return True
+        if not session.document.file:
+            return confirm_discarding(self._window, f"{text} To save them, go back to it first.")
         save = partial(self._window.explore.model_panel.save_points, then=again)
-        return confirm_discarding(self._window, text, save if session.document.file else None)
+        return confirm_discarding(self._window, text, None if session.doing else save)
 
     def scene(self) -> SavedScene | None:
         """What is on screen. Where that is no scene, it says why."""

@@ -199,7 +199,9 @@ def _findings(result: Repair, options: Complete) -> list[str]:
     shown = holes if options.list_holes else holes[:_HOLES_SHOWN]
     if more := len(holes) - len(shown):
         shown.append(f"and {more} more, which --list-holes shows")
-    floor = [about_floor(result)] * bool(result.layout or options.objects)
+    floor = [about_floor(result)] * bool(
+        result.layout or (options.objects and not options.no_floor)
+    )
     return floor + [f"  {line}" for line in shown]
 
 

@@ -124,10 +124,11 @@ def _kind_of_border(rim: Rim, surfels: Surfels, radius: float, floor: Floor | No
 
 
 def _is_of_a_ring(rim: Rim, ends: list[Rim]) -> bool:
-    """One side of a ring ends in two circles, one around the other. A tube's two lie apart."""
+    """One side of a ring ends in two circles, one around the other, which face the same way."""
     return rim in ends and any(
         np.linalg.norm(rim.centre - other.centre) < abs(rim.radius - other.radius) / 2
         for other in ends
+        if other is not rim and rim.axes[:, 0] @ other.axes[:, 0] > 0
     )
 
 

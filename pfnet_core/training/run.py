@@ -213,7 +213,8 @@ class Run:
             best = load_any(self.folder.best_weights, str(self.trainer.team.device))
             history.best_error = self._verdict_on(best).error
             # The first row stays as it is, since it tells which run a checkpoint is of.
-            if len(history.log) > 1 and not math.isclose(history.best_error, before, rel_tol=0.005):
+            is_midway = len(history.log) > 1 and history.step < self.plan.steps
+            if is_midway and not math.isclose(history.best_error, before, rel_tol=0.005):
                 history.log[-1][RESCORED] = history.best_error
 
     def _step(self, rows: Iterator[dict[str, float]]) -> dict[str, float]:

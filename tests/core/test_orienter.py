@@ -112,8 +112,10 @@ def test_two_faces_at_a_right_angle_are_stood_up_as_a_box(orienter, noise, seed,
 
 @few
 @given(seeds, rotations)
-def test_a_laptops_slabs_or_slanted_lid_are_no_box(seed, turn):
+def test_a_laptops_slabs_edges_or_slanted_lid_are_no_box(seed, turn):
     assert box_faces(_two_faces(seed, thickness=0.02) @ turn, turn) is None
+    edge = np.random.default_rng(seed).uniform((1.1, -0.04, 0), (1.1, 0, 1.3), (40, 3))
+    assert box_faces(np.concatenate([_two_faces(seed, 0.002), edge]) @ turn, turn) is None
     slanted = _two_faces(seed) @ [[1, 0, 0], [-0.25, 1, 0], [0, 0, 1]]
     assert box_faces(slanted @ turn, turn) is None
 

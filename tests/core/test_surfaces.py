@@ -89,12 +89,21 @@ def test_a_whole_surface_a_mouth_and_the_gaps_between_slats_are_no_holes():
     assert found == [("edge", None), ("gap", None), ("gap", None)]
 
 
-@settings(max_examples=4)
-@given(seeds, rotations)
-def test_one_side_of_a_ring_has_open_edges_and_a_tube_has_none(seed, rotation):
-    ring, tube = sampled(trimesh.creation.torus(1, 0.3), 12_000, seed), cup(seed=seed)
-    assert [hole.kind for hole in holes_of(ring[ring[:, 2] > 0] @ rotation)] == ["edge"] * 2
-    assert [hole.kind for hole in holes_of(tube[tube[:, 2] > 0] @ rotation)] == ["base"] * 2
+@settings(max_examples=3)
+@given(rotations)
+@pytest.mark.parametrize(
+    ("profile", "are_open"),
+    [
+        ([(1 + 0.3 * np.cos(turn), 0.3 * np.sin(turn)) for turn in np.linspace(0, np.pi)], False),
+        ([(1, 0), (1, 2)], True),
+        ([(0.3, -0.12), (0.3, 0), (0.36, 0.05), (0.9, 0.07), (1, 0.13), (1, 0.21)], True),
+    ],
+    ids=["half a ring", "a tube", "a footed saucer"],
+)
+def test_two_round_rims_are_openings_unless_of_a_ring(profile, are_open, rotation):
+    mesh = trimesh.creation.revolve(np.array(profile), sections=64)
+    points = trimesh.sample.sample_surface_even(mesh, 8000, seed=0)[0]
+    assert [hole.is_opening for hole in holes_of(points @ rotation)] == [are_open] * 2
 
 
 @pytest.mark.parametrize(("ripple", "is_patched"), [(0, True), (0.012, False)])

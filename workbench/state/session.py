@@ -81,7 +81,7 @@ class Session:
         self._good_model: str | None = None
         self._openings: Counter[str] = Counter()
         self._slow_work: object = None
-        self._after_saving: Callable[[], None] | None = None
+        self._after_saving: Callable[[], object] | None = None
         self._found, self._hole_radius = Pose(), 0.0
         self.answers.changed.connect(self.changed.emit)
         self.answers.failed.connect(self.failed.emit)
@@ -316,8 +316,7 @@ class Session:
                 self.saved_edits = document.edits
             if saved.document:
                 self.open(Work(saved.document, self.choices, self.look, self.panes))
-            if then:
-                then()
+            self._after_saving = self._after_saving or then
 
         work = partial(saving.save, request, target, layer)
         self._slowly(f"Saving {target.name}", self.worker, work, done)
@@ -370,8 +369,8 @@ class Session:
                 self.doing = ""
                 report(value)
                 if self._after_saving and not self.doing:
-                    opening, self._after_saving = self._after_saving, None
-                    opening()
+                    waiting, self._after_saving = self._after_saving, None
+                    waiting()
                 self.changed.emit()
 
         self.doing, self._slow_work = doing, work

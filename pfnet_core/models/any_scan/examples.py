@@ -22,8 +22,8 @@ _FULL_WEIGHT_GAP = 0.06
 """Missing surface that is nearer to the scan than this counts for less."""
 _BOUNDED_SHARE, _BOUNDS_NOISE = 0.2, 0.01
 _STOOD_UP_SHARE = 0.75
-"""Of the scans with no hint. Trained on true poses alone, the network would take the orienter's
-guess for evidence: two faces of a box, stood up like a laptop, would be one."""
+"""Of the scans with no hint. A user's scan lies as the orienter finds it, and a network that knew
+true poses alone would take that guess for evidence of what the object is."""
 
 
 class Examples(NamedTuple):

@@ -11,6 +11,7 @@ from pfnet_core.geometry.vectors import Values, principal_axes
 
 _ON_A_FACE, _SKIN = 0.025, 0.08
 _MIN_EXPLAINED, _MIN_FACE = 0.93, 0.1
+_MIN_THICKNESS, _MIN_EDGES = 0.005, 0.015
 _TWO_SHEETS = 0.88
 """Mean over deviation of a face's offsets: 0.8 for a sensor's noise, and 1 for a slab's sides."""
 
@@ -29,13 +30,19 @@ def box_faces(cloud: Points, rotation: Points) -> Points | None:
     ]
     if explained[best] < _MIN_EXPLAINED or np.mean(faces, axis=1).min() < _MIN_FACE:
         return None
-    return None if any(_is_a_slab(cloud[face]) for face in faces) else -inwards[[0, best + 1]]
+    outwards = -inwards[[0, best + 1]]
+    return None if any(map(_is_a_slab, (cloud[face] for face in faces), outwards)) else outwards
 
 
 def _to_the_lowest_face(heights: Values) -> Values:
     return np.abs(heights - np.median(heights[heights < np.quantile(heights, 0.005) + _SKIN]))
 
 
-def _is_a_slab(face: Points) -> bool:
-    offsets = (face - face.mean(axis=0)) @ principal_axes(face)[1][:, 0]
-    return bool(np.abs(offsets).mean() > _TWO_SHEETS * offsets.std() + 1e-4)
+def _is_a_slab(face: Points, outwards: Points) -> bool:
+    """Whether it shows both of its sides, or edges that turn away from the other face."""
+    normal = principal_axes(face)[1][:, 0]
+    offsets = face @ normal * np.copysign(1, normal @ outwards)
+    if np.abs(offsets - offsets.mean()).mean() > _TWO_SHEETS * offsets.std() + 1e-4:
+        return True
+    noise = 1.48 * np.median(np.abs(offsets - np.median(offsets)))
+    return bool(np.mean(offsets > np.median(offsets) + 3 * noise + _MIN_THICKNESS) > _MIN_EDGES)

@@ -54,7 +54,8 @@ class Orienter(Trained):
         if known is not None:
             return Pose(_upright(known, rotation[0]))
         if (faces := box_faces(sample, rotation)) is not None:
-            return Pose(_upright(*faces[np.argsort(-faces[:, _USUAL_UPS].max(axis=1))]))
+            top, front = faces[np.argsort(-faces[:, _USUAL_UPS].max(axis=1))]
+            return Pose(_upright(top, front))
         return Pose(rotation)
 
     def squared(self, points: Points, pose: Pose) -> Pose:
