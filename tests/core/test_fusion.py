@@ -9,7 +9,7 @@ from pfnet_core.evaluation.scans import gaps
 from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.mirrors import find_mirrors
-from pfnet_core.models.any_scan.viewpoint import Viewpoints
+from pfnet_core.models.any_scan.viewpoint import Viewpoints, _best_apart
 from pfnet_core.models.region import spread, spread_indices
 from tests.strategies import rotations, seeds
 
@@ -55,6 +55,15 @@ def test_a_view_shows_what_its_sensor_looked_through(seed, turn):
     exposure = Viewpoints.of(scan @ turn).exposure(np.array([behind_it, in_the_gap]) @ turn)
     assert exposure.tolist() == [0, 1]
     assert Viewpoints.of(sphere(rng, 6000)) is None
+
+
+@given(seeds)
+def test_the_search_for_a_viewpoint_follows_more_than_its_best_valley(seed):
+    directions = sphere(np.random.default_rng(seed), 128)
+    chosen = directions[_best_apart(directions, directions[:, 0], 0.4)]
+    assert chosen[0, 0] == directions[:, 0].min()
+    assert len(chosen) > 4
+    assert (np.linalg.norm(chosen[:, None] - chosen, axis=2) + np.eye(len(chosen))).min() > 0.4
 
 
 @pytest.mark.parametrize("intact", [False, True])

@@ -19,7 +19,9 @@ _MAX_POINTS = 8000
 _PIXEL, _SIDE = 0.02, 160
 _OCCLUDED = 0.07
 """A point this far behind another in its pixel is hidden, and not just on a slope."""
-_FIRST_TRIES, _STEPS, _TRIES, _PARENTS = 128, (0.25, 0.15, 0.1, 0.05, 0.03), 36, 12
+_FIRST_TRIES, _STEPS, _TRIES, _PARENTS = 128, (0.25, 0.15, 0.1, 0.05, 0.03), 36, 9
+_APART = 1.5
+"""In steps. A flat scan looks fair from all along its normal, which would take every try."""
 _CLOSENESS = 0.08, 0.6
 """The range of one over the sensor's distance."""
 _MAX_OCCLUSION, _KEPT = 0.07, 12
@@ -43,7 +45,7 @@ class Viewpoints:
         closeness = np.full(_FIRST_TRIES, 0.25)
         costs = _occlusions(scan, directions / closeness[:, None])
         for step in _STEPS:
-            parents = np.resize(np.argsort(costs)[:_PARENTS], _TRIES)
+            parents = np.resize(_best_apart(directions, costs, _APART * step), _TRIES)
             moved = unit(directions[parents] + rng.normal(0, step, (_TRIES, 3)))
             nearer = np.clip(closeness[parents] + rng.normal(0, step, _TRIES), *_CLOSENESS)
             directions = np.concatenate([directions, moved])
@@ -96,6 +98,15 @@ class Viewpoints:
         inside = probes[(probes @ sides[:, :2].T + sides[:, 2]).max(axis=1) < 0]
         covered = np.count_nonzero(outline.query(inside)[0] < 0.035)
         return float(covered / max(len(inside), 1))
+
+
+def _best_apart(directions: Points, costs: NDArray[np.floating], distance: float) -> list[int]:
+    """The cheapest of `directions`, less those within `distance` of a cheaper one."""
+    left, chosen = np.argsort(costs), list[int]()
+    while len(left) and len(chosen) < _PARENTS:
+        chosen.append(left[0])
+        left = left[np.linalg.norm(directions[left] - directions[left[0]], axis=1) > distance]
+    return chosen
 
 
 def _occlusions(scan: Points, positions: Points) -> NDArray[np.floating]:
