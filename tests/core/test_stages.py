@@ -54,6 +54,6 @@ def test_a_mistake_in_any_stage_is_named_before_the_first_trains(tmp_path, text,
 
 @pytest.mark.parametrize("name", bundled_weights())
 def test_every_bundled_model_has_a_recipe(name, tmp_path):
-    data = ("samples",) * {"any-scan": 6, "orienter": 6}.get(name, 1)
+    data = ("samples",) * {"any-scan": 7, "orienter": 6}.get(name, 1)
     stages = read_stages(bundled_weights()[name].with_suffix(".toml"), data, tmp_path)
     assert {each.model for each in stages} == {name}
