@@ -51,7 +51,10 @@ def _carton(rng: Generator) -> Points:
 
 def _column(rng: Generator) -> Points:
     """Of three to eight sides: straight, tapered or a pyramid."""
-    outline = _polygon(rng.integers(3, 9)) * (1, 1 if rng.random() < 0.75 else rng.uniform(0.5, 1))
+    outline = _polygon(int(rng.integers(3, 9))) * (
+        1,
+        1 if rng.random() < 0.75 else rng.uniform(0.5, 1),
+    )
     if rng.random() < 0.5:
         return _either_way(_extruded([outline], float(between(rng, 0.4, 5)), rng), rng, 0.3)
     taper = rng.uniform(0.2, 0.85) * (rng.random() < 0.5)
@@ -60,7 +63,7 @@ def _column(rng: Generator) -> Points:
 
 def _steps(rng: Generator) -> Points:
     """Blocks side by side, as in stairs, an L, a T or a U. Some tops slope, as a roof does."""
-    count, kind = rng.integers(2, 6), rng.random()
+    count, kind = int(rng.integers(2, 6)), rng.random()
     widths, heights = between(rng, 0.4, 1, count), rng.uniform(0.2, 1, count)
     if kind < 0.35:
         widths, heights = np.ones(count), np.arange(1, count + 1) / count
@@ -82,7 +85,7 @@ def _nut(rng: Generator) -> Points:
     if len(outline) == _CIRCLE_SIDES:
         reach = 0.88
     elif rng.random() < 0.25:
-        teeth = rng.integers(6, 20)
+        teeth = int(rng.integers(6, 20))
         outline = _polygon(4 * teeth) * np.tile([1, 1, 0.8, 0.8], teeth)[:, None]
     bore = _polygon(_CIRCLE_SIDES) * reach * rng.uniform(0.3, 0.95)
     return _either_way(_extruded([outline, bore], float(between(rng, 0.2, 1.6)), rng), rng, 0.2)
