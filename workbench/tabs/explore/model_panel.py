@@ -215,7 +215,7 @@ def _about(result: Result) -> str:
     noun = "new point" if result.proposed == 1 else "new points"
     some = f"{result.count:,} of " * (result.count != result.proposed)
     lines = [f"{some}{result.proposed:,} {noun}."]
-    if result.findings and result.findings.floor:
+    if result.findings and result.findings.objects:
         lines.append(result.findings.floor)
     elif result.segments:
         guess = completion.predicted_category or f"none of the {len(CATEGORIES)}"
