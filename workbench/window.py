@@ -105,9 +105,8 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         workspace, question = self.workspace, "A file is still being written. Discard it?"
         writing = workspace.chores.busy or workspace.figures.busy or workspace.session.saving
-        if (writing and not confirm_discarding(self, question)) or not self.files.may_drop_the_scan(
-            self.close
-        ):
+        waits = writing and not confirm_discarding(self, question)
+        if waits or not self.files.may_drop_the_scan(self.close):
             event.ignore()
             return
         self._settings.setValue("window/geometry", self.saveGeometry())
