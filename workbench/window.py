@@ -104,7 +104,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         workspace, question = self.workspace, "A file is still being written. Discard it?"
-        writing = workspace.chores.busy or workspace.figures.busy or workspace.session.saving
+        writing = workspace.chores.busy or workspace.figures.busy or workspace.session.errand.saves
         waits = writing and not confirm_discarding(self, question)
         if waits or not self.files.may_drop_the_scan(self.close):
             event.ignore()

@@ -489,7 +489,7 @@ def test_weights_are_read_again_when_chosen_again_and_bad_ones_are_refused(
     session.choose_model(str(tmp_path / "notes.txt"))
     assert workspace.settle().request.model.source == session.model == str(file)
     assert ["not a weights file" in each for each in workspace.failures] == [True]
-    assert session.known_models[-1] == str(file)
+    assert session.shelf.models[-1] == str(file)
 
 
 def test_a_scored_view_opens_as_it_was_scored(workspace, samples, tmp_path):

@@ -1,6 +1,5 @@
 """The open document with its history, and the result that follows from it."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,9 +13,9 @@ from pfnet_core import Frame, Pose
 from pfnet_core.formats import about_left_behind
 from pfnet_core.geometry import Points, Position, Transform, as_position
 from pfnet_core.models import DEFAULT_MODEL
-from pfnet_core.models.loading import ready_models
 from pfnet_core.scans.edits import Accept, Edit, Select
 from workbench.processes.worker import Job, Worker
+from workbench.state import cutting
 from workbench.state.answers import Answers
 from workbench.state.document import (
     VIEWPOINT_DISTANCE,
@@ -29,16 +28,17 @@ from workbench.state.document import (
     rotation_of,
 )
 from workbench.state.drawing import Pane
+from workbench.state.errand import Errand
 from workbench.state.history import History
 from workbench.state.jobs import completing, saving, spoiling
 from workbench.state.layers import Layers
 from workbench.state.look import Look, stages_of
-from workbench.state.result import ModelChoice, Request, Result, Sample
+from workbench.state.result import Request, Result, Sample
+from workbench.state.shelf import Shelf
 from workbench.state.work import Work, work_on
 
 _SAME_SIZE = (0.7, 1.4)
 """While edits keep the radius within these factors, the picture holds still."""
-_MIN_TESTED, _MAX_TESTED, _USUAL_TESTED = 16, 0.5, 0.05
 
 
 class Session:
@@ -61,11 +61,7 @@ class Session:
 
     def __init__(self, reader: Worker, model: str | None, device: str) -> None:
         self.device, self.worker = device, Worker("model")
-        self.answers = Answers(self.worker)
-        self.known_models = ready_models()
-        """The bundled ones, and every other that has loaded."""
-        self.known_results: list[str] = []
-        """Folders of other methods' results, which stand in for models."""
+        self.answers, self.errand, self.shelf = Answers(self.worker), Errand(), Shelf(device)
         self.history = History(Document(ScanFile("")))
         self.choices, self.look, self.frame = Choices(model), Look(), Frame()
         self.panes: tuple[Pane, ...] = ()
@@ -74,17 +70,13 @@ class Session:
         self.aside: Work | None = None
         """The last file while a shape is open, and the last shape while a file is."""
         self.selection: Select | None = None
-        self.doing = ""
-        """The slow thing under way, during which the document cannot be changed."""
         self.saved_edits: tuple[Edit, ...] = ()
         self._reader, self._first_model = reader, model
         self._good_model: str | None = None
-        self._openings: Counter[str] = Counter()
-        self._slow_work: object = None
-        self._after_saving: Callable[[], object] | None = None
         self._found, self._hole_radius = Pose(), 0.0
-        self.answers.changed.connect(self.changed.emit)
-        self.answers.failed.connect(self.failed.emit)
+        for part in (self.answers, self.errand):
+            part.changed.connect(self.changed.emit)
+            part.failed.connect(self.failed.emit)
         self.answers.coming.connect(self._note)
         self.answers.refused.connect(self._fall_back)
 
@@ -120,8 +112,8 @@ class Session:
         return self.answers.working
 
     @property
-    def saving(self) -> bool:
-        return self.doing.startswith("Saving")
+    def doing(self) -> str:
+        return self.errand.doing
 
     @property
     def file_edits(self) -> tuple[Edit, ...]:
@@ -134,12 +126,12 @@ class Session:
         return self.file_edits != self.saved_edits
 
     def request_for(self, model: str) -> Request:
-        choice = ModelChoice(model, self.device, self._openings[model])
+        choice = self.shelf.choice(model)
         return Request(self.document, replace(self.choices, model=None), choice, self.look.by_part)
 
     def warm_up(self) -> None:
         """Load the first shape's model while the data set opens."""
-        choice = self.request_for(self._first_model or DEFAULT_MODEL).model
+        choice = self.shelf.choice(self._first_model or DEFAULT_MODEL)
         self.worker.submit(Job(partial(completing.warm_up, choice)), "warming")
 
     def open_source(self, source: Source) -> None:
@@ -176,8 +168,8 @@ class Session:
                 self.reframed.emit()
             self._ask()
 
-        if self.saving:
-            self._after_saving = partial(self.open, work, aside, keeps_camera=keeps_camera)
+        if self.errand.saves:
+            self.errand.afterwards = partial(self.open, work, aside, keeps_camera=keeps_camera)
         else:
             self._load(f"Opening {work.document.name}", work.document, take)
 
@@ -203,27 +195,20 @@ class Session:
             self.change(cuts=cuts, hint=self.document.unmarked, **fields)
 
     def cut_at(self, position: Position, *, on_surface: bool, another: bool = False) -> None:
-        cuts = self.document.cuts
-        cut = Cut(position, on_surface, cuts[-1].share if cuts else Cut.share)
-        if another:
-            self.cut(*cuts, replace(cut, share=min(cut.share, 0.1)))
-        else:
-            self.cut(cut, sensor=self.document.sensor if on_surface else None)
+        cuts = cutting.cuts_at(position, self.document.cuts, on_surface=on_surface, another=another)
+        self.cut(*cuts, sensor=self.document.sensor if on_surface or another else None)
 
     def can_remove(self, part: int) -> bool:
         return self.sample is not None and spoiling.can_remove(part, self.sample.parts)
 
     def remove_part(self, part: int) -> None:
         if self.can_remove(part):
-            self.cut(replace(next(iter(self.document.cuts), Cut()), part=part), sensor=None)
+            self.cut(cutting.cut_of_part(part, self.document.cuts), sensor=None)
 
     def test_at(self, position: Position) -> None:
-        """Cut away as large a piece as the real hole, since a model's error depends on that."""
         assert self.sample is not None
-        gaps, share = np.linalg.norm(self.sample.points - position, axis=1), _USUAL_TESTED
-        if self._hole_radius:
-            share = max(int((gaps <= self._hole_radius).sum()), _MIN_TESTED) / len(gaps)
-        self.change(cuts=(Cut(position, True, min(share, _MAX_TESTED)),), sensor=None, hint="auto")
+        cut = cutting.cut_for_a_test(position, self.sample.points, self._hole_radius)
+        self.change(cuts=(cut,), sensor=None, hint="auto")
 
     def viewpoint(self, direction: Points) -> Position:
         """Just outside the object, in a direction of the view."""
@@ -265,14 +250,13 @@ class Session:
         self._ask(again="model" in fields)
 
     def choose_model(self, source: str) -> None:
-        self._openings[source] += source not in ready_models()  # its file may have been replaced
+        self.shelf.reopen(source)
         self._first_model = self._first_model if self.sample else source
         self.retried.emit()
         self.choose(model=source)
 
     def add_results(self, folder: str) -> None:
-        self._openings[folder] += 1  # it may have gained files
-        self.known_results = list(dict.fromkeys([*self.known_results, folder]))
+        self.shelf.add_results(folder)
         self.asked.emit()
 
     def show(self, look: Look | None = None, **fields: Any) -> None:
@@ -316,10 +300,10 @@ class Session:
                 self.saved_edits = document.edits
             if saved.document:
                 self.open(Work(saved.document, self.choices, self.look, self.panes))
-            self._after_saving = self._after_saving or then
+            self.errand.afterwards = self.errand.afterwards or then  # the later wish wins
 
         work = partial(saving.save, request, target, layer)
-        self._slowly(f"Saving {target.name}", self.worker, work, done)
+        self.errand.start(f"Saving {target.name}", self.worker, work, done, saves=True)
 
     def _work_like(self, source: Source) -> Work | None:
         works = (each for each in (self.work, self.aside) if each)
@@ -359,23 +343,7 @@ class Session:
         # A plain shape needs no torch, and so shows while the model's process is still starting.
         is_plain = isinstance(document.source, ShapeName) and not document.source.view
         worker = self._reader if is_plain and not any(document.basis[1:]) else self.worker
-        self._slowly(doing, worker, partial(spoiling.load, document), take)
-
-    def _slowly(
-        self, doing: str, worker: Worker, work: Callable[[], Any], then: Callable[[Any], None]
-    ) -> None:
-        def end(report: Callable[[Any], None], value: Any) -> None:
-            if work is self._slow_work:
-                self.doing = ""
-                report(value)
-                if self._after_saving and not self.doing:
-                    waiting, self._after_saving = self._after_saving, None
-                    waiting()
-                self.changed.emit()
-
-        self.doing, self._slow_work = doing, work
-        worker.submit(Job(work, partial(end, then), partial(end, self.failed.emit)), "document")
-        self.changed.emit()
+        self.errand.start(doing, worker, partial(spoiling.load, document), take)
 
     def _adopt(self, sample: Sample) -> None:
         self.sample, self.selection = sample, None
@@ -399,8 +367,7 @@ class Session:
         self._hole_radius = result.hole_radius or self._hole_radius
         if result.request.document.rotation is None:
             self._found = result.pose
-        if self.model not in self.known_models:
-            self.known_models.append(self.model)
+        self.shelf.add_model(self.model)
 
     def _fall_back(self, refused: str) -> None:
         if refused == self.choices.model:

@@ -134,7 +134,7 @@ class EvaluateTab(Tab):
 
     def _offer(self, *ticked: str) -> None:
         session = self._workspace.session
-        self.methods.offer([*session.known_models, *session.known_results], ticked)
+        self.methods.offer([*session.shelf.models, *session.shelf.results], ticked)
 
     def _ask_for_results(self) -> None:
         if folder := ask_for_results(self):

@@ -96,7 +96,7 @@ class ModelPanel(QWidget):
     def _refresh(self) -> None:
         session = self._session
         result, choices = session.result, session.choices
-        self.models.offer(session.known_models, session.model)
+        self.models.offer(session.shelf.models, session.model)
         self.categories.setCurrentIndex(max(self.categories.findText(choices.category or ""), 0))
         threshold = choices.min_confidence
         threshold = (result.threshold if result else 0) if threshold is None else threshold

@@ -42,7 +42,7 @@ class PanePanel(QWidget):
 
     def _offered(self) -> dict[str, Pane]:
         bare = {name: Pane(level=name) for name in (INPUT, TRUTH)}
-        sources = (*self._session.known_models, *self._session.known_results)
+        sources = (*self._session.shelf.models, *self._session.shelf.results)
         return bare | {source: Pane(source) for source in sources}
 
     def _choose(self, number: int, model_or_level: str | int) -> None:
