@@ -31,6 +31,7 @@ class Files(QObject):
         self._window, self._workspace = window, window.workspace
         self._recent = QMenu("Open recent", window)
         self._workspace.recent_files_changed.connect(self._list_recent)
+        window.explore.columns_given.connect(self._open_scan)
         self._list_recent()
         self.opening: list[QAction] = [
             new_action(
@@ -53,9 +54,7 @@ class Files(QObject):
             workspace.chores.submit(job, key="scene")
             return
         if suffix in READABLE:
-            if self.may_drop_the_scan(partial(self.open, name)):
-                self._window.show_document()
-                workspace.session.open_source(ScanFile(str(path.absolute())))
+            self._open_scan(ScanFile(str(path.absolute())))
         elif suffix in WEIGHTS:
             workspace.session.choose_model(str(path))
         elif name and RunFolder(path).plan_file.exists():
@@ -98,6 +97,11 @@ class Files(QObject):
 
         if scene := self.scene():
             self._workspace.write(target, partial(write_scene, scene, target), saved)
+
+    def _open_scan(self, file: ScanFile) -> None:
+        if self.may_drop_the_scan(partial(self._open_scan, file)):
+            self._window.show_document()
+            self._workspace.session.open_source(file)
 
     def _show_scene(self, path: Path, result: tuple[SavedScene, list[str]]) -> None:
         scene, changes = result

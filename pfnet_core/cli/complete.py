@@ -199,9 +199,8 @@ def _findings(result: Repair, options: Complete) -> list[str]:
     shown = holes if options.list_holes else holes[:_HOLES_SHOWN]
     if more := len(holes) - len(shown):
         shown.append(f"and {more} more, which --list-holes shows")
-    floor = [about_floor(result)] * bool(
-        result.layout or (options.objects and not options.no_floor)
-    )
+    sought = options.objects and not (options.no_floor or options.hole)  # a mark may be the floor's
+    floor = [about_floor(result)] * bool(result.layout or sought)
     return floor + [f"  {line}" for line in shown]
 
 

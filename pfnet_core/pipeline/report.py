@@ -31,7 +31,7 @@ def hole_lines(survey: Survey) -> list[str]:
 
 def about_floor(survey: Survey) -> str:
     if survey.layout is None:
-        return "No floor was found: all of it is one object."
+        return "No floor was found."
     count = survey.layout.count
     return f"{count} objects stand on a floor." if count > 1 else "1 object stands on a floor."
 

@@ -439,6 +439,35 @@ def test_edits_can_be_saved_on_the_way_out_and_the_folder_is_remembered(
     assert offered[1].exists()
 
 
+def test_answering_about_columns_asks_before_it_drops_edits(launch, tmp_path, monkeypatch):
+    np.savetxt(tmp_path / "a.xyz", [*ball(600), (9, 9, 9)])
+    table = np.insert(ball(500), 0, 0, axis=1)
+    np.savetxt(tmp_path / "b.csv", table, delimiter=",", header="a,b,c,d", comments="")
+    user = launch(tmp_path / "a.xyz")
+    user.window.files.open(str(tmp_path / "b.csv"))
+    user.settle()
+    user.view.setFocus()
+    user.press("o")
+    user.window.explore.columns.setText("b c d")
+    buttons = QMessageBox.StandardButton
+    for answer, name in ((buttons.Cancel, "a.xyz"), (buttons.Discard, "b.csv")):
+        monkeypatch.setattr(QMessageBox, "exec", lambda box, answer=answer: answer)
+        user.window.explore.columns.returnPressed.emit()
+        user.settle()
+        assert user.session.document.name == name
+
+
+def test_without_a_floor_the_category_is_named_and_no_search_is_made_up(launch, tmp_path):
+    np.savetxt(tmp_path / "a.xyz", ball(600))
+    user = launch(tmp_path / "a.xyz")
+    explore = user.window.explore
+    assert "Predicted category: Chair." in explore.model_panel.remark.text()
+    assert explore.surface_panel.about_floor.text() == "No floor was found."
+    explore.surface_panel.finds_floor.click()
+    user.settle()
+    assert not explore.surface_panel.about_floor.text()
+
+
 def test_a_chosen_object_fills_the_view(launch, tmp_path):
     np.savetxt(tmp_path / "table.xyz", tabletop()[0])
     user = launch(tmp_path / "table.xyz")

@@ -45,7 +45,10 @@ def with_findings(result: Result, survey: Survey, completed: Cloud | None) -> Re
         mesh = surface(completed, survey, subject)
         about, drawn = _drawn(mesh)
         layers |= {name: replace(layer) for name, layer in drawn.items()}
-    return replace(result, findings=Findings(about_floor(survey), objects, holes, about))
+    document = result.request.document
+    sought = document.finds_floor and not isinstance(document.hint, tuple)  # a mark may be on it
+    floor = about_floor(survey) * bool(survey.layout or sought)
+    return replace(result, findings=Findings(floor, objects, holes, about))
 
 
 def chosen(survey: Survey, subject: int | None) -> int | None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QPushButton, QTabWidget, QWidget
 
 from workbench.state.document import ScanFile
@@ -32,6 +32,7 @@ class ExploreTab(Tab):
         "Left-drag orbits, right-drag pans, the wheel zooms, F frames  ·  drag a ring or a cross"
     )
     view: View
+    columns_given = Signal(ScanFile)
 
     def __init__(self, workspace: Workspace, renderer: Renderer) -> None:
         super().__init__()
@@ -128,5 +129,5 @@ class ExploreTab(Tab):
     def _open_with_columns(self) -> None:
         text = self.columns.text()
         columns = tuple(text.split("," if "," in text else None))
-        self._session.open_source(ScanFile(self._ambiguous, columns))
+        self.columns_given.emit(ScanFile(self._ambiguous, columns))
         self.view.setFocus()
