@@ -25,6 +25,8 @@ _MAX_STEEP_ERROR = 0.15
 _MIN_CLOSING, _GRAZING = 0.15, 0.4
 _MIN_MOUTH, _MAX_ERROR = 0.06, 0.01
 """In the object's radius. A smaller mouth may be a stump. Past that error the network wins."""
+_MAX_TROUGH = 0.8
+"""Depth over width. Half a round ring has 0.5, and a deeper one is a vessel, like a cake tin."""
 _BAND, _MIN_BAND_SHARE = 0.6, 0.6
 _MAX_PATCHED, _MAX_MIRRORED, _HULL_POINTS = 60, 8, 4000
 
@@ -71,12 +73,12 @@ def find_holes(
     if borders is None:
         rims = [rim for rim in rims if rim.radius >= _MIN_RADIUS * rim.spacing]
         found = [(rim, _kind_of(rim, surfels, radius, floor)) for rim in rims]
-        ends = [rim for rim, kind in found if kind in ("mouth", "base") and not _is_on(floor, rim)]
-        found = [(rim, "edge" if _is_of_a_ring(rim, ends) else kind) for rim, kind in found]
     else:
         found = [
             (rim := b.among(surfels), _kind_of_border(rim, surfels, radius, floor)) for b in borders
         ]
+    ends = [rim for rim, kind in found if kind in ("mouth", "base") and not _is_on(floor, rim)]
+    found = [(rim, "edge" if _is_of_a_ring(rim, ends, surfels) else kind) for rim, kind in found]
     holes, tried = [], 0
     for rim, kind in found:
         patch = None
@@ -123,13 +125,24 @@ def _kind_of_border(rim: Rim, surfels: Surfels, radius: float, floor: Floor | No
     return "hole" if rim.closing > 0 else "edge"
 
 
-def _is_of_a_ring(rim: Rim, ends: list[Rim]) -> bool:
+def _is_of_a_ring(rim: Rim, ends: list[Rim], surfels: Surfels) -> bool:
     """One side of a ring ends in two circles, one around the other, which face the same way."""
-    return rim in ends and any(
-        np.linalg.norm(rim.centre - other.centre) < abs(rim.radius - other.radius) / 2
-        for other in ends
-        if other is not rim and rim.axes[:, 0] @ other.axes[:, 0] > 0
-    )
+    if rim not in ends:
+        return False
+    offsets = surfels.points - rim.centre
+    heights = offsets @ rim.axes[:, 0]
+    radii = np.linalg.norm(offsets @ rim.axes[:, 1:], axis=1)
+    for other in ends:
+        width = abs(rim.radius - other.radius)
+        between = abs(radii - (rim.radius + other.radius) / 2) < width / 4
+        if (
+            rim.axes[:, 0] @ other.axes[:, 0] > 0
+            and np.linalg.norm(rim.centre - other.centre) < width / 2
+            and between.any()
+            and np.median(abs(heights[between])) < _MAX_TROUGH * width
+        ):
+            return True
+    return False
 
 
 def _is_outermost(rim: Rim, surfels: Surfels) -> bool:

@@ -97,13 +97,17 @@ def test_a_whole_surface_a_mouth_and_the_gaps_between_slats_are_no_holes():
         ([(1 + 0.3 * np.cos(turn), 0.3 * np.sin(turn)) for turn in np.linspace(0, np.pi)], False),
         ([(1, 0), (1, 2)], True),
         ([(0.3, -0.12), (0.3, 0), (0.36, 0.05), (0.9, 0.07), (1, 0.13), (1, 0.21)], True),
+        ([(0.25, 0.8), (0.3, 0), (0.9, 0), (1, 0.8)], True),
     ],
-    ids=["half a ring", "a tube", "a footed saucer"],
+    ids=["half a ring", "a tube", "a footed saucer", "a cake tin"],
 )
 def test_two_round_rims_are_openings_unless_of_a_ring(profile, are_open, rotation):
     mesh = trimesh.creation.revolve(np.array(profile), sections=64)
     points = trimesh.sample.sample_surface_even(mesh, 8000, seed=0)[0]
     assert [hole.is_opening for hole in holes_of(points @ rotation)] == [are_open] * 2
+    borders = find_borders(mesh.vertices @ rotation, mesh.faces)
+    holes = find_holes(Surfels.of(points @ rotation), [], lambda: np.empty((0, 4)), borders=borders)
+    assert [hole.is_opening for hole in holes] == [are_open] * 2
 
 
 @pytest.mark.parametrize(("ripple", "is_patched"), [(0, True), (0.012, False)])
