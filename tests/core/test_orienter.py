@@ -85,6 +85,14 @@ def test_one_rectangular_face_is_squared_by_its_outline(axes, seed, turn):
 
 @few
 @given(seeds, rotations)
+@pytest.mark.parametrize("degrees", [15, 35])
+def test_one_slanted_face_leaves_the_pose_alone(degrees, seed, turn):
+    slanted = Rotation.from_euler("x", degrees, degrees=True).apply(_slab(seed, round_=False))
+    assert_allclose(snapped(slanted @ turn, turn), turn)
+
+
+@few
+@given(seeds, rotations)
 def test_a_curved_surface_leaves_the_pose_alone(seed, turn):
     egg = fibonacci_sphere(2000).double().numpy() * (1, 0.7, 0.6)
     noise = np.random.default_rng(seed).normal(0, 0.003, egg.shape)

@@ -145,7 +145,8 @@ class AnyScanModel(Model):
         """`UNLABELLED` throughout for an object of none of the categories."""
         cloud = checked_cloud(points)
         scan = self._prepared(cloud, pose)
-        labelling = _first_labelling(self._look(scan, None, count=1)[0])
+        count = _LOOKS if category is None else 1  # all name the category, and the first labels
+        labelling = _first_labelling(self._look(scan, None, count=count)[0])
         chosen = _predicted(labelling) if category is None else find_category(category)
         if chosen is None:
             return np.full(len(cloud), UNLABELLED)

@@ -14,6 +14,8 @@ QUARTER_TURNS = np.stack([np.linalg.matrix_power(_QUARTER_TURN, count) for count
 _NEIGHBOURS, _STARTS = 16, 7
 _MIN_FACE_SHARE = 0.15
 """Of the surface. Less is a rim or a curve, which tells an axis worse than the network does."""
+_MAX_TILT = np.radians(10)
+"""A single face that is farther from level is slanted, like a lectern's, more often than not."""
 _MIN_RECTANGLE_FILL = 0.9
 
 
@@ -31,6 +33,8 @@ def snapped(cloud: Points, rotation: Points) -> Points:
         return frame if len(faces) else rotation
     # One face, such as a table's top, leaves the turn about it open.
     tilt = Rotation.align_vectors(frame[faces], rotation[faces])[0]
+    if tilt.magnitude() > _MAX_TILT:
+        return rotation
     return _along_the_outline(cloud, tilt.apply(rotation), int(faces[0]))
 
 
