@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
+from pfnet_core.cleaning.strays import strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Points, Pose, Position, as_position
-from pfnet_core.geometry.outliers import outliers
 from pfnet_core.models import MIN_POINTS, SCAN_MODEL, load_model
 from pfnet_core.models.completion import (
     Count,
@@ -89,7 +89,7 @@ def complete(
     mark = None if hole is None else as_position(hole, "hole")
     finished = mark is None and source is not None and bool(source.generated.any())
     sampled = sample_rows(len(cloud), DETAIL_SIZE)
-    indices = sampled[~outliers(cloud[sampled])]
+    indices = sampled[~strays(cloud[sampled])]
     if (
         finished
         and source
@@ -108,7 +108,7 @@ def complete(
     layout = find_layout(detail) if find_floor else None
     objects = _objects(layout, detail, mark)
     if mark is None and not finished:
-        sample = cloud[sample_rows(len(cloud))]
+        sample = detail[sample_rows(len(detail))]
         if objects:
             check_no_room(sample)
         else:

@@ -7,7 +7,6 @@ import scipy
 
 from pfnet_core.errors import NotAnObjectError
 from pfnet_core.geometry import Frame, Indices, Points
-from pfnet_core.geometry.outliers import outliers
 from pfnet_core.geometry.vectors import principal_axes
 from pfnet_core.surfaces.planes import heights_over, hull_depths, large_planes
 from pfnet_core.surfaces.surfels import Surfels
@@ -25,8 +24,10 @@ _ROOM = f"it looks like a room. {_CROP}"
 
 
 def check_single_object(points: Points, *, allow_floor: bool = False) -> None:
-    """Raise `NotAnObjectError`, with what `points` look like, unless they may be an object."""
-    points = points[~outliers(points)]
+    """Raise `NotAnObjectError`, with what `points` look like, unless they may be an object.
+
+    They have no strays.
+    """
     frame = Frame.of_complete(points)
     if reason := _what_else(_thinned(frame.normalise(points)), frame.radius, allow_floor):
         raise NotAnObjectError(f"{_REFUSAL}{reason}")
@@ -34,7 +35,6 @@ def check_single_object(points: Points, *, allow_floor: bool = False) -> None:
 
 def check_no_room(points: Points) -> None:
     """The same for a capture with a floor: walls hide too much of what stands between them."""
-    points = points[~outliers(points)]
     frame = Frame.of_complete(points)
     even = _thinned(frame.normalise(points))
     if _is_room(even, Surfels.of(even).normals, frame.radius):

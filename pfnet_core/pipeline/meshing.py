@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pfnet_core.cleaning.strays import strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats import write_cloud
 from pfnet_core.formats.kinds import SURFACES, holds_faces
@@ -13,7 +14,6 @@ from pfnet_core.formats.storing import field_labels
 from pfnet_core.geometry import Cloud, Indices, Mesh, Points
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import ADDED, COLOUR, NORMAL, Fields, padded, taken
-from pfnet_core.geometry.outliers import outliers
 from pfnet_core.geometry.vectors import Mask
 from pfnet_core.models import MIN_POINTS
 from pfnet_core.pipeline.attributes import labels_of
@@ -77,7 +77,7 @@ def write_surface(path: Path, source: Cloud, mesh: Mesh, *, overwrite: bool) -> 
 def _sample(cloud: Cloud, chosen: Mask) -> Cloud:
     indices = np.flatnonzero(chosen)
     indices = indices[sample_rows(len(indices), DETAIL_SIZE)]
-    indices = indices[~outliers(cloud.points[indices])]
+    indices = indices[~strays(cloud.points[indices])]
     return cloud[indices[distinct(cloud.points[indices])]]
 
 

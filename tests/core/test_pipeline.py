@@ -19,6 +19,7 @@ from pfnet_core.cli.main import main
 from pfnet_core.evaluation.scans import gaps
 from pfnet_core.models.completion import MIN_CONFIDENCE
 from pfnet_core.taxonomy import UNLABELLED, find_category
+from tests.captures import ball
 from tests.strategies import TILT
 
 SURVEY = np.array([500_000, 4_500_000, 100])
@@ -31,6 +32,20 @@ def result(egg):
 
 def run(source, target, *options):
     return main(["complete", str(source), "-o", str(target), *options])
+
+
+@pytest.mark.parametrize("count", [10, 80])
+def test_strays_around_a_scan_leave_its_completion_as_it_was(egg, result, count):
+    around = np.random.default_rng(0).uniform(-2, 2, (count, 3))
+    around = around[gaps(around, egg[0]) > 0.5]
+    assert_allclose(complete(np.concatenate([egg[0], around])).points, result.points)
+
+
+def test_a_dense_noisy_scan_still_gets_its_hidden_side(egg):
+    sphere, rng = ball(60_000), np.random.default_rng(0)
+    seen = (sphere * (0.75, 1, 0.75))[sphere @ (0.8, 0.3, 0.52) > 0.33] @ TILT.T
+    new = complete(seen + rng.normal(0, 0.02, seen.shape)).points
+    assert np.median(gaps(egg[1][gaps(egg[1], seen) > 0.2], new)) < 0.08
 
 
 def test_a_one_sided_scan_gets_points_at_its_own_density(egg, result):

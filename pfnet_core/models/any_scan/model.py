@@ -9,6 +9,8 @@ import torch
 from numpy.typing import ArrayLike
 
 from pfnet_core import ops
+from pfnet_core.cleaning.noise import denoised
+from pfnet_core.cleaning.strays import without_strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
 from pfnet_core.models.any_scan.evidence import Origin
@@ -27,7 +29,7 @@ from pfnet_core.models.model import Model, check_options, first_of
 from pfnet_core.models.network import Labelling, Prediction
 from pfnet_core.models.orienter.model import Orienter
 from pfnet_core.models.orienter.squaring import QUARTER_TURNS
-from pfnet_core.models.preparation import checked_cloud, even_sample, without_outliers
+from pfnet_core.models.preparation import checked_cloud, even_sample
 from pfnet_core.models.region import matching_count, select
 from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category, find_category
 
@@ -45,7 +47,7 @@ _TURNS = np.array([turn * (1, 1, side) for turn in QUARTER_TURNS[[0, 2, 1, 3]] f
 @dataclass(frozen=True, eq=False)
 class _Scan:
     points: Points
-    """The caller's, less the outliers and the repeats."""
+    """The caller's, less the strays, the repeats and the noise."""
     pool: Points
     """(`_POOL`, 3) of them, in farthest-point order."""
     transform: Transform
@@ -163,7 +165,7 @@ class AnyScanModel(Model):
     def _prepared(self, cloud: Points, pose: Pose | None, *, square: bool = False) -> _Scan:
         check_options(None, pose)
         self.network.eval()
-        points = _distinct(without_outliers(cloud))
+        points = denoised(_distinct(without_strays(cloud)))
         pool = even_sample(points, _POOL, seed=0)  # so that every guess has the same pose
         if pose is None:
             pose = self.orient(pool)

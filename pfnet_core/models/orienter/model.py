@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from pfnet_core import ops
+from pfnet_core.cleaning.strays import without_strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Points, Pose, as_position
 from pfnet_core.models.completion import check_seed
@@ -14,7 +15,7 @@ from pfnet_core.models.local_geometry import fibonacci_sphere
 from pfnet_core.models.orienter.corners import box_faces
 from pfnet_core.models.orienter.network import Orienting, logits
 from pfnet_core.models.orienter.squaring import QUARTER_TURNS, snapped
-from pfnet_core.models.preparation import checked_cloud, even_sample, without_outliers
+from pfnet_core.models.preparation import checked_cloud, even_sample
 from pfnet_core.models.trained import Trained
 
 _POOL, _STARTS = 2048, (0, 700, 1400)
@@ -42,7 +43,7 @@ class Orienter(Trained):
         """
         check_seed(seed)
         known = None if up is None else _direction(up)
-        sample = even_sample(without_outliers(checked_cloud(points)), _POOL, seed)
+        sample = even_sample(without_strays(checked_cloud(points)), _POOL, seed)
         sample = Frame.of_complete(sample).normalise(sample)
         pool, size = torch.from_numpy(sample).float()[None], self.network.input_size
         looks = torch.cat([ops.farthest_points(pool, size, start) for start in _STARTS])

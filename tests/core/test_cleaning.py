@@ -1,0 +1,75 @@
+"""Strays and noise, which a network must not take for shape."""
+
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given, settings
+from numpy.testing import assert_array_equal
+
+from pfnet_core.cleaning.noise import denoised
+from pfnet_core.cleaning.strays import strays
+from pfnet_core.evaluation.scans import gaps
+from tests.captures import ball, sampled
+from tests.strategies import clouds, offsets, rotations, seeds, units
+
+few = settings(max_examples=5)
+
+
+def _dome(count, seed):
+    points = ball(2 * count, seed)
+    return points[points[:, 2] > 0]
+
+
+@few
+@given(seeds, rotations, units, offsets)
+@pytest.mark.parametrize(("count", "specks"), [(1000, 3), (4000, 10), (4000, 200), (30_000, 900)])
+def test_specks_are_strays_and_the_surface_is_not(count, specks, seed, turn, unit, offset):
+    surface, around = _dome(count, seed), np.random.default_rng(seed).uniform(-2, 2, (specks, 3))
+    found = strays(np.concatenate([surface, around]) @ turn * unit + offset)
+    assert not found[: len(surface)].any()
+    assert found[len(surface) :][gaps(around, surface) > 0.6].all()
+
+
+@few
+@given(seeds)
+@pytest.mark.parametrize(("away", "is_stray"), [(0.7, False), (1.6, True)])
+def test_a_small_dense_piece_is_a_part_unless_it_is_far(away, is_stray, seed):
+    surface, handle = _dome(8000, seed), 0.03 * ball(30, seed) + (0, 0, 1 + away)
+    found = strays(np.concatenate([surface, handle]))
+    assert found.tolist() == [False] * len(surface) + [is_stray] * 30
+
+
+def test_a_chain_of_small_pieces_stays_whole():
+    beads = [0.01 * ball(6) + (0, 0, height) for height in np.arange(1.3, 2.5, 0.3)]
+    assert not strays(np.concatenate([_dome(8000, 0), *beads])).any()
+
+
+def test_a_sparse_side_of_a_dense_scan_is_kept():
+    dense, sparse = 0.1 * _dome(1500, 0), ball(500) * 3
+    assert not strays(np.concatenate([dense, sparse])).any()
+
+
+@given(clouds())
+def test_any_cloud_keeps_most_of_its_points_and_stays_finite(cloud):
+    assert strays(cloud).mean() <= 0.5
+    assert np.isfinite(denoised(cloud)).all()
+
+
+@few
+@given(seeds, rotations, units, offsets)
+@pytest.mark.parametrize("noise", [0.01, 0.025])
+def test_a_dense_noisy_sheet_gets_thin_and_keeps_its_size(noise, seed, turn, unit, offset):
+    dome = _dome(12_000, seed)
+    noisy = dome + np.random.default_rng(seed).normal(0, noise, dome.shape)
+    radii = np.linalg.norm(denoised(noisy @ turn * unit + offset) - offset, axis=1) / unit
+    assert radii.std() < 0.55 * noise
+    assert radii.mean() == pytest.approx(1, abs=noise / 2)
+
+
+@few
+@given(seeds)
+@pytest.mark.parametrize("thickness", [0.02, 0.05, 1])
+@pytest.mark.parametrize("count", [2000, 12_000])
+def test_the_two_sides_of_a_clean_slab_are_not_taken_for_noise(count, thickness, seed):
+    points = sampled(trimesh.creation.box((1.6, 1.2, thickness)), count, seed)
+    assert_array_equal(denoised(points), points)
