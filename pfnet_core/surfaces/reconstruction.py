@@ -47,6 +47,8 @@ _MIN_PIECE, _MIN_GUESSED_PIECE = 0.002, 0.25
 _SMOOTHING_ROUNDS = 4
 _FOOT_LAYERS = 2
 """The layers of coarse cells in which an object stands on the floor."""
+_SOLE, _LEVEL = 3.0, 0.7
+"""The height in cells below which surface is an object's sole, if its normal is so upright."""
 _LOCAL = 2.0, 6.0
 """In cells from the points: between these, a low level goes back to one half."""
 
@@ -83,7 +85,11 @@ def reconstruct(
     normals, sidedness = outward_normals(surfels, floor.up if floor else None)
     grid = _grid_around(surfels, floor, thin=bool(np.median(sidedness) < _SOLID))
     places, owners, areas = _discs(surfels, grid)
-    weights = areas * np.interp(sidedness, (_SHEET, _SOLID), (0, 1))[owners]
+    shares = np.interp(sidedness, (_SHEET, _SOLID), (0, 1))
+    if floor:  # it closes the solid itself, and a sole on it would lie inside, and raise the level
+        low = floor.heights(surfels.points) < _SOLE * grid.cell
+        shares[known:][(low & (np.abs(normals @ floor.up) > _LEVEL))[known:]] = 0
+    weights = areas * shares[owners]
     field = _enclosure(grid, places, (normals @ grid.axes)[owners], weights)
     doors = [rim.centre[None] for rim in openings]
     if len(sights) == 1:

@@ -298,6 +298,14 @@ def test_a_book_on_a_floor_is_a_solid():
     assert np.median(sidedness) > 0.9
 
 
+@pytest.mark.parametrize("height", [0, 0.01, 0.03])
+def test_a_guessed_sole_leaves_no_cavity_above_the_floor(height):
+    points = block((-1, -1, 0), (1, 1, 0.6), 12_000)
+    on_sole, floor = points[:, 2] < 1e-9, Floor(np.array([0, 0, 1.0, 0]), 0.005)
+    mesh = reconstruct(points[~on_sole], points[on_sole] + (0, 0, height), floor)
+    assert measure(*mesh).volume == pytest.approx(2.4, rel=0.03)
+
+
 def test_a_bowl_on_a_floor_gets_no_saucer():
     points = ball(12_000)
     bowl = points[points[:, 2] < 0] + (0, 0, 1)
