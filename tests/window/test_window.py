@@ -80,7 +80,9 @@ def test_the_guesses_are_stepped_through_where_the_model_has_several(launch):
     assert guess.text() == "Likeliest"
     assert_array_equal(user.session.result.completion.points, likeliest)
 
+    assert guess.hasFocus()
     user.press("shift+r")
+    assert guess.text() == "Seed 1"
     user.press("n")
     assert guess.text() == "Likeliest"
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from html import escape
 
 import qtawesome
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -21,6 +21,21 @@ from PySide6.QtWidgets import (
 
 _ICON_COLOUR = "#8490a2"
 """Reads on both themes."""
+
+
+class LettersAreShortcuts(QObject):
+    """For a number's box, which would swallow letters and undo while it has the focus."""
+
+    def __init__(self, box: QWidget) -> None:
+        super().__init__(box)
+        box.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride):
+            return False
+        keys = QKeySequence.StandardKey
+        is_editing = any(map(event.matches, (keys.SelectAll, keys.Cut, keys.Copy, keys.Paste)))
+        return Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z and not is_editing
 
 
 def new_action(

@@ -31,7 +31,7 @@ _PAGES = (
 )
 _PICTURE_WIDTH = 760
 _STEPS = (
-    "Blue is what the model is given, and the warm colours are what it adds. "
+    "What the model is given is blue, or in its own colours, and the warm colours are added. "
     "Drag to orbit, and see how the hidden side is filled.",
     "On a data set's shape, a click with Cut takes a piece away, and the ring drags it. "
     "Depth and Lidar, on the right, scan the shape from where you look.",

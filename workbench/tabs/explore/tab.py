@@ -3,11 +3,18 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QPushButton, QTabWidget, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QPushButton, QTabWidget, QWidget
 
 from workbench.state.document import ScanFile
 from workbench.state.workspace import Workspace
-from workbench.tabs.controls import column, new_action, new_button, new_label, row
+from workbench.tabs.controls import (
+    LettersAreShortcuts,
+    column,
+    new_action,
+    new_button,
+    new_label,
+    row,
+)
 from workbench.tabs.explore.architecture import Architecture
 from workbench.tabs.explore.browser import Browser
 from workbench.tabs.explore.globe import GlobePanel
@@ -75,6 +82,8 @@ class ExploreTab(Tab):
             side_panel(*panels, self.layer_panel, self.globe_panel),
             widths=(295, 815, 330),
         )
+        for box in self.findChildren(QAbstractSpinBox):
+            LettersAreShortcuts(box)
         session.opened.connect(self._suit_the_document)
         session.retried.connect(lambda: self._question.hide())
         session.columns_needed.connect(self._ask_for_columns)
