@@ -5,7 +5,7 @@ The file holds `ID/partial` and `ID/complete` for each object.
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import tyro
@@ -21,6 +21,8 @@ from workbench.state import palette
 from workbench.viewer.camera import Camera
 
 _DRAWN, _COLUMNS, _FRAMES = 12_000, 6, 36
+_STRAYS, _NOISE = 0.01, 0.01
+"""Shares of the points, and of the radius."""
 _LEGEND = Legend({}, "confidence of the new points", "", palette.CONFIDENCE_STOPS, ("0", "1"))
 
 
@@ -39,17 +41,19 @@ def main(
     picture: Path | None = None,
     animation: Path | None = None,
     show: tuple[str, ...] = (),
+    fault: Literal["strays", "noise"] | None = None,
 ) -> None:
     """Score each scan's default completion. The picture has `show`, or six from best to worst.
 
-    The animation turns the median one around.
+    The animation turns the median one around. A `fault` is in what is completed, and not in what
+    is scored.
     """
     loaded, scored = load_model(model), []
     with np.load(pairs) as arrays:
         for name in [key.removesuffix("/partial") for key in arrays if key.endswith("/partial")]:
             partial, truth = arrays[f"{name}/partial"], arrays[f"{name}/complete"]
             try:
-                result = complete(partial, model=loaded)
+                result = complete(_with_fault(partial, fault), model=loaded)
                 score = score_scan(partial, result.points, truth, result.confidence)
             except NotAnObjectError:
                 result, score = None, score_scan(partial, partial[:0], truth)
@@ -67,6 +71,14 @@ def main(
         _draw(
             [each for each in scored if each.name in show] or [ranked[n] for n in spread], picture
         )
+
+
+def _with_fault(points: Points, fault: str | None) -> Points:
+    rng, frame = np.random.default_rng(0), Frame.of_complete(points)
+    if fault == "strays":
+        around = rng.uniform(-1.5, 1.5, (round(_STRAYS * len(points)), 3))
+        return np.concatenate([points, frame.restore(around)])
+    return points + rng.normal(0, _NOISE * frame.radius, points.shape) if fault else points
 
 
 def _described(score: ScanScore) -> str:

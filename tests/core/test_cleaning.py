@@ -30,18 +30,35 @@ def test_specks_are_strays_and_the_surface_is_not(count, specks, seed, turn, uni
     assert found[len(surface) :][gaps(around, surface) > 0.6].all()
 
 
+def _rod(length, height):
+    return np.linspace((-length / 2, 0, height), (length / 2, 0, height), 30)
+
+
 @few
 @given(seeds)
-@pytest.mark.parametrize(("away", "is_stray"), [(0.7, False), (1.6, True)])
-def test_a_small_dense_piece_is_a_part_unless_it_is_far(away, is_stray, seed):
-    surface, handle = _dome(8000, seed), 0.03 * ball(30, seed) + (0, 0, 1 + away)
-    found = strays(np.concatenate([surface, handle]))
+@pytest.mark.parametrize(
+    ("length", "away", "is_stray"), [(0.4, 0.7, False), (0.4, 1.6, True), (0.04, 0.7, True)]
+)
+def test_a_small_dense_piece_is_a_part_if_it_is_long_and_not_far(length, away, is_stray, seed):
+    surface = _dome(8000, seed)
+    found = strays(np.concatenate([surface, _rod(length, 1 + away)]))
     assert found.tolist() == [False] * len(surface) + [is_stray] * 30
 
 
 def test_a_chain_of_small_pieces_stays_whole():
-    beads = [0.01 * ball(6) + (0, 0, height) for height in np.arange(1.3, 2.5, 0.3)]
-    assert not strays(np.concatenate([_dome(8000, 0), *beads])).any()
+    rungs = [_rod(0.2, height) for height in np.arange(1.3, 2.5, 0.3)]
+    assert not strays(np.concatenate([_dome(8000, 0), *rungs])).any()
+
+
+@few
+@given(seeds, rotations)
+def test_a_veil_of_flying_pixels_behind_the_outline_is_stray(seed, turn):
+    surface, rng = _dome(25_000, seed), np.random.default_rng(seed)
+    turns, depths = rng.uniform(0, 2 * np.pi, 500), rng.uniform(0, 0.8, 500)
+    veil = np.column_stack([np.cos(turns), np.sin(turns), -depths])
+    found = strays(np.concatenate([surface, veil]) @ turn)
+    assert not found[: len(surface)].any()
+    assert found[len(surface) :][depths > 0.15].mean() > 0.9
 
 
 def test_a_sparse_side_of_a_dense_scan_is_kept():
