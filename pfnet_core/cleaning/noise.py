@@ -15,6 +15,8 @@ _FLAT, _SHARE = 0.5, 0.4
 """The noise shows once this share of the patches are so much thinner than they are wide."""
 _TWO_SHEETS = 0.83
 """Mean over deviation of a patch's offsets: 0.8 for a sensor's noise, and 1 for a slab's sides."""
+_FEW, _CRISP, _CRISP_SHARE = 10, 0.3, 0.1
+"""Patches of so few points are seldom thinner than this, over the noise or their width."""
 _MAX_REACH = 0.3
 """Of a patch, in the scan's radius."""
 _SIZES, _NOISE_LEFT = (4000, 10_000), (0.01, 0.003)
@@ -32,7 +34,8 @@ def denoised(points: Points) -> Points:
     some = points[np.random.default_rng(0).permutation(len(points))[:_MAX_POINTS]]
     tree, radius = scipy.spatial.KDTree(some, balanced_tree=False), Frame.of_complete(some).radius
     noise, count = _noise_of(tree, radius)
-    if noise <= (left := radius * np.interp(len(points), _SIZES, _NOISE_LEFT)):
+    left = radius * np.interp(len(points), _SIZES, _NOISE_LEFT)
+    if noise <= left or _has_crisp_places(tree, noise):
         return points
     patches = some[tree.query(some[:_PATCHES], count)[1]]
     deviations, axes = principal_axes(patches)
@@ -57,3 +60,10 @@ def _noise_of(tree: "scipy.spatial.KDTree", radius: float) -> tuple[float, int]:
                 break
             return float(np.quantile(thickness, _SHARE) * np.sqrt(count / (count - 3))), count
     return 0, 0
+
+
+def _has_crisp_places(tree: "scipy.spatial.KDTree", noise: float) -> bool:
+    """Noise is everywhere. Ribs, links and thin walls only look like it from afar."""
+    patches = tree.data[tree.query(tree.data[: 2 * _PROBES], _FEW)[1]]
+    thickness, width, _ = principal_axes(patches)[0].T
+    return bool(np.mean(thickness < _CRISP * min(noise, np.median(width))) > _CRISP_SHARE)

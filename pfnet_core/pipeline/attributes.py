@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pfnet_core.cleaning.strays import strays
 from pfnet_core.geometry import Cloud, Indices, Points
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers
+from pfnet_core.geometry.outliers import outliers
 from pfnet_core.geometry.vectors import Mask, dot
 from pfnet_core.models import MIN_POINTS, SCAN_MODEL, load_model
 from pfnet_core.pipeline.repair import Repair, Subject, Survey
@@ -137,7 +137,7 @@ def _sample(points: Points, chosen: Mask) -> Indices:
     indices = indices[sample_rows(len(indices), 2 * SAMPLE_SIZE)]
     if len(indices) < MIN_POINTS:
         return indices
-    indices = indices[~strays(points[indices])]
+    indices = indices[~outliers(points[indices])]
     return indices[distinct(points[indices])]
 
 

@@ -77,7 +77,8 @@ def write_surface(path: Path, source: Cloud, mesh: Mesh, *, overwrite: bool) -> 
 def _sample(cloud: Cloud, chosen: Mask) -> Cloud:
     indices = np.flatnonzero(chosen)
     indices = indices[sample_rows(len(indices), DETAIL_SIZE)]
-    indices = indices[~strays(cloud.points[indices])]
+    if len(measured := indices[~cloud.generated[indices]]) >= MIN_POINTS:  # new ones may be sparse
+        indices = np.setdiff1d(indices, measured[strays(cloud.points[measured])])
     return cloud[indices[distinct(cloud.points[indices])]]
 
 

@@ -87,7 +87,8 @@ def reconstruct(
     places, owners, areas = _discs(surfels, grid)
     shares = np.interp(sidedness, (_SHEET, _SOLID), (0, 1))
     if floor:  # it closes the solid itself, and a sole on it would lie inside, and raise the level
-        low = floor.heights(surfels.points) < _SOLE * grid.cell
+        heights = floor.heights(surfels.points)
+        low = heights < min(_SOLE * grid.cell, float(np.quantile(heights, 0.9)) / 2)  # no mat's top
         shares[known:][(low & (np.abs(normals @ floor.up) > _LEVEL))[known:]] = 0
     weights = areas * shares[owners]
     field = _enclosure(grid, places, (normals @ grid.axes)[owners], weights)

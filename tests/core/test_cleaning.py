@@ -61,14 +61,19 @@ def test_a_veil_of_flying_pixels_behind_the_outline_is_stray(seed, turn):
     assert found[len(surface) :][depths > 0.15].mean() > 0.9
 
 
-def test_a_sparse_side_of_a_dense_scan_is_kept():
-    dense, sparse = 0.1 * _dome(1500, 0), ball(500) * 3
-    assert not strays(np.concatenate([dense, sparse])).any()
+@few
+@given(seeds, rotations)
+@pytest.mark.parametrize("count", [300, 1000, 2500])
+@pytest.mark.parametrize("sparse", ["side", "floor"])
+def test_a_sparse_surface_beside_a_dense_one_is_kept(sparse, count, seed, turn):
+    floor = np.random.default_rng(seed).uniform(-3, 3, (count, 3)) * (1, 1, 0)
+    rest = floor if sparse == "floor" else -_dome(count, seed + 1)
+    assert not strays(np.concatenate([_dome(40_000, seed), rest]) @ turn).any()
 
 
 @given(clouds())
-def test_any_cloud_keeps_most_of_its_points_and_stays_finite(cloud):
-    assert strays(cloud).mean() <= 0.5
+def test_a_tiny_cloud_keeps_all_but_a_few_points_and_stays_finite(cloud):
+    assert strays(cloud).sum() <= 3 + len(cloud) // 10
     assert np.isfinite(denoised(cloud)).all()
 
 
@@ -89,4 +94,15 @@ def test_a_dense_noisy_sheet_gets_thin_and_keeps_its_size(noise, seed, turn, uni
 @pytest.mark.parametrize("count", [2000, 12_000])
 def test_the_two_sides_of_a_clean_slab_are_not_taken_for_noise(count, thickness, seed):
     points = sampled(trimesh.creation.box((1.6, 1.2, thickness)), count, seed)
+    assert_array_equal(denoised(points), points)
+
+
+@few
+@given(seeds)
+def test_clean_ribs_are_not_taken_for_noise(seed):
+    ribs = [
+        trimesh.creation.box(bounds=((x, -1, 0), (x + 0.02, 1, 0.05)))
+        for x in np.arange(-1, 1, 0.06)
+    ]
+    points = sampled(trimesh.util.concatenate(ribs), 10_000, seed)
     assert_array_equal(denoised(points), points)

@@ -10,9 +10,11 @@ from pfnet_core import (
     PFNetError,
     Pose,
     complete,
+    completed,
     load_model,
     load_orienter,
     read_cloud,
+    surface_of,
     write_cloud,
 )
 from pfnet_core.cli.main import main
@@ -41,9 +43,19 @@ def test_strays_around_a_scan_leave_its_completion_as_it_was(egg, result, count)
     assert_allclose(complete(np.concatenate([egg[0], around])).points, result.points)
 
 
+def _dense_egg():
+    sphere = ball(60_000)
+    return (sphere * (0.75, 1, 0.75))[sphere @ (0.8, 0.3, 0.52) > 0.33] @ TILT.T
+
+
+def test_a_few_new_points_still_shape_the_surface_of_a_dense_scan():
+    cloud = Cloud(_dense_egg())
+    repair = complete(cloud, count=512)
+    assert gaps(repair.points, surface_of(completed(cloud, repair), repair).vertices).mean() < 0.1
+
+
 def test_a_dense_noisy_scan_still_gets_its_hidden_side(egg):
-    sphere, rng = ball(60_000), np.random.default_rng(0)
-    seen = (sphere * (0.75, 1, 0.75))[sphere @ (0.8, 0.3, 0.52) > 0.33] @ TILT.T
+    seen, rng = _dense_egg(), np.random.default_rng(0)
     new = complete(seen + rng.normal(0, 0.02, seen.shape)).points
     assert np.median(gaps(egg[1][gaps(egg[1], seen) > 0.2], new)) < 0.08
 

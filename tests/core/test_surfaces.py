@@ -306,6 +306,13 @@ def test_a_guessed_sole_leaves_no_cavity_above_the_floor(height):
     assert measure(*mesh).volume == pytest.approx(2.4, rel=0.03)
 
 
+def test_the_guessed_top_of_a_mat_is_no_sole():
+    points = block((-1, -1, 0), (1, 1, 0.04), 24_000)
+    points, floor = points[points[:, 2] > 0], Floor(np.array([0, 0, 1.0, 0]), 0.005)
+    mesh = reconstruct(points[points[:, 0] < 0], points[points[:, 0] >= 0], floor)
+    assert measure(*mesh).volume == pytest.approx(0.16, rel=0.1)
+
+
 def test_a_bowl_on_a_floor_gets_no_saucer():
     points = ball(12_000)
     bowl = points[points[:, 2] < 0] + (0, 0, 1)
