@@ -3,11 +3,11 @@
 import numpy as np
 import tyro
 
+from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.datasets import open_dataset
 from pfnet_core.evaluation.views import make_view
 from pfnet_core.geometry import Points
 from pfnet_core.surfaces.floors import find_layout
-from pfnet_core.surfaces.surfels import distinct
 
 _FLOOR_POINTS, _FLOOR_REACH, _NOISE = 6000, 1.4, 0.003
 

@@ -12,13 +12,14 @@ import tyro
 
 from benchmarks.vases import PROFILES, Vase
 from pfnet_core import Frame, NotAnObjectError, complete, load_model
+from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.datasets import open_dataset
 from pfnet_core.evaluation.scans import gaps, score_scan
 from pfnet_core.geometry import Points
 from pfnet_core.geometry.vectors import dot
 from pfnet_core.models import SCAN_MODEL
 from pfnet_core.scans.filling import Method
-from pfnet_core.surfaces.surfels import Surfels, distinct
+from pfnet_core.surfaces.surfels import Surfels
 
 _COVERED = 0.005
 _HOLE_RADII = 0.15, 0.3

@@ -11,7 +11,8 @@ Mask = NDArray[np.bool_]
 
 def principal_axes(patches: Points) -> tuple[Values, Points]:
     """For `patches` (..., k, 3): three standard deviations, rising, and their axes as columns."""
-    around = patches - patches.mean(axis=-2, keepdims=True)
+    # Several times faster than `mean`, which steps through three numbers at a time.
+    around = patches - np.einsum("...kx->...x", patches)[..., None, :] / patches.shape[-2]
     variances, axes = np.linalg.eigh(around.mT @ around / patches.shape[-2])
     return np.sqrt(variances.clip(min=0)), axes
 

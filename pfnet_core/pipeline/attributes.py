@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.geometry import Cloud, Indices, Points
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers
 from pfnet_core.geometry.outliers import outliers
@@ -17,7 +18,7 @@ from pfnet_core.surfaces.normals import outward_normals
 from pfnet_core.surfaces.painting import paint
 from pfnet_core.surfaces.reconstruction import joined
 from pfnet_core.surfaces.stitching import vertex_normals
-from pfnet_core.surfaces.surfels import Surfels, distinct, tree_of
+from pfnet_core.surfaces.surfels import Surfels, tree_of
 from pfnet_core.taxonomy import UNLABELLED
 
 if TYPE_CHECKING:

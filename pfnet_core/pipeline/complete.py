@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
+from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.cleaning.strays import strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Points, Pose, Position, as_position
@@ -22,12 +23,11 @@ from pfnet_core.models.completion import (
     check_seed,
 )
 from pfnet_core.pipeline.isolate import check_no_room, check_single_object
-from pfnet_core.pipeline.objects import LABELS_SPREAD, Task, bundled_model, repair_of
+from pfnet_core.pipeline.objects import LABELS_SPREAD, SHOWN, Task, bundled_model, repair_of
 from pfnet_core.pipeline.repair import Repair
 from pfnet_core.scans.filling import sample_rows, spread_labels
 from pfnet_core.surfaces.floors import Layout, find_layout
 from pfnet_core.surfaces.stitching import Border, find_borders, welded
-from pfnet_core.surfaces.surfels import distinct
 from pfnet_core.taxonomy import UNLABELLED
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def complete(
     layout = find_layout(detail) if find_floor else None
     objects = _objects(layout, detail, mark)
     if mark is None and not finished:
-        sample = detail[sample_rows(len(detail))]
+        sample = detail[sample_rows(len(detail), SHOWN)]
         if objects:
             check_no_room(sample)
         else:
@@ -172,7 +172,7 @@ def _with_parts(repair: Repair, objects: dict[int, Points], cloud: Points) -> Re
         unlabelled = repair.parts is None or (repair.parts == UNLABELLED).all()
         return replace(repair, parts=None) if unlabelled else repair
     number, points = next(iter(objects.items()))
-    sample = points[sample_rows(len(points))]
+    sample = points[sample_rows(len(points), SHOWN)]
     some = sample_rows(len(sample), LABELS_SPREAD)
     parts = spread_labels(repair.input_parts[some], sample[some], cloud)
     if repair.layout:

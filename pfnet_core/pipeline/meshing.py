@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.cleaning.strays import strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.formats import write_cloud
@@ -24,7 +25,7 @@ from pfnet_core.scans.filling import Method, sample_rows
 from pfnet_core.surfaces.painting import paint
 from pfnet_core.surfaces.reconstruction import reconstruct
 from pfnet_core.surfaces.stitching import vertex_normals
-from pfnet_core.surfaces.surfels import distinct, spacing_of, tree_of
+from pfnet_core.surfaces.surfels import spacing_of, tree_of
 
 _CARRIED = (*COLOUR, "alpha", "part", "object")
 _REACH = 4.0

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 LABELS_SPREAD = 12_000
 """Other points take the part of the nearest of so many."""
+SHOWN = 40_000
+"""How many of an object's points a model is given."""
 _MAX_SURFELS = 40_000
 
 
@@ -49,7 +51,7 @@ def repair_of(points: Points, number: int, task: Task, skipped: set[int]) -> Rep
     from pfnet_core.pipeline.refine import refine
     from pfnet_core.pipeline.sights import evident_sight
 
-    sample = points[sample_rows(len(points))]
+    sample = points[sample_rows(len(points), SHOWN)]
     with one_thread(), ThreadPoolExecutor(1) as beside:
         gathering = beside.submit(_observed, points, sample, number, task)
         proposal = _propose(sample, task)

@@ -11,7 +11,7 @@ from pfnet_core.geometry import Points
 from pfnet_core.geometry.vectors import Mask, Values, tangents, unit
 from pfnet_core.surfaces.surfels import tree_of
 
-_RAYS, _SURROUNDING = 6, 20
+_RAYS, _SURROUNDING, _PROBES = 6, 20, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Sight:
     @cached_property
     def _reach(self) -> float:
         """The usual angle that takes in `_RAYS` of them."""
-        probes = self._rays.data[:: len(self.returns) // 1000 + 1]
+        probes = self._rays.data[:: len(self.returns) // _PROBES + 1]
         return float(np.median(self._rays.query(probes, [_RAYS])[0]))
 
 

@@ -108,11 +108,6 @@ def _blur_of(points: Points) -> float:
     return float(np.median(roughness) / (np.median(gaps[:, -1]) * np.sqrt(np.pi / count)))
 
 
-def distinct(points: Points) -> Indices:
-    """The first of each set of equal points. One number a point sorts much faster than a row."""
-    return np.sort(np.unique((points - points[0]) @ (1, np.pi, np.e), return_index=True)[1])
-
-
 def cells_of(points: Points, cell: float) -> Indices:
     """For each point, the number of its cube among those that hold any."""
     cubes = ((points - points.min(axis=0)) / cell).astype(np.int64)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pfnet_core import ops
 from pfnet_core.cleaning.noise import denoised
+from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.cleaning.strays import without_strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
@@ -35,7 +36,7 @@ from pfnet_core.taxonomy import CATEGORIES, UNLABELLED, Category, find_category
 
 _POOL = 2048
 """Each look takes its own even sample of so many evenly spread points."""
-_MAX_LABELLED = 12_000
+_MAX_LABELLED = 6000
 """Other points take the part of the nearest of so many."""
 _MAX_HOLE_DISTANCE = 5
 """In radii of the scan."""
@@ -165,7 +166,8 @@ class AnyScanModel(Model):
     def _prepared(self, cloud: Points, pose: Pose | None, *, square: bool = False) -> _Scan:
         check_options(None, pose)
         self.network.eval()
-        points = denoised(_distinct(without_strays(cloud)))
+        points = without_strays(cloud)
+        points = denoised(points[distinct(points)])
         pool = even_sample(points, _POOL, seed=0)  # so that every guess has the same pose
         if pose is None:
             pose = self.orient(pool)
@@ -219,12 +221,6 @@ class AnyScanModel(Model):
             input_parts=input_parts,
             level_parts=dict(zip(result.levels, by_level, strict=True)),
         )
-
-
-def _distinct(points: Points) -> Points:
-    """Repeats add no density. One number a point is much faster to sort than rows are."""
-    keys = (points - points[0]) @ (1, np.pi, np.e)
-    return points[np.sort(np.unique(keys, return_index=True)[1])]
 
 
 def _first_labelling(prediction: Prediction) -> Labelling:

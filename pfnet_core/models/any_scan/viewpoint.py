@@ -66,11 +66,11 @@ class Viewpoints:
         exposure = np.full(
             len(points), float(self._solidity < _MAX_SOLIDITY and not self._is_convex)
         )
-        for position, outline in zip(self.positions, self._outlines, strict=True):
+        images = _project(points, self.positions) if exposure.any() else ()
+        for image, outline in zip(images, self._outlines, strict=False):
             if not len(exposed := np.flatnonzero(exposure)):
                 break
-            image = _project(points[exposed], position[None])[0, :2].T
-            gaps, _ = outline.query(image, distance_upper_bound=_MARGIN[1])
+            gaps, _ = outline.query(image[:2, exposed].T, distance_upper_bound=_MARGIN[1])
             exposure[exposed] = np.minimum(exposure[exposed], np.interp(gaps, _MARGIN, (0, 1)))
         return exposure
 
@@ -125,6 +125,7 @@ def _project(points: Points, positions: Points) -> Points:
     """(K, 3, n): each point's place in each sensor's image, and how much nearer than the origin."""
     back, distances = unit(positions), np.linalg.norm(positions, axis=1)[:, None, None]
     right = unit(np.cross(back, np.eye(3)[np.abs(back).argmin(axis=1)]))
-    images = np.stack([right, np.cross(back, right), back], axis=1).astype(np.float32) @ points.T
+    axes = np.stack([right, np.cross(back, right), back], axis=1).reshape(-1, 3)
+    images = np.matmul(axes, points.T, dtype=np.float32).reshape(len(positions), 3, -1)
     images[:, :2] /= 1 - images[:, 2:] / distances.astype(np.float32)
     return images
