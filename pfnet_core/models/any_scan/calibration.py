@@ -1,26 +1,26 @@
 """What was fitted or chosen for the bundled weights: docs/results.md says on which shapes."""
 
 WEIGHTS = {
-    "one": -0.88,
-    "hinted": -0.57,
-    "foreign": 0.72,
-    "mirrored": -0.5,
-    "primitive": 0.25,
-    "on_surface": 0.35,
-    "unmeasured": 0.22,
-    "disagreement": -1.78,
-    "copied_disagreement": -1.45,
-    "remoteness": 0.13,
-    "on_scan": 7.17,
+    "one": -1.02,
+    "hinted": -0.72,
+    "foreign": 0.86,
+    "mirrored": -0.41,
+    "primitive": 0.2,
+    "on_surface": 0.41,
+    "unmeasured": 0.16,
+    "disagreement": -1.99,
+    "copied_disagreement": -1.67,
+    "remoteness": 0.31,
+    "on_scan": 8.32,
     "on_image": 1.01,
-    "on_more_images": 0.51,
-    "beside_image": -0.52,
+    "on_more_images": 0.16,
+    "beside_image": -0.42,
     "exposure": -5.0,
 }
 """Of the confidence, from benchmarks/calibration.py. That of "exposure" is set, and not fitted:
 simulated views are too coarse to show their viewpoint as a real one does."""
 
-NEEDED_AT_SURFACE, NEEDED_REACH = 0.5, 0.25
+NEEDED_AT_SURFACE, NEEDED_REACH = 0.75, 0.15
 """The confidence that a point needs beside a known surface, and how soon that falls away."""
 
 MAX_DISAGREEMENT = 1.8
