@@ -10,7 +10,7 @@ import scipy
 
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.outliers import outliers
-from pfnet_core.geometry.vectors import Mask, Values, principal_axes
+from pfnet_core.geometry.vectors import Mask, Values, means_by, principal_axes
 
 _CELL, _MIN_STEP, _MAX_APART = 0.03, 0.09, 1.0
 """In the radius that holds nine points of ten."""
@@ -58,7 +58,7 @@ def _specks(points: Points) -> Mask:
     scaled = (points - centre) / radius
     keys = np.floor(scaled / _CELL) @ (1, np.pi, np.e)
     _, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    spots = _means(cells, scaled)
+    spots = means_by(cells, scaled)
     pieces = _pieces(spots, counts)
     lone = _lone(spots, counts, pieces)
     if counts[lone].sum() > _MAX_STRAYS * len(points) or _is_surface(spots[lone & pieces.is_thin]):
@@ -92,7 +92,7 @@ def _lone(spots: Points, counts: Indices, pieces: _Pieces) -> Mask:
     numbers = pieces.numbers
     sizes = np.bincount(numbers, counts)[numbers]
     is_part, lone = sizes >= _MIN_PART, sizes < _MIN_BODY * counts.sum()
-    variances = _means(numbers, (spots - _means(numbers, spots)[numbers]) ** 2).sum(axis=1)
+    variances = means_by(numbers, (spots - means_by(numbers, spots)[numbers]) ** 2).sum(axis=1)
     # A longer piece may be a handle on a face that the sensor only grazed.
     reach = pieces.reach + is_part * np.minimum(_APART * np.sqrt(variances), _MAX_APART)[numbers]
     frontier = ~lone
@@ -118,8 +118,3 @@ def _is_surface(thin: Points) -> bool:
     (along, across, _), directions = np.linalg.eigh(normals.T @ normals / len(normals))
     behind = abs(thin.mean(axis=0) @ directions[:, 0])
     return not (along < _EDGE_ON and across > _CURVED and behind > _BEHIND)
-
-
-def _means(groups: Indices, vectors: Points) -> Points:
-    sums = np.column_stack([np.bincount(groups, axis) for axis in vectors.T])
-    return sums / np.bincount(groups)[:, None]

@@ -1,9 +1,11 @@
 """Arithmetic on arrays of vectors."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from pfnet_core.geometry.points import Points
+from pfnet_core.geometry.points import Indices, Points
 
 Values = NDArray[np.floating]
 Mask = NDArray[np.bool_]
@@ -29,3 +31,9 @@ def unit(vectors: Points) -> Points:
 
 def dot(first: Points, second: Points) -> Values:
     return np.einsum("...x,...x->...", first, second)
+
+
+def means_by(groups: Indices, values: NDArray[Any]) -> Values:
+    """The mean of `values` (N, d) in each group, numbered from 0."""
+    sums = np.column_stack([np.bincount(groups, column) for column in values.T])
+    return sums / np.bincount(groups)[:, None]

@@ -8,18 +8,10 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Frame, Indices, Points
-from pfnet_core.geometry.vectors import Values, tangents
+from pfnet_core.geometry.vectors import Values, means_by, tangents
 from pfnet_core.surfaces.grouping import MIN_OBJECT_POINTS, largest_first, stacked, with_stray_parts
 from pfnet_core.surfaces.planes import heights_over, hull_depths, large_planes, plane_through
-from pfnet_core.surfaces.surfels import (
-    Surfels,
-    cells_of,
-    clusters,
-    means_by,
-    spacing_of,
-    thinned,
-    tree_of,
-)
+from pfnet_core.surfaces.surfels import Surfels, cells_of, clusters, spacing_of, thinned, tree_of
 
 FLOOR, BACKGROUND = 0, -1
 """The labels of points that belong to no object. The objects are numbered from 1."""

@@ -4,9 +4,9 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Indices, Points
-from pfnet_core.geometry.vectors import Values, dot, tangents
+from pfnet_core.geometry.vectors import Values, dot, means_by, tangents
 from pfnet_core.surfaces.planes import hull_depths
-from pfnet_core.surfaces.surfels import Surfels, cells_of, components, means_by
+from pfnet_core.surfaces.surfels import Surfels, cells_of, components
 
 _DIRECTIONS = 24
 """Each is also looked along from the other end."""

@@ -8,11 +8,11 @@ import skimage
 
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.surface import scatter
-from pfnet_core.geometry.vectors import Mask, Values, dot, unit
+from pfnet_core.geometry.vectors import Mask, Values, dot, means_by, unit
 from pfnet_core.surfaces.kriging import Kriging
 from pfnet_core.surfaces.normals import consistent_normals
 from pfnet_core.surfaces.rims import Rim, boundary, surroundings
-from pfnet_core.surfaces.surfels import Surfels, cells_of, clusters, components, means_by, tree_of
+from pfnet_core.surfaces.surfels import Surfels, cells_of, clusters, components, tree_of
 
 _WIDTHS = 0.6, 0.25
 """Of the band that is continued, in the hole's radius. A narrow one keeps clear of edges."""

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Frame, Indices, Points
-from pfnet_core.geometry.vectors import Mask, Values, dot, principal_axes, tangents
+from pfnet_core.geometry.vectors import Mask, Values, dot, means_by, principal_axes, tangents
 from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.normals import outward_normals
 from pfnet_core.surfaces.rims import Rim
-from pfnet_core.surfaces.surfels import Surfels, cells_of, components, means_by, thinned, tree_of
+from pfnet_core.surfaces.surfels import Surfels, cells_of, components, thinned, tree_of
 
 Volume = NDArray[np.float32]
 

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
 from pfnet_core.geometry import Indices, Points
-from pfnet_core.geometry.vectors import Values, dot, principal_axes
+from pfnet_core.geometry.vectors import Values, dot, means_by, principal_axes
 
 NEIGHBOURS = 20
 _PROBES = 2000
@@ -112,12 +110,6 @@ def cells_of(points: Points, cell: float) -> Indices:
     """For each point, the number of its cube among those that hold any."""
     cubes = ((points - points.min(axis=0)) / cell).astype(np.int64)
     return np.unique(cubes @ (1, 2**_CELL_BITS, 4**_CELL_BITS), return_inverse=True)[1]
-
-
-def means_by(groups: Indices, values: NDArray[Any]) -> Values:
-    """The mean of `values` (N, d) in each group, numbered from 0."""
-    sums = np.column_stack([np.bincount(groups, column) for column in values.T])
-    return sums / np.bincount(groups)[:, None]
 
 
 def thinned(points: Points, count: int, spacing: float | None = None) -> Points:
