@@ -6,6 +6,7 @@ from pfnet_core.geometry.frame import Frame
 from pfnet_core.geometry.mesh import Faces, Mesh
 from pfnet_core.geometry.points import Indices, Points, Position, as_points, as_position
 from pfnet_core.geometry.pose import Pose
+from pfnet_core.geometry.stretch import Stretch
 from pfnet_core.geometry.transform import Transform
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Points",
     "Pose",
     "Position",
+    "Stretch",
     "Transform",
     "as_points",
     "as_position",

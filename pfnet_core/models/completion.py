@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Frame, Indices, Points, Pose, Position
+from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Stretch, Transform
 
 Count = int | Literal["match"] | None
 Confidence = NDArray[np.floating]
@@ -84,7 +84,9 @@ class Completion:
     seed: int = 0
     """Which guess it is: 0 for the likeliest, or for a model that has no other."""
     bounds: Points | None = None
-    """(2, 3): opposite corners of the box that another guess fills, which is square with `pose`."""
+    """(2, 3): opposite corners of the box that another guess fills, square in `transform`."""
+    stretch: Stretch = field(default_factory=Stretch)
+    """What made a slender scan stout for the network."""
     grids: dict[str, Grid] = field(default_factory=dict)
     """The input's grid and the completed one, where the model works on a grid."""
     category: str | None = None
@@ -96,6 +98,11 @@ class Completion:
     """(N,) the same for the caller's points, in the caller's order."""
     level_parts: dict[str, Indices] = field(default_factory=dict)
     """The same for each level."""
+
+    @property
+    def transform(self) -> Transform:
+        """Into the coordinates that the network worked in."""
+        return Transform(self.frame, self.pose, self.stretch)
 
     @property
     def default_threshold(self) -> float:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 from torch.overrides import TorchFunctionMode
 
-from pfnet_core.geometry import Points, Transform
+from pfnet_core.geometry import Points
 from pfnet_core.models.completion import Completion, Stage
 from pfnet_core.models.pfnet.network import PFNet
 
@@ -97,7 +97,7 @@ def stages(model: "Model") -> list[Stage]:
 @torch.inference_mode()
 def influence(model: "Model", completion: Completion, seed: int) -> Influence | None:
     """What decided a point of the first level and its descendants, if that can be told."""
-    network, transform = model.network, Transform(completion.frame, completion.pose)
+    network, transform = model.network, completion.transform
     hole = np.full(3, np.nan) if completion.hole is None else completion.hole
     given = [
         torch.from_numpy(transform.normalise(each)).float()[None].to(model.device)

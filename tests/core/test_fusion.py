@@ -89,3 +89,17 @@ def test_discs_spread_points_over_their_own_surface(seed):
     assert np.abs(np.linalg.norm(dense, axis=1) - 1).max() < 0.03
     assert np.linalg.norm(dense - points[sources], axis=1).max() < 0.12
     assert len(np.unique(spread(points, 1600, seed, whole=True)[1])) > 0.85 * 800
+
+
+def test_a_wide_haze_of_few_points_is_left_out_beside_a_hole_that_the_looks_agree_on():
+    rng = np.random.default_rng(0)
+    bowl = sphere(rng, 12_000)
+    bowl = bowl[bowl[:, 1] < 0]
+    notch = np.linalg.norm(bowl - (1, 0, 0), axis=1) < 0.35
+    scan, haze = bowl[~notch], blurred(bowl[notch], rng, looks=8)
+    haze[:, :80] = rng.uniform(-0.6, 0.6, (8, 80, 3)) * (1, 0.1, 1)  # a doubtful lid
+    logits = np.ones((8, 2048))
+    looks, pool = Looks(haze, logits, logits, np.full(8, -5.0)), scan[spread_indices(scan, 2048)]
+    points, _ = Fusion(scan, pool, looks, hinted=False).new_surface(settle=True)
+    assert np.linalg.norm(points, axis=1).min() > 0.85
+    assert gaps(bowl[notch], points).mean() < 0.03

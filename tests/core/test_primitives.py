@@ -64,6 +64,15 @@ def test_a_bowl_that_the_guess_leaves_open_is_no_ball():
     assert gaps(found.points, scan).max() < 0.12
 
 
+def test_the_broad_side_of_an_oval_bar_is_not_taken_for_a_round_one():
+    bar = trimesh.creation.cylinder(0.25, 1.9, sections=64).apply_scale((1, 0.5, 1))
+    points = trimesh.sample.sample_surface(bar, 12_000, seed=0)[0]
+    scan = points[(points[:, 1] > 0.015) & (abs(points[:, 2]) < 0.94)]
+    round_bar = trimesh.creation.cylinder(0.26, 1.9).apply_translation((0, -0.14, 0))
+    guess = trimesh.sample.sample_surface(round_bar, 3000, seed=0)[0]
+    assert find_primitive(scan, pool_of(scan), guess) is None
+
+
 def test_a_flat_spot_does_not_shift_a_ball():
     points = ball(12_000)
     seen, flattened = points @ (1, 0, 0.15) > 0.05, points.clip(max=(1, 1, 0.9))

@@ -24,6 +24,8 @@ class Evidence(NamedTuple):
     """Of n points."""
 
     hinted: bool
+    magnification: float
+    """How much thicker than it is the network saw the object."""
     origin: Indices
     to_looks: Values
     """The mean distance at which the looks pass."""
@@ -55,6 +57,7 @@ class Evidence(NamedTuple):
         return {
             "one": ones,
             "hinted": ones * self.hinted,
+            "magnification": ones * np.log(self.magnification),
             "foreign": ones * (self.origin == Origin.FOREIGN),
             "mirrored": ones * (self.origin == Origin.MIRROR),
             "primitive": ones * (self.origin == Origin.PRIMITIVE),

@@ -27,16 +27,19 @@ _VOUCHED = 0.06
 
 
 class Fusion:
-    def __init__(self, scan: Points, pool: Points, looks: Looks, *, hinted: bool) -> None:
+    def __init__(
+        self, scan: Points, pool: Points, looks: Looks, *, hinted: bool, magnification: float = 1
+    ) -> None:
         """`pool` is an even sample of `scan`."""
         self._pool, self._looks, self._hinted = pool, looks, hinted
+        self._magnification = magnification
         self._scan = scipy.spatial.KDTree(scan, balanced_tree=False)
         # A hint overrules the sensor, which may have missed a dark or shiny part.
         self._viewpoints = None if hinted else Viewpoints.of(scan)
 
     @property
     def is_intact(self) -> bool:
-        return not self._hinted and bool(self._looks.intact.mean() > calibration.INTACT_LOGIT)
+        return not self._hinted and self._looks.is_intact
 
     def new_surface(
         self, *, settle: bool, likeliest: "Fusion | None" = None
@@ -86,6 +89,7 @@ class Fusion:
         to_images = [tree.query(points, distance_upper_bound=_FAR)[0] for tree in trees]
         return Evidence(
             self._hinted,
+            self._magnification,
             np.broadcast_to(origin, len(points)),
             to_looks,
             on_surface,
@@ -113,7 +117,8 @@ class Fusion:
         to_images = evidence.to_images[trusted].min(axis=0, initial=np.inf)
         gaps = np.where(copied, evidence.to_scan + 0.05, np.minimum(evidence.to_scan, to_images))
         needed = calibration.NEEDED_AT_SURFACE * np.exp(-gaps / calibration.NEEDED_REACH)
-        agreed = evidence.to_looks < calibration.MAX_DISAGREEMENT * self._looks.blur
+        allowed = np.interp(evidence.to_scan, *calibration.MAX_DISAGREEMENT) * self._looks.blur
+        agreed = evidence.to_looks < allowed
         return (confidence > needed) & (agreed | (evidence.origin == Origin.PRIMITIVE))
 
     def _up_to_the_rim(self, surface: Points) -> Points:

@@ -10,6 +10,7 @@ import torch
 from pfnet_core import ops
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.vectors import Values, dot, principal_axes
+from pfnet_core.models.any_scan import calibration
 from pfnet_core.models.any_scan.bounds import Bounds
 from pfnet_core.models.network import Prediction
 from pfnet_core.models.region import spread_indices
@@ -42,6 +43,10 @@ class Looks:
             bounds = Bounds.agreed(said["bounds"], said["bounds_scale"], turns)
         return cls(points, said["on_surface"], said["unmeasured"], said["intact"], bounds)
 
+    @property
+    def is_intact(self) -> bool:
+        return bool(self.intact.mean() > calibration.INTACT_LOGIT)
+
     @cached_property
     def settled(self) -> Points:
         """An even choice of their points, each moved onto the surface that they lie around."""
@@ -54,8 +59,12 @@ class Looks:
 
     @cached_property
     def blur(self) -> float:
-        """How far from one of their points they usually pass. It is small for a thin thing."""
-        return float(np.median(self.opinions(self.settled[:_BLUR_PROBES])[0])) + 1e-3
+        """How far from one of their points they usually pass. It is small for a thin thing.
+
+        Each point counts alike. By area, a wide haze of few points would set its own measure.
+        """
+        haze = self.points.reshape(-1, 3).astype(float)
+        return float(np.median(self.opinions(haze[:: len(haze) // _BLUR_PROBES + 1])[0])) + 1e-3
 
     def opinions(self, points: Points) -> tuple[Values, Values, Values]:
         """Their mean distance from each of `points`, and their two mean logits there."""

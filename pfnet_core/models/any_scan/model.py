@@ -13,7 +13,16 @@ from pfnet_core.cleaning.noise import denoised
 from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.cleaning.strays import without_strays
 from pfnet_core.errors import PFNetError
-from pfnet_core.geometry import Frame, Indices, Points, Pose, Position, Transform, as_position
+from pfnet_core.geometry import (
+    Frame,
+    Indices,
+    Points,
+    Pose,
+    Position,
+    Stretch,
+    Transform,
+    as_position,
+)
 from pfnet_core.models.any_scan.evidence import Origin
 from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
@@ -52,6 +61,15 @@ class _Scan:
     pool: Points
     """(`_POOL`, 3) of them, in farthest-point order."""
     transform: Transform
+
+
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    """What the network made of a scan, in that scan's transform."""
+
+    scan: _Scan
+    prediction: Prediction
+    looks: Looks
 
 
 class AnyScanModel(Model):
@@ -100,16 +118,16 @@ class AnyScanModel(Model):
         position = None if hole is None else as_position(hole, "hole")
         chosen = None if category is None else find_category(category)
         scan = self._prepared(cloud, pose, square=position is None)
-        transform = scan.transform
-        prediction, looks = self._look(scan, position)
-        predicted = _predicted(_first_labelling(prediction))
-        box, likeliest, fusion = None, None, self._fusion(scan, looks, position)
-        if seed and looks.bounds and not fusion.is_intact:
-            box = looks.bounds.drawn(seed, transform.normalise(scan.pool))
-            prediction, looks = self._look(scan, position, box)
-            likeliest, fusion = fusion, self._fusion(scan, looks, position)
+        plain = self._look(scan, position)
+        answer = plain if position else self._closer(plain)
+        predicted, transform = _predicted(_labelling(plain)), answer.scan.transform
+        box, likeliest, fusion = None, None, _fusion(answer, position)
+        if seed and answer.looks.bounds and not fusion.is_intact:
+            box = answer.looks.bounds.drawn(seed, transform.normalise(scan.pool))
+            answer = self._look(answer.scan, position, box)
+            likeliest, fusion = fusion, _fusion(answer, position)
         new, confidence = fusion.new_surface(settle=self.settles, likeliest=likeliest)
-        region = transform.restore(new)
+        region, prediction = transform.restore(new), answer.prediction
         samples = max(min(len(scan.points), _POOL) // 3, 2)
         seen, tokens = (transform.restore(first_of(scale)) for scale in prediction.scales)
         result = Completion(
@@ -120,6 +138,7 @@ class AnyScanModel(Model):
             scales=(seen, tokens),
             frame=transform.frame,
             pose=transform.pose,
+            stretch=transform.stretch,
             hole=position,
             confidence=confidence,
             seed=seed * self.has_guesses,
@@ -128,7 +147,7 @@ class AnyScanModel(Model):
             matching_count=matching_count(region, scan.pool, len(scan.points), samples),
         )
         if known := chosen or predicted:
-            return self._with_parts(result, cloud, prediction, known)
+            return self._with_parts(result, cloud, plain, known)
         return result
 
     def orient(self, points: ArrayLike, *, up: ArrayLike | None = None, seed: int = 0) -> Pose:
@@ -149,7 +168,7 @@ class AnyScanModel(Model):
         cloud = checked_cloud(points)
         scan = self._prepared(cloud, pose)
         count = _LOOKS if category is None else 1  # all name the category, and the first labels
-        labelling = _first_labelling(self._look(scan, None, count=count)[0])
+        labelling = _labelling(self._look(scan, None, count=count))
         chosen = _predicted(labelling) if category is None else find_category(category)
         if chosen is None:
             return np.full(len(cloud), UNLABELLED)
@@ -160,8 +179,9 @@ class AnyScanModel(Model):
         self, points: Points, hole: Position | None, pose: Pose | None
     ) -> tuple[Fusion, Transform]:
         """The evidence for new points in just that pose, with the transform into its frame."""
-        scan = self._prepared(points, pose)
-        return self._fusion(scan, self._look(scan, hole)[1], hole), scan.transform
+        plain = self._look(self._prepared(points, pose), hole)
+        answer = plain if hole else self._closer(plain)
+        return _fusion(answer, hole), answer.scan.transform
 
     def _prepared(self, cloud: Points, pose: Pose | None, *, square: bool = False) -> _Scan:
         check_options(None, pose)
@@ -181,7 +201,7 @@ class AnyScanModel(Model):
         hole: Position | None,
         box: Points | None = None,
         count: int | None = None,
-    ) -> tuple[Prediction, Looks]:
+    ) -> _Answer:
         """The first look is at the scan as it stands. `box` is in the network's frame."""
         turns = _TURNS[: count or (_LOOKS if hole is None else _HINTED_LOOKS)]
         pool = torch.from_numpy(scan.transform.normalise(scan.pool)).float()[None]
@@ -198,16 +218,24 @@ class AnyScanModel(Model):
             False,  # not for the loss
         )
         self._check_finite(prediction.levels["fine"].cpu().numpy())
-        return prediction, Looks.of(prediction, turns)
+        return _Answer(scan, prediction, Looks.of(prediction, turns))
 
-    def _fusion(self, scan: _Scan, looks: Looks, hole: Position | None) -> Fusion:
-        points, pool = map(scan.transform.normalise, (scan.points, scan.pool))
-        return Fusion(points, pool, looks, hinted=hole is not None)
+    def _closer(self, plain: _Answer) -> _Answer:
+        """A slender scan again, made stout: errors of 2% of its radius would double its thickness.
+
+        Its true proportions tell better whether anything is missing, and what its parts are.
+        """
+        scan = plain.scan
+        stretch = Stretch.to_stout(scan.transform.normalise(scan.pool))
+        if plain.looks.is_intact or stretch == Stretch():
+            return plain
+        stout = self._look(replace(scan, transform=replace(scan.transform, stretch=stretch)), None)
+        return replace(stout, looks=replace(stout.looks, intact=plain.looks.intact))
 
     def _with_parts(
-        self, result: Completion, cloud: Points, prediction: Prediction, category: Category
+        self, result: Completion, cloud: Points, answer: _Answer, category: Category
     ) -> Completion:
-        labelling, transform = _first_labelling(prediction), Transform(result.frame, result.pose)
+        labelling, transform = _labelling(answer), answer.scan.transform
         some = cloud[:: len(cloud) // _MAX_LABELLED + 1]
         clouds = [result.points, some, *result.levels.values()]
         labels = self._label(np.concatenate(clouds), transform, labelling, category)
@@ -223,9 +251,16 @@ class AnyScanModel(Model):
         )
 
 
-def _first_labelling(prediction: Prediction) -> Labelling:
-    assert prediction.labelling is not None
-    return prediction.labelling
+def _fusion(answer: _Answer, hole: Position | None) -> Fusion:
+    scan = answer.scan
+    points, pool = map(scan.transform.normalise, (scan.points, scan.pool))
+    magnification = scan.transform.stretch.across
+    return Fusion(points, pool, answer.looks, hinted=hole is not None, magnification=magnification)
+
+
+def _labelling(answer: _Answer) -> Labelling:
+    assert answer.prediction.labelling is not None
+    return answer.prediction.labelling
 
 
 def _predicted(labelling: Labelling) -> Category | None:

@@ -24,6 +24,8 @@ _MIN_ARC = 0.25
 """Of a ring: less of it than this does not show that it is round."""
 _MAX_RADIUS, _MIN_LID, _MIN_WALLS, _LEVEL = 1.2, 0.12, 0.25, 0.97
 _AXIS_POINTS, _FINALISTS, _MIN_MEETING = 400, 2, 0.6
+_MAX_LEAN, _LEAN_OF_NOISE = 0.08, 0.3
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
@@ -38,6 +40,8 @@ def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
     walls, along = rings.profile[on_wall], rings.along[on_wall]
     if on_wall.mean() < _MIN_WALLS or walls[:, 1].max() > _MAX_RADIUS:
         return None
+    if _is_oval(Sample(*(each[on_wall] for each in sample)), rings):
+        return None
     lids = np.concatenate([walls[:0], *_lids(rings.profile[measured], rings.place(guess)[0])])
 
     def replaces(points: Points) -> Mask:
@@ -47,7 +51,9 @@ def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
         beside = np.abs(dot(places - walls[nearest], along[nearest])) < SPACING
         return (gaps < BLUR) & beside | blurs(places, lids)
 
-    return Primitive(rings.revolved(np.concatenate([walls, lids])), rings.misses, replaces)
+    directions = np.concatenate([along, np.tile((0, 1), (len(lids), 1))])
+    surface = rings.revolved(np.concatenate([walls, lids]), directions)
+    return Primitive(surface, rings.misses, replaces)
 
 
 class _Rings:
@@ -72,13 +78,24 @@ class _Rings:
         sectors = (np.arctan2(second, first) / (2 * np.pi) * _SECTORS // 1).astype(int) % _SECTORS
         return np.column_stack([height, np.hypot(first, second)]), sectors
 
-    def revolved(self, profile: Values) -> Points:
-        height, radius = profile[np.unique(profile // SPACING, axis=0, return_index=True)[1]].T
-        counts = np.ceil(2 * np.pi * np.abs(radius) / SPACING + 1e-9).astype(int)
-        ring = np.repeat(np.arange(len(counts)), counts)
-        turn = 2 * np.pi * np.arange(len(ring)) / counts[ring]
-        local = [height[ring], radius[ring] * np.cos(turn), radius[ring] * np.sin(turn)]
+    def revolved(self, profile: Values, directions: Values) -> Points:
+        """Each ring's points scatter along the profile's `directions`, or the rings would show."""
+        rows = np.unique(profile // SPACING, axis=0, return_index=True)[1]
+        counts = np.ceil(2 * np.pi * np.abs(profile[rows, 1]) / SPACING + 1e-9).astype(int)
+        ring = np.repeat(rows, counts)
+        numbers = np.arange(len(ring))
+        shifts = SPACING * (numbers * _GOLDEN_RATIO % 1 - 0.5)
+        height, radius = (profile[ring] + shifts[:, None] * directions[ring]).T
+        turn = 2 * np.pi * numbers / np.repeat(counts, counts)
+        local = [height, radius * np.cos(turn), radius * np.sin(turn)]
         return self.centre + np.column_stack(local) @ self.frame
+
+
+def _is_oval(walls: Sample, rings: _Rings) -> bool:
+    """One side of a flat handle lies near a wide circle, but its normals lean along that circle."""
+    around = unit(np.cross(rings.frame[0], walls.points - rings.centre))
+    lean = np.average(np.abs(dot(around, walls.normals)), weights=walls.flatness + 1e-9)
+    return bool(lean > _MAX_LEAN + _LEAN_OF_NOISE * (1 - walls.flatness.mean()))
 
 
 def _lids(measured: Values, guessed: Values) -> Iterator[Values]:
