@@ -28,7 +28,7 @@ from pfnet_core.pipeline.attributes import completed, object_of
 from pfnet_core.pipeline.complete import complete
 from pfnet_core.pipeline.meshing import surface_of, takes_a_surface, write_surface
 from pfnet_core.pipeline.repair import Repair
-from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
+from pfnet_core.pipeline.report import about_floor, about_strays, about_surface, hole_lines
 from pfnet_core.scans.filling import layer_of
 from pfnet_core.scans.unchanged import write_unchanged
 
@@ -200,8 +200,8 @@ def _findings(result: Repair, options: Complete) -> list[str]:
     if more := len(holes) - len(shown):
         shown.append(f"and {more} more, which --list-holes shows")
     sought = options.objects and not (options.no_floor or options.hole)  # a mark may be the floor's
-    floor = [about_floor(result)] * bool(result.layout or sought)
-    return floor + [f"  {line}" for line in shown]
+    notes = about_strays(result), about_floor(result) * bool(result.layout or sought)
+    return [*filter(None, notes), *(f"  {line}" for line in shown)]
 
 
 def _write_unchanged(cloud: Cloud, source: Path, target: Path, options: Complete) -> str:

@@ -89,7 +89,7 @@ def complete(
     mark = None if hole is None else as_position(hole, "hole")
     finished = mark is None and source is not None and bool(source.generated.any())
     sampled = sample_rows(len(cloud), DETAIL_SIZE)
-    indices = sampled[~strays(cloud[sampled])]
+    indices = sampled[~(ignored := strays(cloud[sampled]))]
     if (
         finished
         and source
@@ -124,7 +124,8 @@ def complete(
         model = load_model(model, device)
     task = Task(model, mark, pose, category, seed, finished, layout, sights, borders)
     proposal = _repaired(objects, task, skip).scaled_up(len(cloud) / len(sampled))
-    proposal = _with_parts(replace(proposal, layout=layout), objects, cloud)
+    proposal = replace(proposal, layout=layout, stray_share=float(ignored.mean()))
+    proposal = _with_parts(proposal, objects, cloud)
     if min_confidence is None:
         min_confidence = proposal.default_threshold
     return proposal.above(min_confidence).spread(count, seed)

@@ -38,6 +38,8 @@ class Survey:
     subjects: tuple[Subject, ...]
     layout: Layout | None = None
     """The floor and what stands where, if there is a floor."""
+    stray_share: float = 0.0
+    """Of its points: those that were ignored."""
 
     @property
     def floor(self) -> Floor | None:

@@ -36,6 +36,12 @@ def about_floor(survey: Survey) -> str:
     return f"{count} objects stand on a floor." if count > 1 else "1 object stands on a floor."
 
 
+def about_strays(survey: Survey) -> str:
+    if not survey.stray_share:
+        return ""
+    return f"{100 * survey.stray_share:.2g}% of the points are strays, which the model ignores."
+
+
 def about_surface(mesh: Mesh) -> str:
     """Its faces, volume and area. An open surface has no volume."""
     found = measure(mesh.vertices, mesh.triangles)

@@ -65,10 +65,10 @@ def test_a_bowl_that_the_guess_leaves_open_is_no_ball():
 
 
 def test_the_broad_side_of_an_oval_bar_is_not_taken_for_a_round_one():
-    bar = trimesh.creation.cylinder(0.25, 1.9, sections=64).apply_scale((1, 0.5, 1))
+    bar = trimesh.creation.cylinder(0.2, 1.9, sections=64).apply_scale((1, 0.5, 1))
     points = trimesh.sample.sample_surface(bar, 12_000, seed=0)[0]
-    scan = points[(points[:, 1] > 0.015) & (abs(points[:, 2]) < 0.94)]
-    round_bar = trimesh.creation.cylinder(0.26, 1.9).apply_translation((0, -0.14, 0))
+    scan = points[(points[:, 1] > 0.01) & (abs(points[:, 2]) < 0.94)]
+    round_bar = trimesh.creation.cylinder(0.24, 1.9).apply_translation((0, -0.134, 0))
     guess = trimesh.sample.sample_surface(round_bar, 3000, seed=0)[0]
     assert find_primitive(scan, pool_of(scan), guess) is None
 

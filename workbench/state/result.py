@@ -62,6 +62,8 @@ class Findings:
     holes: tuple[ListedHole, ...] = ()
     surface: str = ""
     """Its faces, volume and area, if it was asked for."""
+    strays: str = ""
+    """A sentence about them, if there are any."""
 
     def object_at(self, position: Position) -> int | None:
         gaps = {n: np.linalg.norm(own - position, axis=1).min() for n, own in self.objects.items()}

@@ -11,7 +11,7 @@ from pfnet_core.geometry import Mesh, Points, as_position
 from pfnet_core.geometry.surface import scatter
 from pfnet_core.geometry.vectors import unit
 from pfnet_core.pipeline.repair import Repair, Survey
-from pfnet_core.pipeline.report import about_floor, about_surface, hole_lines
+from pfnet_core.pipeline.report import about_floor, about_strays, about_surface, hole_lines
 from pfnet_core.surfaces import floors
 from workbench.state import palette
 from workbench.state.jobs.holding import MAX_FACES, WHOLE_CACHES, frame_of, points_layer
@@ -48,7 +48,7 @@ def with_findings(result: Result, survey: Survey, completed: Cloud | None) -> Re
     document = result.request.document
     sought = document.finds_floor and not isinstance(document.hint, tuple)  # a mark may be on it
     floor = about_floor(survey) * bool(survey.layout or sought)
-    return replace(result, findings=Findings(floor, objects, holes, about))
+    return replace(result, findings=Findings(floor, objects, holes, about, about_strays(survey)))
 
 
 def chosen(survey: Survey, subject: int | None) -> int | None:

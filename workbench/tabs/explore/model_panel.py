@@ -220,6 +220,8 @@ def _about(result: Result) -> str:
     elif result.segments:
         guess = completion.predicted_category or f"none of the {len(CATEGORIES)}"
         lines.append(f"Predicted category: {guess}.")
+    if result.findings and result.findings.strays:
+        lines.append(result.findings.strays)
     if completion.estimate and completion.estimate.unsure:
         lines.append("Unsure where the hole is: click a ring.")
     elif completion.estimate and document.sensor:
