@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from pfnet_core.cleaning.repeats import distinct, row_keys
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.outliers import outliers
 from pfnet_core.geometry.vectors import Mask, Values, means_by, principal_axes
@@ -41,7 +42,12 @@ class _Pieces(NamedTuple):
 def strays(points: Points) -> Mask:
     """(N,): true for the `outliers`, and for small pieces that lie apart from the rest."""
     found = outliers(points)
-    found[~found] = _specks(points[~found] if found.any() else points)
+    rest = points[~found] if found.any() else points
+    if len(once := distinct(rest)) == len(rest):
+        found[~found] = _specks(rest)
+    else:  # a speck is no larger for being repeated
+        keys = row_keys(rest - rest[0])
+        found[~found] = np.isin(keys, keys[once[_specks(rest[once])]])
     return found
 
 
@@ -56,7 +62,7 @@ def _specks(points: Points) -> Mask:
     if not (radius := np.quantile(np.linalg.norm(probes - centre, axis=1), 0.9)):
         return none
     scaled = (points - centre) / radius
-    keys = np.floor(scaled / _CELL) @ (1, np.pi, np.e)
+    keys = row_keys(np.floor(scaled / _CELL))
     _, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
     spots = means_by(cells, scaled)
     pieces = _pieces(spots, counts)

@@ -15,6 +15,7 @@ from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.cleaning.strays import strays
 from pfnet_core.errors import PFNetError
 from pfnet_core.geometry import Cloud, Points, Pose, Position, as_position
+from pfnet_core.geometry.outliers import is_padding
 from pfnet_core.models import MIN_POINTS, SCAN_MODEL, load_model
 from pfnet_core.models.completion import (
     Count,
@@ -124,7 +125,8 @@ def complete(
         model = load_model(model, device)
     task = Task(model, mark, pose, category, seed, finished, layout, sights, borders)
     proposal = _repaired(objects, task, skip).scaled_up(len(cloud) / len(sampled))
-    proposal = replace(proposal, layout=layout, stray_share=float(ignored.mean()))
+    stray_share = float(ignored[~is_padding(cloud[sampled])].mean())
+    proposal = replace(proposal, layout=layout, stray_share=stray_share)
     proposal = _with_parts(proposal, objects, cloud)
     if min_confidence is None:
         min_confidence = proposal.default_threshold

@@ -39,7 +39,7 @@ class Survey:
     layout: Layout | None = None
     """The floor and what stands where, if there is a floor."""
     stray_share: float = 0.0
-    """Of its points: those that were ignored."""
+    """Of its points, less any padding: those that were ignored."""
 
     @property
     def floor(self) -> Floor | None:

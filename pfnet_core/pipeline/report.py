@@ -39,7 +39,7 @@ def about_floor(survey: Survey) -> str:
 def about_strays(survey: Survey) -> str:
     if not survey.stray_share:
         return ""
-    return f"{100 * survey.stray_share:.2g}% of the points are strays, which the model ignores."
+    return f"{figure(100 * survey.stray_share)}% of the points are strays, which the model ignores."
 
 
 def about_surface(mesh: Mesh) -> str:

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 
 from pfnet_core.cleaning.noise import denoised
+from pfnet_core.cleaning.repeats import distinct
 from pfnet_core.cleaning.strays import strays
 from pfnet_core.evaluation.scans import gaps
 from tests.captures import ball, sampled
@@ -28,6 +29,15 @@ def test_specks_are_strays_and_the_surface_is_not(count, specks, seed, turn, uni
     found = strays(np.concatenate([surface, around]) @ turn * unit + offset)
     assert not found[: len(surface)].any()
     assert found[len(surface) :][gaps(around, surface) > 0.6].all()
+
+
+@few
+@given(seeds, rotations, units, offsets)
+def test_repeats_neither_make_a_speck_a_part_nor_a_surface_specks(seed, turn, unit, offset):
+    surface = np.tile(_dome(2000, seed), (2, 1))
+    cloud = np.concatenate([surface, np.tile((0.1, 0.2, 6), (500, 1))]) @ turn * unit + offset
+    assert strays(cloud).tolist() == [False] * len(surface) + [True] * 500
+    assert distinct(cloud).tolist() == [*range(len(surface) // 2), len(surface)]
 
 
 def _rod(length, height):

@@ -20,7 +20,7 @@ from pfnet_core import (
 from pfnet_core.cli.main import main
 from pfnet_core.evaluation.scans import gaps
 from pfnet_core.models.completion import MIN_CONFIDENCE
-from pfnet_core.pipeline.report import about_strays
+from pfnet_core.pipeline.report import about_strays, figure
 from pfnet_core.taxonomy import UNLABELLED, find_category
 from tests.captures import ball
 from tests.strategies import TILT
@@ -41,10 +41,10 @@ def run(source, target, *options):
 def test_strays_around_a_scan_leave_its_completion_as_it_was(egg, result, count):
     around = np.random.default_rng(0).uniform(-2, 2, (count, 3))
     around = around[gaps(around, egg[0]) > 0.5]
-    beside = complete(np.concatenate([egg[0], around]))
+    beside = complete(np.concatenate([egg[0], around, np.zeros((20_000, 3))]))
     assert_allclose(beside.points, result.points)
     share = 100 * len(around) / (len(egg[0]) + len(around))
-    assert about_strays(beside).startswith(f"{share:.2g}% of the points are strays")
+    assert about_strays(beside).startswith(f"{figure(share)}% of the points are strays")
     assert not about_strays(result)
 
 

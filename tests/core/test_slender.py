@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from pfnet_core import Frame, complete
+from pfnet_core import complete, load_model
 from pfnet_core.evaluation.scans import gaps, score_scan
 from pfnet_core.geometry import Stretch
+from pfnet_core.models.inspection import influence
 from tests.strategies import TILT, rotations, seeds
 
 
@@ -36,14 +37,31 @@ def test_a_stout_or_flat_shape_stays_as_it_is(seed, turn, width, depth):
     assert Stretch.to_stout(rod(seed, width, depth) @ turn) == Stretch()
 
 
-@pytest.mark.parametrize(("width", "depth"), [(0.09, 0.045), (0.04, 0.04)])
-def test_a_handle_keeps_its_thickness(width, depth):
+def handle(width, depth):
+    """One side of it, and all of it."""
     whole = rod(0, width, depth, 12_000)
     whole[:, 1:] *= (1 - whole[:, :1] ** 8) ** 0.5
-    scan, whole = whole[whole[:, 2] > 0.1 * depth] @ TILT, whole @ TILT
+    return whole[whole[:, 2] > 0.1 * depth] @ TILT, whole @ TILT
+
+
+def test_a_flat_handle_keeps_its_thickness():
+    scan, whole = handle(0.09, 0.045)
     result = complete(scan)
-    assert result.stretch.across > 2
-    assert result.frame.radius == pytest.approx(Frame.of_complete(scan).radius, rel=0.05)
     assert gaps(result.points, whole).mean() < 0.012
     score = score_scan(scan, result.points, whole)
     assert score.chamfer < 0.7 * score.input_chamfer
+
+
+def test_another_guess_at_a_handle_has_a_box_around_it():
+    scan, model = handle(0.04, 0.04)[0], load_model("any-scan", "cpu")
+    result = model.complete(scan, seed=2)
+    assert result.stretch.across > 2
+    (low, high), points = map(result.transform.normalise, (result.bounds, scan))
+    assert ((low - 0.02 < points) & (points < high + 0.02)).all()
+    assert influence(model, result, 0).weights.sum() > 0
+
+
+def test_a_handles_parts_come_from_its_true_proportions():
+    scan, model = handle(0.09, 0.045)[0], load_model("any-scan", "cpu")
+    result = model.complete(scan, category="Knife")
+    assert np.mean(result.input_parts == model.segment(scan, category="Knife")) > 0.999

@@ -24,9 +24,9 @@ simulated views are too coarse to show their viewpoint as a real one does."""
 NEEDED_AT_SURFACE, NEEDED_REACH = 0.75, 0.15
 """The confidence that a point needs beside a known surface, and how soon that falls away."""
 
-MAX_DISAGREEMENT = (0, 0.35), (1.8, 3.0)
-"""At two distances from the scan, in the looks' own blur. Points that they pass farther from are
-haze, or a false mirror's."""
+MAX_DISAGREEMENTS, OPEN_SIDE = (1.8, 3.0), 0.35
+"""In the looks' own blur: beside the scan, and so far from it. Points that they pass farther from
+are haze, or a false mirror's."""
 
 INTACT_LOGIT = -3.5
 """Above it a scan is complete. It leans that way, since an invented piece is the worse fault."""

@@ -117,8 +117,10 @@ class Fusion:
         to_images = evidence.to_images[trusted].min(axis=0, initial=np.inf)
         gaps = np.where(copied, evidence.to_scan + 0.05, np.minimum(evidence.to_scan, to_images))
         needed = calibration.NEEDED_AT_SURFACE * np.exp(-gaps / calibration.NEEDED_REACH)
-        allowed = np.interp(evidence.to_scan, *calibration.MAX_DISAGREEMENT) * self._looks.blur
-        agreed = evidence.to_looks < allowed
+        blurs = np.interp(
+            evidence.to_scan, (0, calibration.OPEN_SIDE), calibration.MAX_DISAGREEMENTS
+        )
+        agreed = evidence.to_looks < blurs * self._looks.blur
         return (confidence > needed) & (agreed | (evidence.origin == Origin.PRIMITIVE))
 
     def _up_to_the_rim(self, surface: Points) -> Points:

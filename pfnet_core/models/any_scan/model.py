@@ -68,6 +68,7 @@ class _Answer:
     """What the network made of a scan, in that scan's transform."""
 
     scan: _Scan
+    hole: Position | None
     prediction: Prediction
     looks: Looks
 
@@ -119,13 +120,13 @@ class AnyScanModel(Model):
         chosen = None if category is None else find_category(category)
         scan = self._prepared(cloud, pose, square=position is None)
         plain = self._look(scan, position)
-        answer = plain if position else self._closer(plain)
+        answer = self._stouter(plain)
         predicted, transform = _predicted(_labelling(plain)), answer.scan.transform
-        box, likeliest, fusion = None, None, _fusion(answer, position)
+        box, likeliest, fusion = None, None, _fusion(answer)
         if seed and answer.looks.bounds and not fusion.is_intact:
             box = answer.looks.bounds.drawn(seed, transform.normalise(scan.pool))
             answer = self._look(answer.scan, position, box)
-            likeliest, fusion = fusion, _fusion(answer, position)
+            likeliest, fusion = fusion, _fusion(answer)
         new, confidence = fusion.new_surface(settle=self.settles, likeliest=likeliest)
         region, prediction = transform.restore(new), answer.prediction
         samples = max(min(len(scan.points), _POOL) // 3, 2)
@@ -147,7 +148,8 @@ class AnyScanModel(Model):
             matching_count=matching_count(region, scan.pool, len(scan.points), samples),
         )
         if known := chosen or predicted:
-            return self._with_parts(result, cloud, plain, known)
+            labelling = answer if transform.stretch == Stretch() else plain
+            return self._with_parts(result, cloud, labelling, known)
         return result
 
     def orient(self, points: ArrayLike, *, up: ArrayLike | None = None, seed: int = 0) -> Pose:
@@ -179,9 +181,8 @@ class AnyScanModel(Model):
         self, points: Points, hole: Position | None, pose: Pose | None
     ) -> tuple[Fusion, Transform]:
         """The evidence for new points in just that pose, with the transform into its frame."""
-        plain = self._look(self._prepared(points, pose), hole)
-        answer = plain if hole else self._closer(plain)
-        return _fusion(answer, hole), answer.scan.transform
+        answer = self._stouter(self._look(self._prepared(points, pose), hole))
+        return _fusion(answer), answer.scan.transform
 
     def _prepared(self, cloud: Points, pose: Pose | None, *, square: bool = False) -> _Scan:
         check_options(None, pose)
@@ -218,16 +219,16 @@ class AnyScanModel(Model):
             False,  # not for the loss
         )
         self._check_finite(prediction.levels["fine"].cpu().numpy())
-        return _Answer(scan, prediction, Looks.of(prediction, turns))
+        return _Answer(scan, hole, prediction, Looks.of(prediction, turns))
 
-    def _closer(self, plain: _Answer) -> _Answer:
+    def _stouter(self, plain: _Answer) -> _Answer:
         """A slender scan again, made stout: errors of 2% of its radius would double its thickness.
 
         Its true proportions tell better whether anything is missing, and what its parts are.
         """
         scan = plain.scan
         stretch = Stretch.to_stout(scan.transform.normalise(scan.pool))
-        if plain.looks.is_intact or stretch == Stretch():
+        if plain.hole or plain.looks.is_intact or stretch == Stretch():
             return plain
         stout = self._look(replace(scan, transform=replace(scan.transform, stretch=stretch)), None)
         return replace(stout, looks=replace(stout.looks, intact=plain.looks.intact))
@@ -251,11 +252,11 @@ class AnyScanModel(Model):
         )
 
 
-def _fusion(answer: _Answer, hole: Position | None) -> Fusion:
+def _fusion(answer: _Answer) -> Fusion:
     scan = answer.scan
     points, pool = map(scan.transform.normalise, (scan.points, scan.pool))
-    magnification = scan.transform.stretch.across
-    return Fusion(points, pool, answer.looks, hinted=hole is not None, magnification=magnification)
+    hinted, magnification = answer.hole is not None, scan.transform.stretch.across
+    return Fusion(points, pool, answer.looks, hinted=hinted, magnification=magnification)
 
 
 def _labelling(answer: _Answer) -> Labelling:

@@ -25,6 +25,7 @@ _MIN_ARC = 0.25
 _MAX_RADIUS, _MIN_LID, _MIN_WALLS, _LEVEL = 1.2, 0.12, 0.25, 0.97
 _AXIS_POINTS, _FINALISTS, _MIN_MEETING = 400, 2, 0.6
 _MAX_LEAN, _LEAN_OF_NOISE = 0.08, 0.3
+"""The mean sine by which the walls' normals may miss the axis, and how much more with noise."""
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
