@@ -23,7 +23,7 @@ _MIN_SHARE, _PLANES_TRIED = 0.15, 3
 _DEVIATIONS = 3.5
 _THIN, _NOISY = 0.014, 0.06
 """A floor's tolerance, in its own radius: what needs no excuse, and the most that noise excuses."""
-_MIN_SHADED = 0.25
+_MIN_SHADED, _SHADOW = 0.25, 2.0
 _MIN_COVER = 0.4
 """Of its convex hull. The rest is in shadow."""
 _MIN_AREA_RATIO = 1.8
@@ -179,10 +179,20 @@ def _is_floor(ground: Points, flat: Points, heights: Values, owners: Indices) ->
     footprints = [_hull_area(flat[owners == each]) for each in range(1, owners.max() + 1)]
     if area < _MIN_AREA_RATIO * sum(footprints):
         return False
+    if owners.max() == 1 and _casts_a_shadow(flat[standing], ground, reach):  # a post, or a bat
+        return True
     return not all(
         _is_leg(flat[owners == each], heights[owners == each], reach)
         for each in range(1, owners.max() + 1)
     )
+
+
+def _casts_a_shadow(flat: Points, ground: Points, reach: float) -> bool:
+    """Whether the ground is far emptier along one line from a thin thing than along the others."""
+    turns, steps = np.radians(np.arange(0, 360, 3)), np.linspace(0.1, 0.4, 12) * reach
+    rays = np.column_stack([np.cos(turns), np.sin(turns)])[:, None] * steps[:, None]
+    gaps = tree_of(ground).query(flat.mean(axis=0) + rays)[0].mean(axis=1)
+    return bool(gaps.max() > _SHADOW * np.median(gaps))
 
 
 def _is_leg(flat: Points, heights: Values, reach: float) -> bool:

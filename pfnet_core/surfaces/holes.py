@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from pfnet_core.geometry import Frame, Points, Position, as_position
+from pfnet_core.geometry.vectors import unit
 from pfnet_core.surfaces.floors import Floor
 from pfnet_core.surfaces.free_space import Sight, seen_through
 from pfnet_core.surfaces.patches import Patch, continued, mirrored
@@ -22,7 +23,7 @@ _MIN_RADIUS = 2.5
 """In spacings. Chance leaves smaller gaps between points."""
 _MAX_STEEP_ERROR = 0.15
 """In spacings. Domes over hollow studs and lids over through-holes claim nearly twice that."""
-_MIN_CLOSING, _GRAZING = 0.15, 0.4
+_MIN_CLOSING, _GRAZING, _FACING = 0.15, 0.4, 0.9
 _MIN_MOUTH, _MAX_ERROR = 0.06, 0.01
 """In the object's radius. A smaller mouth may be a stump. Past that error the network wins."""
 _MAX_TROUGH = 0.8
@@ -78,7 +79,8 @@ def find_holes(
             (rim := b.among(surfels), _kind_of_border(rim, surfels, radius, floor)) for b in borders
         ]
     ends = [rim for rim, kind in found if kind in ("mouth", "base") and not _is_on(floor, rim)]
-    found = [(rim, "edge" if _is_of_a_ring(rim, ends, surfels) else kind) for rim, kind in found]
+    cut = [rim for rim in ends if _is_of_a_ring(rim, ends, surfels) or _is_of_a_break(rim, found)]
+    found = [(rim, "edge" if rim in cut else kind) for rim, kind in found]
     holes, tried = [], 0
     for rim, kind in found:
         patch = None
@@ -127,8 +129,6 @@ def _kind_of_border(rim: Rim, surfels: Surfels, radius: float, floor: Floor | No
 
 def _is_of_a_ring(rim: Rim, ends: list[Rim], surfels: Surfels) -> bool:
     """One side of a ring ends in two circles, one around the other, which face the same way."""
-    if rim not in ends:
-        return False
     offsets = surfels.points - rim.centre
     heights = offsets @ rim.axes[:, 0]
     radii = np.linalg.norm(offsets @ rim.axes[:, 1:], axis=1)
@@ -141,6 +141,16 @@ def _is_of_a_ring(rim: Rim, ends: list[Rim], surfels: Surfels) -> bool:
             and between.any()
             and np.median(abs(heights[between])) < _MAX_TROUGH * width
         ):
+            return True
+    return False
+
+
+def _is_of_a_break(rim: Rim, found: list[tuple[Rim, Kind]]) -> bool:
+    """Where a piece of a leg or a pipe is missing, the two ends face each other."""
+    for other, _ in found:
+        way = unit(other.centre - rim.centre)
+        facing = min(rim.axes[:, 0] @ way, -other.axes[:, 0] @ way) > _FACING
+        if facing and other.is_steep and 0.5 < other.radius / rim.radius < 2:
             return True
     return False
 

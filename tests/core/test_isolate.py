@@ -61,3 +61,14 @@ def test_objects_and_views_of_them_pass(samples):
     for shape in samples.values():
         clouds += [shape.points, make_view(shape, "view-any-pose").partial]
     assert [check_single_object(cloud) for cloud in clouds] == [None] * len(clouds)
+
+
+@settings(max_examples=5)
+@given(seeds, rotations)
+def test_a_hammers_side_is_no_floor(seed, rotation):
+    rng = np.random.default_rng(seed)
+    handle = box(rng, (3, 1, 0.2), (0, 0, -0.1), faces=[2], density=3000)
+    head = box(rng, (0.3, 1, 1.2), (3, 0, -0.6), faces=[2], density=3000)
+    rivet = box(rng, (0.3, 0.2, 0.15), (2.6, 0, -0.075), faces=[0, 3, 4], density=3000)
+    handle = handle[(handle[:, 0] < 2.6) | (handle[:, 0] > 2.9)]
+    assert check_single_object(np.concatenate([handle, head, rivet]) @ rotation) is None

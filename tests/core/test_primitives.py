@@ -11,7 +11,7 @@ from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.primitives.choice import find_primitive
 from pfnet_core.models.region import spread_indices
-from tests.captures import ball
+from tests.captures import ball, cup, without
 from tests.strategies import rotations, seeds
 
 HEIGHTS = np.linspace(-0.8, 0.8, 40)
@@ -71,6 +71,30 @@ def test_the_broad_side_of_an_oval_bar_is_not_taken_for_a_round_one():
     round_bar = trimesh.creation.cylinder(0.24, 1.9).apply_translation((0, -0.134, 0))
     guess = trimesh.sample.sample_surface(round_bar, 3000, seed=0)[0]
     assert find_primitive(scan, pool_of(scan), guess) is None
+
+
+@settings(max_examples=4)
+@given(seeds, rotations)
+def test_a_thin_cylinders_hidden_side_has_its_radius(seed, turn):
+    scan, hidden = halves(trimesh.creation.cylinder(0.12, 1.9, sections=64), seed, turn)
+    sparse = scan[::5]
+    found = find_primitive(
+        sparse, sparse[spread_indices(sparse, len(sparse))], blurred(hidden, seed, 3000)
+    )
+    assert np.median(gaps(hidden, found.points)) < 0.013
+
+
+@settings(max_examples=4)
+@given(seeds, rotations)
+def test_a_chipped_cup_gets_its_lip_and_no_lid_whatever_the_guess(seed, turn):
+    whole = (cup(12_000, seed) - (0, 0, 0.8)) / 1.6
+    scan, chip = without(whole, (0.62, 0, 0.75), 0.45)
+    lid = ball(1000, seed) * (0.6, 0.6, 0) + (0, 0, 0.78)
+    guess = np.concatenate([blurred(chip, seed, 1000), lid]) @ turn
+    found = find_primitive(scan @ turn, pool_of(scan) @ turn, guess)
+    assert gaps(found.points, whole @ turn).max() < 0.06
+    assert gaps(chip @ turn, found.points).max() < 0.04
+    assert found.replaces(lid @ turn).all()
 
 
 def test_a_flat_spot_does_not_shift_a_ball():

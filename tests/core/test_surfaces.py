@@ -47,6 +47,24 @@ def test_a_floor_and_what_stands_on_it_are_found_in_any_pose(seed, rotation, uni
     assert np.mean(layout.labels(points) == truth) > 0.99
 
 
+@settings(max_examples=4)
+@given(seeds, rotations)
+def test_a_post_that_casts_a_shadow_stands_on_a_floor(seed, rotation):
+    floor, post = sheet(8000, seed), sampled(trimesh.creation.cylinder(0.05, 1.2), 3000, seed)
+    floor = floor[(floor[:, 0] > 0.05) | (abs(floor[:, 1]) > 0.05)]
+    post = post[post[:, 0] > 0] + (0, 0, 0.6)
+    layout = find_layout(np.concatenate([floor, post]) @ rotation)
+    assert (layout.labels(post[post[:, 2] > 0.05] @ rotation) == 1).all()
+
+
+@settings(max_examples=4)
+@given(seeds, rotations)
+def test_the_facing_ends_of_a_broken_leg_are_no_openings(seed, rotation):
+    leg = sampled(trimesh.creation.capsule(2, 0.3), 16_000, seed)
+    holes = holes_of(leg[abs(leg[:, 2]) > 0.3] @ rotation)
+    assert [hole.kind for hole in holes] == ["edge", "edge"]
+
+
 @pytest.mark.parametrize("legs", [[(0, 0)], [(x, y) for x in (-0.6, 0.6) for y in (-0.6, 0.6)]])
 @pytest.mark.parametrize("thickness", [0, 0.06])
 def test_a_tables_top_is_no_floor(legs, thickness):

@@ -44,7 +44,7 @@ def fit_box(sample: Sample, guess: Points) -> Primitive | None:
 
 def _axes(sample: Sample) -> Points:
     """As rows: the largest face's normal, and the sides of the least rectangle around it."""
-    points, normals, flatness = sample
+    points, _, normals, flatness = sample
     alike = np.abs(normals[:_SEEDS] @ normals.T) > 0.98
     alike &= np.abs(normals[:_SEEDS] @ points.T - dot(normals, points)[:_SEEDS, None]) < _SKIN
     on_face = alike[(alike @ flatness).argmax()]

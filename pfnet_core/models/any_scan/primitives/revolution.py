@@ -1,29 +1,20 @@
 """The surface of revolution through a scan: a can, a bottle, a bowl or a pear."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import scipy
 
-from pfnet_core.geometry import Points
+from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.vectors import Mask, Values, dot, principal_axes, tangents, unit
-from pfnet_core.models.any_scan.primitives.sample import (
-    BLUR,
-    SPACING,
-    Primitive,
-    Sample,
-    blurs,
-    hidden_face,
-    steps,
-)
+from pfnet_core.models.any_scan.primitives.ends import SECTORS, End
+from pfnet_core.models.any_scan.primitives.sample import BLUR, SPACING, Primitive, Sample
 
 _TOLERANCES = 0.3, 0.2, 0.15, 0.1, 0.1, 0.07, 0.07, 0.05
 """How far a normal may miss the axis, in each round."""
-_NEIGHBOURS, _SECTORS = 24, 24
+_NEIGHBOURS = 24
 _MIN_ARC = 0.25
 """Of a ring: less of it than this does not show that it is round."""
-_MAX_RADIUS, _MIN_LID, _MIN_WALLS, _LEVEL = 1.2, 0.12, 0.25, 0.97
-_AXIS_POINTS, _FINALISTS, _MIN_MEETING = 400, 2, 0.6
+_MAX_RADIUS, _MIN_WALLS, _LEVEL = 1.2, 0.25, 0.97
+_AXIS_POINTS, _FINALISTS, _TIE, _MIN_MEETING = 400, 2, 0.005, 0.6
 _MAX_LEAN, _LEAN_OF_NOISE = 0.08, 0.3
 """The mean sine by which the walls' normals may miss the axis, and how much more with noise."""
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -34,7 +25,8 @@ def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
     fits = [_Rings(sample.points, *axis) for axis in _axes(sample, guess)]
     if not fits:
         return None
-    rings = min(fits, key=lambda each: each.misses.clip(max=0.03).mean())
+    # A round bowl fits any axis through its centre, and its own leaves the least to invent.
+    rings = min(fits, key=lambda each: each.misses.clip(max=0.03).mean() - 0.004 * each.arc)
     measured = rings.misses < 0.02
     # Any plane is a disc about its normal, so only the walls show what is round.
     on_wall = measured & (np.abs(sample.normals @ rings.frame[0]) < _LEVEL)
@@ -43,17 +35,22 @@ def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
         return None
     if _is_oval(Sample(*(each[on_wall] for each in sample)), rings):
         return None
-    lids = np.concatenate([walls[:0], *_lids(rings.profile[measured], rings.place(guess)[0])])
+    sectors, guessed = rings.place(sample.points)[1], rings.place(guess)[0]
+    ends = [End(rings.profile[measured], sectors[measured], sign) for sign in (-1, 1)]
+    mouths = [end for end, other in (ends, ends[::-1]) if end.is_open and other.is_flat]
+    lids = {end: lid for end in ends if end not in mouths and len(lid := end.lid(guessed))}
+    closing = np.concatenate([walls[:0], *lids.values()])
 
     def replaces(points: Points) -> Mask:
-        """Not what goes on from where a wall ends."""
+        """Not what goes on from where a wall ends, unless in a mouth or a lid."""
         places = rings.place(points)[0]
         gaps, nearest = scipy.spatial.KDTree(walls).query(places)
         beside = np.abs(dot(places - walls[nearest], along[nearest])) < SPACING
-        return (gaps < BLUR) & beside | blurs(places, lids)
+        at_ends = [end.reaches(places) for end in (*mouths, *lids)]
+        return np.any([(gaps < BLUR) & beside, *at_ends], axis=0)
 
-    directions = np.concatenate([along, np.tile((0, 1), (len(lids), 1))])
-    surface = rings.revolved(np.concatenate([walls, lids]), directions)
+    directions = np.concatenate([along, np.tile((0, 1), (len(closing), 1))])
+    surface = rings.revolved(np.concatenate([walls, closing]), directions)
     return Primitive(surface, rings.misses, replaces)
 
 
@@ -68,15 +65,16 @@ class _Rings:
         across, self.along = axes[..., 0], axes[..., 1]
         offsets = dot(places[near].mean(axis=1) - places, across)
         self.profile = places + across * offsets[:, None]
-        present = np.zeros((len(places), _SECTORS), bool)
+        present = np.zeros((len(places), SECTORS), bool)
         np.put_along_axis(present, sectors[near], True, axis=1)
+        self.arc = float(present.mean())
         is_round = (present.mean(axis=1) >= _MIN_ARC) | (places[:, 1] < 2 * SPACING)
         self.misses = np.where(is_round, np.maximum(abs(offsets), 1.5 * deviations[:, 0]), np.inf)
 
-    def place(self, points: Points) -> tuple[Values, Values]:
+    def place(self, points: Points) -> tuple[Values, Indices]:
         """Each point's height and radius (n, 2), and its sector."""
         height, first, second = self.frame @ (points - self.centre).T
-        sectors = (np.arctan2(second, first) / (2 * np.pi) * _SECTORS // 1).astype(int) % _SECTORS
+        sectors = (np.arctan2(second, first) / (2 * np.pi) * SECTORS // 1).astype(int) % SECTORS
         return np.column_stack([height, np.hypot(first, second)]), sectors
 
     def revolved(self, profile: Values, directions: Values) -> Points:
@@ -94,19 +92,9 @@ class _Rings:
 
 def _is_oval(walls: Sample, rings: _Rings) -> bool:
     """One side of a flat handle lies near a wide circle, but its normals lean along that circle."""
-    around = unit(np.cross(rings.frame[0], walls.points - rings.centre))
+    around = unit(np.cross(rings.frame[0], walls.middles - rings.centre))
     lean = np.average(np.abs(dot(around, walls.normals)), weights=walls.flatness + 1e-9)
     return bool(lean > _MAX_LEAN + _LEAN_OF_NOISE * (1 - walls.flatness.mean()))
-
-
-def _lids(measured: Values, guessed: Values) -> Iterator[Values]:
-    """The profile of a disc at either end, where the guess has one."""
-    for sign in (-1, 1):
-        heights = sign * measured[:, 0]
-        radius = measured[heights > heights.max() - 2 * SPACING, 1].min()
-        inside = sign * guessed[guessed[:, 1] < 0.8 * radius, 0]
-        if radius > _MIN_LID and (height := hidden_face(heights.max(), inside)) is not None:
-            yield np.insert(steps(0, radius)[:, None], 0, sign * height, axis=1)
 
 
 def _axes(sample: Sample, guess: Points) -> list[tuple[Points, Points]]:
@@ -114,7 +102,7 @@ def _axes(sample: Sample, guess: Points) -> list[tuple[Points, Points]]:
 
     Every normal of a surface of revolution meets its axis (Pottmann and Randrup, 1998).
     """
-    points, normals, flatness = (each[:_AXIS_POINTS] for each in sample)
+    _, points, normals, flatness = (each[:_AXIS_POINTS] for each in sample)
     whole = np.concatenate([points, guess])
     directions = np.concatenate([np.eye(3), principal_axes(whole)[1].T])
     centres = np.tile(whole.mean(axis=0), (len(directions), 1))
@@ -126,10 +114,10 @@ def _axes(sample: Sample, guess: Points) -> list[tuple[Points, Points]]:
         slopes = [moments @ across.mT, np.cross(normals, -directions[:, None]) @ across.mT]
         jacobian = np.concatenate(slopes, axis=2)
         weighted = jacobian.mT * (flatness / (1 + (errors / tolerance) ** 2) ** 2)[:, None]
-        damping = 1e-3 * len(points) * np.eye(4)
+        damping = 1e-2 * len(points) * np.eye(4)
         step = -np.linalg.solve(weighted @ jacobian + damping, weighted @ errors[..., None]).mT
         directions = unit(directions + (step[..., :2] @ across)[:, 0])
         centres = centres + (step[..., 2:] @ across)[:, 0]
     meeting = np.exp(-((errors / tolerance) ** 2)) @ flatness / (flatness.sum() + 1e-9)
-    best = np.argsort(-meeting)[:_FINALISTS]
-    return [(centres[n], directions[n]) for n in best if meeting[n] > _MIN_MEETING]
+    best = np.flatnonzero(meeting > max(np.sort(meeting)[-_FINALISTS] - _TIE, _MIN_MEETING))
+    return [(centres[n], directions[n]) for n in best]

@@ -22,6 +22,8 @@ _POINTS, _NEIGHBOURS, _DENSEST = 1024, 20, 6000
 class Sample(NamedTuple):
     points: Points
     """Evenly spread, and each on its neighbours' plane."""
+    middles: Points
+    """Of those neighbours. At the scan's edge, it is there that the normal holds."""
     normals: Points
     """Of either sign."""
     flatness: Values
@@ -33,9 +35,10 @@ class Sample(NamedTuple):
         scan, points = scan[:: len(scan) // _DENSEST + 1], pool[: min(len(scan), _POINTS)]
         patches = scan[scipy.spatial.KDTree(scan).query(points, min(len(scan), _NEIGHBOURS))[1]]
         deviations, axes = principal_axes(patches)
-        normals = axes[..., 0]
-        points = points + normals * dot(patches.mean(axis=1) - points, normals)[:, None]
-        return cls(points, normals, (1 - (deviations[:, 0] / (deviations[:, 1] + 1e-12)) ** 2) ** 4)
+        middles, normals = patches.mean(axis=1), axes[..., 0]
+        points = points + normals * dot(middles - points, normals)[:, None]
+        flatness = (1 - (deviations[:, 0] / (deviations[:, 1] + 1e-12)) ** 2) ** 4
+        return cls(points, middles, normals, flatness)
 
 
 class Primitive(NamedTuple):
