@@ -24,6 +24,8 @@ _DEVIATIONS = 3.5
 _THIN, _NOISY = 0.014, 0.06
 """A floor's tolerance, in its own radius: what needs no excuse, and the most that noise excuses."""
 _MIN_SHADED, _SHADOW = 0.25, 2.0
+_MIN_EDGE, _MAX_POST = 0.01, 3
+"""Of a plate's points, those on its edge; and a post's height, in its floor's radius."""
 _MIN_COVER = 0.4
 """Of its convex hull. The rest is in shadow."""
 _MIN_AREA_RATIO = 1.8
@@ -134,7 +136,8 @@ def _layout_on(floor: Floor, points: Points, even: Points, radius: float) -> Lay
     owners = np.full(len(markers), BACKGROUND)
     for number, group in enumerate((n for n in largest_first(groups, weights) if n in standing), 1):
         owners[groups == group] = number
-    if not standing or not _is_floor(ground, flat, heights, owners):
+    has_edge = np.count_nonzero(floor.heights(even) < -floor.tolerance) > _MIN_EDGE * len(ground)
+    if not standing or not _is_floor(ground, flat, heights, owners, bool(has_edge)):
         return None
     return Layout(floor, markers, owners, gap)
 
@@ -166,7 +169,9 @@ def _is_one_sheet(floor: Floor, points: Points, even: Points) -> bool:
     return bool(covered > _MIN_COVER * area)
 
 
-def _is_floor(ground: Points, flat: Points, heights: Values, owners: Indices) -> bool:
+def _is_floor(
+    ground: Points, flat: Points, heights: Values, owners: Indices, has_edge: bool
+) -> bool:
     """Whether the plane is no part of what is on it, as a table's top is of its legs."""
     standing, area = owners > 0, _hull_area(ground)
     reach = np.sqrt(area / np.pi)
@@ -179,7 +184,7 @@ def _is_floor(ground: Points, flat: Points, heights: Values, owners: Indices) ->
     footprints = [_hull_area(flat[owners == each]) for each in range(1, owners.max() + 1)]
     if area < _MIN_AREA_RATIO * sum(footprints):
         return False
-    if owners.max() == 1 and _casts_a_shadow(flat[standing], ground, reach):  # a post, or a bat
+    if owners.max() == 1 and not has_edge and _is_post(flat[standing], heights[standing], ground):
         return True
     return not all(
         _is_leg(flat[owners == each], heights[owners == each], reach)
@@ -187,8 +192,11 @@ def _is_floor(ground: Points, flat: Points, heights: Values, owners: Indices) ->
     )
 
 
-def _casts_a_shadow(flat: Points, ground: Points, reach: float) -> bool:
-    """Whether the ground is far emptier along one line from a thin thing than along the others."""
+def _is_post(flat: Points, heights: Values, ground: Points) -> bool:
+    """Unlike a pedestal, it has no wide end. Its shadow shows where the sensor was."""
+    reach, height = np.sqrt(_hull_area(ground) / np.pi), heights.max()
+    if height > _MAX_POST * reach or np.ptp(flat, axis=0).max() > 0.25 * height:
+        return False
     turns, steps = np.radians(np.arange(0, 360, 3)), np.linspace(0.1, 0.4, 12) * reach
     rays = np.column_stack([np.cos(turns), np.sin(turns)])[:, None] * steps[:, None]
     gaps = tree_of(ground).query(flat.mean(axis=0) + rays)[0].mean(axis=1)

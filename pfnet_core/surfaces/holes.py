@@ -79,7 +79,11 @@ def find_holes(
             (rim := b.among(surfels), _kind_of_border(rim, surfels, radius, floor)) for b in borders
         ]
     ends = [rim for rim, kind in found if kind in ("mouth", "base") and not _is_on(floor, rim)]
-    cut = [rim for rim in ends if _is_of_a_ring(rim, ends, surfels) or _is_of_a_break(rim, found)]
+    cut = [
+        rim
+        for rim in ends
+        if _is_of_a_ring(rim, ends, surfels) or _is_of_a_break(rim, found, surfels)
+    ]
     found = [(rim, "edge" if rim in cut else kind) for rim, kind in found]
     holes, tried = [], 0
     for rim, kind in found:
@@ -145,13 +149,15 @@ def _is_of_a_ring(rim: Rim, ends: list[Rim], surfels: Surfels) -> bool:
     return False
 
 
-def _is_of_a_break(rim: Rim, found: list[tuple[Rim, Kind]]) -> bool:
-    """Where a piece of a leg or a pipe is missing, the two ends face each other."""
+def _is_of_a_break(rim: Rim, found: list[tuple[Rim, Kind]], surfels: Surfels) -> bool:
+    """Where a piece of a leg or a pipe is missing, the two ends face each other across nothing."""
     for other, _ in found:
         way = unit(other.centre - rim.centre)
         facing = min(rim.axes[:, 0] @ way, -other.axes[:, 0] @ way) > _FACING
         if facing and other.is_steep and 0.5 < other.radius / rim.radius < 2:
-            return True
+            offsets = surfels.points - (rim.centre + other.centre) / 2
+            halfway = offsets[abs(offsets @ way) < np.linalg.norm(other.centre - rim.centre) / 6]
+            return not (np.linalg.norm(np.cross(halfway, way), axis=1) < 1.5 * rim.radius).any()
     return False
 
 

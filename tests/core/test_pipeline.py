@@ -82,7 +82,10 @@ def test_repeated_points_add_no_density(egg, result):
     assert len(complete(np.tile(egg[0], (5, 1))).points) == len(result.points)
 
 
-def test_a_threshold_keeps_the_surer_points_and_a_count_is_exact(egg, result):
+def test_a_threshold_keeps_the_surer_points_and_a_count_is_exact(egg):
+    # A smooth egg's hidden side is exact, so that no point of it is better than another.
+    egg = [each * (1 + 0.12 * np.sin(4 * each[:, :1] + 3 * each[:, 1:2])) for each in egg]
+    result = complete(egg[0])
     assert result.confidence.shape == (len(result.points),)
     assert MIN_CONFIDENCE <= result.confidence.min() <= result.confidence.max() <= 1
     median = float(np.median(result.confidence))

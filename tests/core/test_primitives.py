@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from hypothesis import given, settings
 
-from pfnet_core import Frame
+from pfnet_core import Frame, Pose
 from pfnet_core.evaluation.scans import gaps
 from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
@@ -85,8 +85,9 @@ def test_a_thin_cylinders_hidden_side_has_its_radius(seed, turn):
 
 
 @settings(max_examples=4)
-@given(seeds, rotations)
-def test_a_chipped_cup_gets_its_lip_and_no_lid_whatever_the_guess(seed, turn):
+@given(seeds)
+def test_an_upright_chipped_cup_gets_its_lip_and_no_lid_whatever_the_guess(seed):
+    turn = Pose.with_up("z").rotation.T
     whole = (cup(12_000, seed) - (0, 0, 0.8)) / 1.6
     scan, chip = without(whole, (0.62, 0, 0.75), 0.45)
     lid = ball(1000, seed) * (0.6, 0.6, 0) + (0, 0, 0.78)
@@ -95,6 +96,28 @@ def test_a_chipped_cup_gets_its_lip_and_no_lid_whatever_the_guess(seed, turn):
     assert gaps(found.points, whole @ turn).max() < 0.06
     assert gaps(chip @ turn, found.points).max() < 0.04
     assert found.replaces(lid @ turn).all()
+
+
+@pytest.mark.parametrize(("up", "strip"), [("z", 0.3), ("-z", 0)])
+def test_a_cans_unseen_end_keeps_its_lid_if_it_is_below_or_a_strip_is_unseen_too(up, strip):
+    whole = (cup(12_000) - (0, 0, 0.8)) / 1.6
+    scan = whole[(whole[:, 0] < 0) | (abs(whole[:, 1]) >= strip)]
+    lid = ball(1000) * (0.6, 0.6, 0) + (0, 0, 0.78)
+    turn = Pose.with_up("z").rotation.T * (1 if up == "z" else -1)
+    guess = np.concatenate([blurred(whole, 0, 1000), lid]) @ turn
+    found = find_primitive(scan @ turn, pool_of(scan) @ turn, guess)
+    assert gaps(lid @ turn, found.points).max() < 0.05
+
+
+def test_the_guess_at_a_square_cap_on_a_can_is_not_replaced():
+    cap = trimesh.creation.box((0.4, 0.4, 0.4)).apply_translation((0.1, 0, 0.9))
+    meshes = SOLIDS["can"], cap
+    points, faces = trimesh.sample.sample_surface(
+        whole := sum(meshes[1:], meshes[0]), 12_000, seed=0
+    )
+    seen = whole.face_normals[faces] @ (0.9, 0.4, 0) > 0.05
+    found = find_primitive(points[seen], pool_of(points[seen]), blurred(points[~seen], 0, 3000))
+    assert not found.replaces(points[~seen & (points[:, 2] > 0.9)]).any()
 
 
 def test_a_flat_spot_does_not_shift_a_ball():

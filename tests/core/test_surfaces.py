@@ -55,6 +55,10 @@ def test_a_post_that_casts_a_shadow_stands_on_a_floor(seed, rotation):
     post = post[post[:, 0] > 0] + (0, 0, 0.6)
     layout = find_layout(np.concatenate([floor, post]) @ rotation)
     assert (layout.labels(post[post[:, 2] > 0.05] @ rotation) == 1).all()
+    foot = sheet(600, seed) * 0.25 + (0, 0, 1.2)
+    edge = sheet(400, seed) @ [[0, 0, 0.03], [0, 1, 0], [0, 0, 0]] + (1, 0, -0.03)
+    for of_a_table in (foot, edge):
+        assert find_layout(np.concatenate([floor, post, of_a_table]) @ rotation) is None
 
 
 @settings(max_examples=4)
@@ -63,6 +67,9 @@ def test_the_facing_ends_of_a_broken_leg_are_no_openings(seed, rotation):
     leg = sampled(trimesh.creation.capsule(2, 0.3), 16_000, seed)
     holes = holes_of(leg[abs(leg[:, 2]) > 0.3] @ rotation)
     assert [hole.kind for hole in holes] == ["edge", "edge"]
+    rod = sampled(trimesh.creation.capsule(1.5, 0.08), 3000, seed)
+    holes = holes_of(np.concatenate([leg[abs(leg[:, 2]) > 0.3], rod]) @ rotation)
+    assert [hole.is_opening for hole in holes[:2]] == [True, True]
 
 
 @pytest.mark.parametrize("legs", [[(0, 0)], [(x, y) for x in (-0.6, 0.6) for y in (-0.6, 0.6)]])

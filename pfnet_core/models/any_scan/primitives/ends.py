@@ -8,8 +8,8 @@ from pfnet_core.models.any_scan.primitives.sample import BLUR, SPACING, hidden_f
 
 SECTORS = 24
 _MIN_LID = 0.12
-_UNBROKEN, _MAX_CHIP = 0.2, 0.44
-"""Gaps in a ring, as shares of a turn."""
+_MAX_CHIP = 0.44
+"""Of a turn."""
 _MAX_ROUNDING = 0.12
 """How far a lid lies beyond its wall, in its own radius."""
 
@@ -19,31 +19,35 @@ class End:
 
     def __init__(self, profile: Values, sectors: Indices, sign: int) -> None:
         heights = sign * profile[:, 0]
-        self._sign, self._height = sign, heights.max()
+        self.sign, self._height = sign, heights.max()
         last = heights > self._height - 2 * SPACING
         self._radius, widest = profile[last, 1].min(), profile[last, 1].max()
         self.is_flat = self._radius < 0.3 * widest and widest > _MIN_LID
         is_hollow = not (profile[heights > self._height - BLUR, 1] < 0.6 * widest).any()
         belly = abs((heights - heights.min()) / np.ptp(heights) - 0.35) < 0.15
-        # A view of a flared solid shows most of its far edge too, but does not go all round it.
-        allowed = _MAX_CHIP if _widest_gap(sectors[belly]) < _UNBROKEN else _UNBROKEN
-        self.is_open = is_hollow and _widest_gap(sectors[last]) < allowed
+        # Views from aside leave a solid's far end open too, but also a strip of its wall.
+        goes_all_round = len(np.unique(sectors[belly])) == SECTORS
+        self.is_open = is_hollow and goes_all_round and _widest_gap(sectors[last]) < _MAX_CHIP
 
     def lid(self, guessed: Values) -> Values:
         """The profile of a disc, if the guess has one."""
-        inside = self._sign * guessed[guessed[:, 1] < 0.8 * self._radius, 0]
+        inside = self.sign * guessed[guessed[:, 1] < 0.8 * self._radius, 0]
         if self._radius < _MIN_LID or (height := hidden_face(self._height, inside)) is None:
             return np.empty((0, 2))
         height = min(height, self._height + _MAX_ROUNDING * self._radius)
-        return np.insert(steps(0, self._radius)[:, None], 0, self._sign * height, axis=1)
+        return np.insert(steps(0, self._radius)[:, None], 0, self.sign * height, axis=1)
+
+    def is_last(self, places: Values) -> bool:
+        """Of all the measured `places`, round or not. A handle's blade may go on from here."""
+        return bool(np.mean(self.sign * places[:, 0] > self._height + 2 * SPACING) < 0.005)
 
     def reaches(self, places: Values) -> Mask:
         """Which lie across it, or beyond it."""
-        beyond = self._sign * places[:, 0] > self._height - BLUR
+        beyond = self.sign * places[:, 0] > self._height - BLUR
         return beyond & (places[:, 1] < self._radius + BLUR)
 
 
 def _widest_gap(sectors: Indices) -> float:
     """As a share of a turn."""
     seen = np.unique(sectors)
-    return float(np.diff(seen, append=seen[:1] + SECTORS).max() / SECTORS) if len(seen) else 1.0
+    return float(np.diff(seen, append=seen[:1] + SECTORS).max() / SECTORS)

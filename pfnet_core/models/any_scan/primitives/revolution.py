@@ -6,7 +6,7 @@ import scipy
 from pfnet_core.geometry import Indices, Points
 from pfnet_core.geometry.vectors import Mask, Values, dot, principal_axes, tangents, unit
 from pfnet_core.models.any_scan.primitives.ends import SECTORS, End
-from pfnet_core.models.any_scan.primitives.sample import BLUR, SPACING, Primitive, Sample
+from pfnet_core.models.any_scan.primitives.sample import BLUR, SPACING, Primitive, Sample, blurs
 
 _TOLERANCES = 0.3, 0.2, 0.15, 0.1, 0.1, 0.07, 0.07, 0.05
 """How far a normal may miss the axis, in each round."""
@@ -17,6 +17,8 @@ _MAX_RADIUS, _MIN_WALLS, _LEVEL = 1.2, 0.25, 0.97
 _AXIS_POINTS, _FINALISTS, _TIE, _MIN_MEETING = 400, 2, 0.005, 0.6
 _MAX_LEAN, _LEAN_OF_NOISE = 0.08, 0.3
 """The mean sine by which the walls' normals may miss the axis, and how much more with noise."""
+_DOWNWARDS = -0.7
+"""An end that faces further down than this is one that the object stood on, and no mouth."""
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -35,18 +37,23 @@ def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
         return None
     if _is_oval(Sample(*(each[on_wall] for each in sample)), rings):
         return None
-    sectors, guessed = rings.place(sample.points)[1], rings.place(guess)[0]
+    (scanned, sectors), guessed = rings.place(sample.points), rings.place(guess)[0]
     ends = [End(rings.profile[measured], sectors[measured], sign) for sign in (-1, 1)]
-    mouths = [end for end, other in (ends, ends[::-1]) if end.is_open and other.is_flat]
+    mouths = [
+        end
+        for end, other in (ends, ends[::-1])
+        if end.is_open and other.is_flat and end.sign * rings.frame[0, 1] > _DOWNWARDS
+    ]
     lids = {end: lid for end in ends if end not in mouths and len(lid := end.lid(guessed))}
     closing = np.concatenate([walls[:0], *lids.values()])
+    final = [end for end in (*mouths, *lids) if end.is_last(scanned)]
 
     def replaces(points: Points) -> Mask:
-        """Not what goes on from where a wall ends, unless in a mouth or a lid."""
+        """Not what goes on from where a wall ends, unless past a mouth or a lid."""
         places = rings.place(points)[0]
         gaps, nearest = scipy.spatial.KDTree(walls).query(places)
         beside = np.abs(dot(places - walls[nearest], along[nearest])) < SPACING
-        at_ends = [end.reaches(places) for end in (*mouths, *lids)]
+        at_ends = [blurs(places, closing), *(end.reaches(places) for end in final)]
         return np.any([(gaps < BLUR) & beside, *at_ends], axis=0)
 
     directions = np.concatenate([along, np.tile((0, 1), (len(closing), 1))])
