@@ -103,3 +103,20 @@ def test_a_wide_haze_of_few_points_is_left_out_beside_a_hole_that_the_looks_agre
     points, _ = Fusion(scan, pool, looks, hinted=False).new_surface(settle=True)
     assert np.linalg.norm(points, axis=1).min() > 0.85
     assert gaps(bowl[notch], points).mean() < 0.03
+
+
+@pytest.mark.parametrize(("height", "kept"), [(0.06, False), (0.6, True)])
+def test_looks_may_disagree_more_on_an_open_side_than_beside_the_scan(height, kept):
+    rng = np.random.default_rng(0)
+    scan = rng.uniform(-1, 1, (6000, 3)) * (1, 0, 1)
+    sheets = rng.uniform(-0.2, 0.2, (2, 2048, 3)) * (1, 0, 1)
+    # Most points lie on a far sheet, which sets the blur. Over the rest, the two looks part.
+    sheets[:, 1400:] += (0.5, height, 0)
+    sheets[:, :1400] += (-0.5, 1, 0)
+    sheets[1, :1400, 1] += 0.01
+    sheets[1, 1400:, 1] += 0.034
+    logits = np.full((2, 2048), 6.0)
+    looks = Looks(sheets, logits, logits, np.full(2, -5.0))
+    points, _ = Fusion(scan, scan[:2048], looks, hinted=False).new_surface(settle=False)
+    assert (points[:, 0] < 0).any()
+    assert (points[:, 0] > 0).any() == kept

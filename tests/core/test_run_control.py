@@ -144,7 +144,9 @@ def test_a_last_batch_of_one_shape_trains(start):
     assert len(list(start(batch_size=16, steps=2).train())) == 2  # 17 samples are for training
 
 
-@pytest.mark.parametrize("model", ["attention-pyramid", "pfnet", "grjointnet", "locator"])
+@pytest.mark.parametrize(
+    "model", ["any-scan", "attention-pyramid", "pfnet", "grjointnet", "locator"]
+)
 def test_mixed_precision_gives_about_the_same_loss(tmp_path, monkeypatch, model):
     monkeypatch.setattr("pfnet_core.ops.has_bfloat16", lambda device: True)
 
