@@ -56,7 +56,7 @@ class Recipe:
     balance_categories: bool = True
     """Within a data set, draw categories by the square root of their size, not by their size."""
     mixed_precision: bool = True
-    """Compute in bfloat16 on a GPU that has it, or a CPU with AMX. The weights stay float32."""
+    """Compute in bfloat16 on a GPU or a CPU that has it. The weights stay float32."""
     compile: bool = False
     """On CUDA, use torch.compile and TF32, for long runs. Needs Triton and a C compiler."""
     seed: int = 0

@@ -22,7 +22,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies it. Where it is emulated, float32 is faster."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    return device.type == "cpu" and torch.cpu._is_amx_tile_supported()
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 @contextmanager
