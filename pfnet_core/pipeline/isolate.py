@@ -15,7 +15,9 @@ _CELL = 0.02
 """Points are thinned to one a cell, so that shares are of area. The scan's radius is 1."""
 _MAX_POINTS, _NEIGHBOURS = 3000, 20
 _ON_PLANE, _OFF_PLANE = 0.015, 0.04
-_MIN_PLANE_SHARE, _MIN_COVER, _NARROW = 0.06, 0.65, 0.8
+_MIN_PLANE_SHARE, _MIN_COVER = 0.06, 0.65
+_MAX_TOOL_AREA = 0.8
+"""Of a plane's convex hull. A larger one with gaps is a floor in its things' shadows."""
 _ROOM_HEIGHTS = 2.0, 4.5
 """In metres, or thousands of millimetres. Only its size tells a bare room from a box."""
 _CROP = "Crop it to one object, or mark the hole to fill."
@@ -89,7 +91,7 @@ def _stands_on(points: Points, plane: Points) -> bool:
     margins, tree = hull_depths(flat[above], flat[floor]), scipy.spatial.KDTree(flat[floor])
     spacing = np.median(tree.query(flat[floor], [5])[0])
     hull = scipy.spatial.ConvexHull(flat[floor], qhull_options="QJ").volume
-    if hull < _NARROW and np.pi * spacing**2 / 4 * floor.sum() < _MIN_COVER * hull:
+    if hull < _MAX_TOOL_AREA and np.pi * spacing**2 / 4 * floor.sum() < _MIN_COVER * hull:
         return False  # such as the side of a hammer
     hidden, inside = np.mean(tree.query(flat[above])[0] > spacing), np.mean(margins > 0.1)
     return bool(inside > 0.6 and (hidden > 0.25 or np.quantile(margins, 0.05) > 0.35))

@@ -18,6 +18,7 @@ FLOOR, BACKGROUND = 0, -1
 
 _EVEN_POINTS, _MIN_FLOOR_POINTS = 4000, 200
 _ROUGH_TOLERANCE, _MIN_TOLERANCE, _MIN_GAP, _MIN_MARGIN = 0.015, 0.001, 0.012, 0.03
+_MAX_EDGE = 0.1
 """In the capture's radius."""
 _MIN_SHARE, _PLANES_TRIED = 0.15, 3
 _DEVIATIONS = 3.5
@@ -136,7 +137,9 @@ def _layout_on(floor: Floor, points: Points, even: Points, radius: float) -> Lay
     owners = np.full(len(markers), BACKGROUND)
     for number, group in enumerate((n for n in largest_first(groups, weights) if n in standing), 1):
         owners[groups == group] = number
-    has_edge = np.count_nonzero(floor.heights(even) < -floor.tolerance) > _MIN_EDGE * len(ground)
+    depths = -floor.heights(even)
+    on_edge = (depths > floor.tolerance) & (depths < floor.tolerance + _MAX_EDGE * radius)
+    has_edge = on_edge.sum() > _MIN_EDGE * len(ground)
     if not standing or not _is_floor(ground, flat, heights, owners, bool(has_edge)):
         return None
     return Layout(floor, markers, owners, gap)
@@ -195,7 +198,8 @@ def _is_floor(
 def _is_post(flat: Points, heights: Values, ground: Points) -> bool:
     """Unlike a pedestal, it has no wide end. Its shadow shows where the sensor was."""
     reach, height = np.sqrt(_hull_area(ground) / np.pi), heights.max()
-    if height > _MAX_POST * reach or np.ptp(flat, axis=0).max() > 0.25 * height:
+    width = scipy.spatial.distance.pdist(flat[_hull(flat).vertices]).max()
+    if height > _MAX_POST * reach or width > 0.25 * height:
         return False
     turns, steps = np.radians(np.arange(0, 360, 3)), np.linspace(0.1, 0.4, 12) * reach
     rays = np.column_stack([np.cos(turns), np.sin(turns)])[:, None] * steps[:, None]
@@ -211,4 +215,8 @@ def _is_leg(flat: Points, heights: Values, reach: float) -> bool:
 
 
 def _hull_area(flat: Points) -> float:
-    return float(scipy.spatial.ConvexHull(flat, qhull_options="QJ").volume)
+    return float(_hull(flat).volume)
+
+
+def _hull(flat: Points) -> "scipy.spatial.ConvexHull":
+    return scipy.spatial.ConvexHull(flat, qhull_options="QJ")

@@ -157,7 +157,8 @@ def _is_of_a_break(rim: Rim, found: list[tuple[Rim, Kind]], surfels: Surfels) ->
         if facing and other.is_steep and 0.5 < other.radius / rim.radius < 2:
             offsets = surfels.points - (rim.centre + other.centre) / 2
             halfway = offsets[abs(offsets @ way) < np.linalg.norm(other.centre - rim.centre) / 6]
-            return not (np.linalg.norm(np.cross(halfway, way), axis=1) < 1.5 * rim.radius).any()
+            if (np.linalg.norm(np.cross(halfway, way), axis=1) >= 1.5 * rim.radius).all():
+                return True
     return False
 
 

@@ -72,3 +72,14 @@ def test_a_hammers_side_is_no_floor(seed, rotation):
     rivet = box(rng, (0.3, 0.2, 0.15), (2.6, 0, -0.075), faces=[0, 3, 4], density=3000)
     handle = handle[(handle[:, 0] < 2.6) | (handle[:, 0] > 2.9)]
     assert check_single_object(np.concatenate([handle, head, rivet]) @ rotation) is None
+
+
+def test_a_floor_is_no_object_however_much_of_it_its_things_hide():
+    rng = np.random.default_rng(0)
+    floor = box(rng, (4, 1, 4), faces=[2])
+    corners = [(x, 0, z) for x in (0.5, 2.1) for z in (0.5, 2.1)]
+    for corner in corners:
+        floor = floor[~(abs(floor - corner - 0.7)[:, ::2] < 0.7).all(axis=1)]
+    things = [box(rng, (1.4, 0.3, 1), corner, [3, 4]) for corner in corners]
+    with pytest.raises(NotAnObjectError, match="on a floor"):
+        check_single_object(np.concatenate([floor, *things]))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from pfnet_core import Frame, Pose
 from pfnet_core.evaluation.scans import gaps
@@ -85,13 +85,15 @@ def test_a_thin_cylinders_hidden_side_has_its_radius(seed, turn):
 
 
 @settings(max_examples=4)
-@given(seeds)
-def test_an_upright_chipped_cup_gets_its_lip_and_no_lid_whatever_the_guess(seed):
-    turn = Pose.with_up("z").rotation.T
+@given(seeds, rotations)
+@example(0, -Pose.with_up("z").rotation.T)
+@pytest.mark.parametrize("hole", [0, 0.3])
+def test_a_chipped_cup_gets_its_lip_and_no_lid_whatever_the_guess(hole, seed, turn):
     whole = (cup(12_000, seed) - (0, 0, 0.8)) / 1.6
     scan, chip = without(whole, (0.62, 0, 0.75), 0.45)
+    scan, wall = without(scan, (-0.62, 0, -0.06), hole)
     lid = ball(1000, seed) * (0.6, 0.6, 0) + (0, 0, 0.78)
-    guess = np.concatenate([blurred(chip, seed, 1000), lid]) @ turn
+    guess = np.concatenate([blurred(np.concatenate([chip, wall]), seed, 1000), lid]) @ turn
     found = find_primitive(scan @ turn, pool_of(scan) @ turn, guess)
     assert gaps(found.points, whole @ turn).max() < 0.06
     assert gaps(chip @ turn, found.points).max() < 0.04

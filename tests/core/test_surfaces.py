@@ -59,6 +59,9 @@ def test_a_post_that_casts_a_shadow_stands_on_a_floor(seed, rotation):
     edge = sheet(400, seed) @ [[0, 0, 0.03], [0, 1, 0], [0, 0, 0]] + (1, 0, -0.03)
     for of_a_table in (foot, edge):
         assert find_layout(np.concatenate([floor, post, of_a_table]) @ rotation) is None
+    assert find_layout(np.concatenate([floor, post * (1, 1, 3.5)]) @ rotation) is None
+    lower_ground = sheet(150, seed) * 0.15 + (1.2, 0, -0.8)
+    assert find_layout(np.concatenate([floor, post, lower_ground]) @ rotation) is not None
 
 
 @settings(max_examples=4)
@@ -70,6 +73,13 @@ def test_the_facing_ends_of_a_broken_leg_are_no_openings(seed, rotation):
     rod = sampled(trimesh.creation.capsule(1.5, 0.08), 3000, seed)
     holes = holes_of(np.concatenate([leg[abs(leg[:, 2]) > 0.3], rod]) @ rotation)
     assert [hole.is_opening for hole in holes[:2]] == [True, True]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_of_two_breaks_in_one_leg_is_found(seed):
+    leg = sampled(trimesh.creation.capsule(4, 0.3), 20_000, seed)
+    holes = holes_of(leg[abs(abs(leg[:, 2]) - 0.75) > 0.25])
+    assert [hole.kind for hole in holes] == ["edge"] * 4
 
 
 @pytest.mark.parametrize("legs", [[(0, 0)], [(x, y) for x in (-0.6, 0.6) for y in (-0.6, 0.6)]])

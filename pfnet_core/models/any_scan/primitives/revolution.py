@@ -18,7 +18,7 @@ _AXIS_POINTS, _FINALISTS, _TIE, _MIN_MEETING = 400, 2, 0.005, 0.6
 _MAX_LEAN, _LEAN_OF_NOISE = 0.08, 0.3
 """The mean sine by which the walls' normals may miss the axis, and how much more with noise."""
 _DOWNWARDS = -0.7
-"""An end that faces further down than this is one that the object stood on, and no mouth."""
+"""A level end that faces further down than this is one that the object stood on."""
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -39,14 +39,10 @@ def fit_revolution(sample: Sample, guess: Points) -> Primitive | None:
         return None
     (scanned, sectors), guessed = rings.place(sample.points), rings.place(guess)[0]
     ends = [End(rings.profile[measured], sectors[measured], sign) for sign in (-1, 1)]
-    mouths = [
-        end
-        for end, other in (ends, ends[::-1])
-        if end.is_open and other.is_flat and end.sign * rings.frame[0, 1] > _DOWNWARDS
-    ]
+    mouths = [end for end, other in (ends, ends[::-1]) if _is_mouth(end, other, rings.frame[0])]
     lids = {end: lid for end in ends if end not in mouths and len(lid := end.lid(guessed))}
     closing = np.concatenate([walls[:0], *lids.values()])
-    final = [end for end in (*mouths, *lids) if end.is_last(scanned)]
+    final = [end for end in (*mouths, *lids) if end.is_outermost(scanned)]
 
     def replaces(points: Points) -> Mask:
         """Not what goes on from where a wall ends, unless past a mouth or a lid."""
@@ -95,6 +91,12 @@ class _Rings:
         turn = 2 * np.pi * numbers / np.repeat(counts, counts)
         local = [height, radius * np.cos(turn), radius * np.sin(turn)]
         return self.centre + np.column_stack(local) @ self.frame
+
+
+def _is_mouth(end: End, other: End, axis: Points) -> bool:
+    """A chip counts for more than the pose: the orienter can stand a plain cup on its lip."""
+    stood_on = end.sign * axis[1] < _DOWNWARDS and not end.is_chipped
+    return end.is_open and other.is_flat and not stood_on
 
 
 def _is_oval(walls: Sample, rings: _Rings) -> bool:
