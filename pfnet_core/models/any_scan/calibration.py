@@ -28,6 +28,12 @@ MAX_DISAGREEMENTS, OPEN_SIDE = (1.8, 3.0), 0.35
 """In the looks' own blur: beside the scan, and so far from it. Points that they pass farther from
 are haze, or a false mirror's."""
 
+MAX_JOINING = 1.3
+"""The same, for a point of any confidence that continues a known surface."""
+
+SHADOW_DISAGREEMENTS, SHADOW_LOGITS = (1.0, 1.5), (-0.4, 0.2)
+"""The looks overrule the sensor as their disagreement falls and their belief rises over these."""
+
 INTACT_LOGIT = -3.5
 """Above it a scan is complete. It leans that way, since an invented piece is the worse fault."""
 

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from pfnet_core.geometry import Indices, Points
-from pfnet_core.geometry.vectors import Mask, Values
+from pfnet_core.geometry.vectors import Mask, Values, dot, principal_axes
 from pfnet_core.models.any_scan import calibration
 from pfnet_core.models.any_scan.evidence import Evidence, Origin
 from pfnet_core.models.any_scan.looks import Looks
@@ -24,6 +24,9 @@ _CELL, _FAR = 0.02, 0.3
 _MIN_POINTS = 16
 _VOUCHED = 0.06
 """Where the looks pass this near, they hold that something is missing."""
+_PLANE_NEIGHBOURS, _MIN_SEAM = 16, 0.025
+_MAX_RISE = 0.6
+"""The sine of the steepest way from a point to a surface that it continues."""
 
 
 class Fusion:
@@ -58,7 +61,9 @@ class Fusion:
             if kept.sum() < _MIN_POINTS:  # the caller says that something is missing there
                 kept = evidence.origin == Origin.NETWORK
         else:
-            kept = self.is_new(evidence) & self._is_useful(evidence, confidence)
+            new = self.is_new(evidence)
+            kept = new & self._is_useful(evidence, confidence)
+            kept |= new & self._continues(points, evidence, kept)
             kept &= kept.sum() >= _MIN_POINTS
         points, confidence = points[kept], confidence[kept]
         if likeliest:
@@ -97,7 +102,7 @@ class Fusion:
             *self._gaps(points),
             to_images=np.minimum(to_images, _FAR).reshape(len(to_images), len(points)),
             qualities=np.reshape([each.quality for each in self._mirrors], (-1, 1)),
-            exposure=self._exposure(points, on_surface),
+            exposure=self._exposure(points, on_surface) * self._doubt(to_looks, on_surface),
         )
 
     def is_new(self, evidence: Evidence) -> Mask:
@@ -123,6 +128,20 @@ class Fusion:
         agreed = evidence.to_looks < blurs * self._looks.blur
         return (confidence > needed) & (agreed | (evidence.origin == Origin.PRIMITIVE))
 
+    def _continues(self, points: Points, evidence: Evidence, kept: Mask) -> Mask:
+        """Which others lie past the edge of the scan or the `kept`, where they blur nothing."""
+        guessed = evidence.origin == Origin.NETWORK
+        result = guessed & ~kept & (evidence.to_looks < calibration.MAX_JOINING * self._looks.blur)
+        if guessed.sum() < _PLANE_NEIGHBOURS or not result.any():
+            return np.zeros_like(kept)
+        asked, guess = points[result], points[guessed]
+        patches = guess[scipy.spatial.KDTree(guess).query(asked, _PLANE_NEIGHBOURS)[1]]
+        known = np.concatenate([self._pool, points[kept]])
+        gaps, nearest = scipy.spatial.KDTree(known).query(asked)
+        rises = np.abs(dot(known[nearest] - asked, principal_axes(patches)[1][..., 0]))
+        result[result] = (gaps > _MIN_SEAM) & (rises < _MAX_RISE * gaps)
+        return result
+
     def _up_to_the_rim(self, surface: Points) -> Points:
         """An exact surface joins the scan with no strip between, and leaves its small gaps."""
         gaps, spacing = self._gaps(surface)
@@ -136,6 +155,11 @@ class Fusion:
         if not self._viewpoints:
             return np.zeros(len(points))
         return self._viewpoints.exposure(points) * np.interp(on_surface, (0, 0.8), (1, 0.3))
+
+    def _doubt(self, to_looks: Values, on_surface: Values) -> Values:
+        """None where the looks agree on a surface: a gap in the view is then a thing's shadow."""
+        apart = np.interp(to_looks / self._looks.blur, calibration.SHADOW_DISAGREEMENTS, (0, 1))
+        return np.maximum(apart, np.interp(on_surface, calibration.SHADOW_LOGITS, (1, 0)))
 
     def _gaps(self, points: Points) -> tuple[Values, Values]:
         """The distance to the scan, and how far the scan's own surface reaches from there."""
