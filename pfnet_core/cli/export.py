@@ -52,6 +52,8 @@ def main(argv: Sequence[str]) -> None:
             scores["per_category"] = options.per_category
         halved.save(options.out, half=True, scores=scores)
     print(f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB).")
+    if model.training.get("step") == 0:
+        print("These are the weights that its run started from: latest.safetensors has the last.")
 
 
 def _test_scores(model: Trained, shapes: Sequence[Shape]) -> dict[str, Any]:

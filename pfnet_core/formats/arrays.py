@@ -18,6 +18,7 @@ from pfnet_core.geometry import Cloud, Faces, as_position
 from pfnet_core.geometry.cloud import Extra
 from pfnet_core.geometry.fields import COLOUR, NORMAL, Fields, has_numbers
 
+_MAX_LISTED = 12
 _POINT_KEYS = (
     "points",
     "xyz",
@@ -53,7 +54,7 @@ def read(path: Path, chosen: Chosen) -> Cloud:
     if set(AXES) <= set(map(_word, arrays)):
         axes = [key for key in arrays if _word(key) in AXES]
         if len(axes) > len(AXES):
-            raise PFNetError(f"it holds several clouds ({', '.join(axes[:12])})")
+            raise PFNetError(f"it holds several clouds ({_listed(axes)})")
         keys, cloud = _Keys(), cloud_of({_word(key): arrays.pop(key).ravel() for key in axes})
     else:
         keys = _Keys(_points_key(arrays))
@@ -173,9 +174,8 @@ def _points_key(arrays: Fields) -> str:
     sides = {key: arrays[key].shape[-2:] or (0,) for key in others}
     large = [key for key, each in sides.items() if max(each) > 4 and min(each) >= 3]
     if len(keys := named or large or others) != 1:
-        listing = ", ".join(list(arrays)[:12])
         raise PFNetError(
-            f'it is not clear which of its arrays ({listing}) to take; name one "points"'
+            f'it is not clear which of its arrays ({_listed([*arrays])}) to take; name one "points"'
         )
     return keys[0]
 
@@ -195,3 +195,8 @@ def _from_array(array: NDArray[Any], chosen: Chosen) -> Cloud:
         raise PFNetError(f"it holds an array of shape {array.shape}, not one (N, 3) cloud")
     columns = [np.array(column, column.dtype.newbyteorder("=")) for column in array.T]
     return cloud_of_table(columns, None, find_axes(columns, None, chosen))
+
+
+def _listed(keys: list[str]) -> str:
+    more = len(keys) - _MAX_LISTED
+    return ", ".join(keys[:_MAX_LISTED]) + (f" and {more:,} more" if more > 0 else "")

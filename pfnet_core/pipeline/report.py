@@ -46,8 +46,10 @@ def about_surface(mesh: Mesh) -> str:
     """Its faces, volume and area. An open surface has no volume."""
     found = measure(mesh.vertices, mesh.triangles)
     area, faces = f"area {figure(found.area)}", f"{len(mesh.faces):,} faces"
-    if not found.closed:
+    if found.has_border:
         return f"an open surface of {faces}, {area}"
+    if not found.closed:
+        return f"a closed surface of {faces}, {area}, with flipped faces and so no volume"
     return f"a closed surface of {faces}, volume {figure(abs(found.volume))}, {area}"
 
 

@@ -17,6 +17,8 @@ class Measures(NamedTuple):
     """Whether each edge is run along as often in one direction as in the other."""
     manifold: bool
     """Whether, besides, each edge has two faces, and each vertex one fan of them."""
+    has_border: bool
+    """Whether an edge has an odd number of faces. If not, an unclosed mesh has flipped faces."""
 
 
 def measure(vertices: Points, triangles: Indices) -> Measures:
@@ -36,6 +38,6 @@ def measure(vertices: Points, triangles: Indices) -> Measures:
         after_twins = by_back - by_back % 3 + (by_back + 1) % 3
         fans = components(np.column_stack([by_forth, after_twins]), len(forth))
         manifold = fans.max() + 1 == len(np.unique(starts))
-    return Measures(
-        float(area / 2), float(np.linalg.det(corners).sum() / 6), closed, bool(manifold)
-    )
+    odd = not closed and (np.unique(np.minimum(forth, back), return_counts=True)[1] % 2).any()
+    volume = np.linalg.det(corners).sum() / 6
+    return Measures(float(area / 2), float(volume), closed, bool(manifold), bool(odd))

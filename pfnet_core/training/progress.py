@@ -60,9 +60,9 @@ class Progress:
             return ""
         before, after = errors[0], errors[1:].min()
         figures = f"Held-out error: {before:.2f} before, {after:.2f} after."
-        return figures + " That is no better, so the best weights are the first." * bool(
-            after >= before
-        )
+        if after < before:
+            return figures
+        return f"{figures} That is no better, so the best weights are those that it started from."
 
 
 def smoothed(values: NDArray[np.float64], share: float) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from PIL import Image
 from pfnet_core import Cloud, Mesh, PFNetError, read_cloud, with_new_points, write_cloud
 from pfnet_core.formats import common
 from pfnet_core.geometry import Faces
+from pfnet_core.pipeline.report import about_surface
 from pfnet_core.scans.filling import layer_of
 from tests.strategies import rotations, seeds
 
@@ -235,3 +236,12 @@ def test_what_is_too_large_is_refused_unread(tmp_path, monkeypatch, name, conten
     (tmp_path / name).write_bytes(content)
     with pytest.raises(PFNetError, match=cause):
         read_cloud(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("first", "words"), [([], "an open"), ([0, 1, 2], ", volume"), ([0, 2, 1], "flipped faces")]
+)
+def test_a_surface_is_called_open_only_if_it_has_a_border(tmp_path, first, words):
+    faces = np.append(BALL.faces[0, first], BALL.faces[1:]).reshape(-1, 3)
+    trimesh.Trimesh(BALL.vertices, faces, process=False).export(file := tmp_path / "ball.ply")
+    assert words in about_surface(read_cloud(file).mesh)

@@ -148,3 +148,13 @@ def test_fine_tuning_says_the_held_out_error_before_and_after(folder, tmp_path, 
     line = "train --init attention-pyramid --steps 2 --batch-size 4 --categories gadgets"
     assert main([*line.split(), "--data", str(folder), "--out", str(tmp_path / "run")]) == 0
     assert " before, " in capsys.readouterr().out
+
+
+def test_export_says_when_a_runs_best_weights_are_untrained(folder, tmp_path, capsys):
+    line = "train --init pfnet --model pfnet --steps 2 --batch-size 4 --learning-rate 0.1"
+    run = tmp_path / "run"
+    assert main([*line.split(), "--data", str(folder), "--out", str(run)]) == 0
+    for name, source in (("best", run), ("last", run / "latest.safetensors")):
+        capsys.readouterr()
+        assert main(["export", f"--model={source}", f"--out={tmp_path / name}.safetensors"]) == 0
+        assert ("started from" in capsys.readouterr().out) == (name == "best")
