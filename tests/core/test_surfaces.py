@@ -258,14 +258,14 @@ def test_any_holes_of_a_mesh_are_stitched_to_a_closed_one(seed, count, split):
 
 def test_an_open_a_pinched_and_an_inverted_mesh_are_told_from_a_sound_one():
     box = trimesh.creation.box()
-    assert measure(box.vertices, box.faces) == pytest.approx((6, 1, True, True))
+    assert measure(box.vertices, box.faces) == pytest.approx((6, 1, True, True, False))
     assert measure(box.vertices, box.faces[:, ::-1]).volume == pytest.approx(-1)
     assert not measure(box.vertices, box.faces[1:]).closed
     pair = (
         np.concatenate([box.vertices, box.vertices + 1]),
         np.concatenate([box.faces, box.faces + 8]),
     )
-    assert measure(*pair)[2:] == (True, False)
+    assert measure(*pair)[2:] == (True, False, False)
 
 
 def test_a_wall_behind_a_table_is_background():
