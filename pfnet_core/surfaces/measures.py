@@ -38,6 +38,12 @@ def measure(vertices: Points, triangles: Indices) -> Measures:
         after_twins = by_back - by_back % 3 + (by_back + 1) % 3
         fans = components(np.column_stack([by_forth, after_twins]), len(forth))
         manifold = fans.max() + 1 == len(np.unique(starts))
-    odd = not closed and (np.unique(np.minimum(forth, back), return_counts=True)[1] % 2).any()
+    has_border = not closed and _has_border(triangles)
     volume = np.linalg.det(corners).sum() / 6
-    return Measures(float(area / 2), float(volume), closed, bool(manifold), bool(odd))
+    return Measures(float(area / 2), float(volume), closed, bool(manifold), has_border)
+
+
+def _has_border(triangles: Indices) -> bool:
+    """A face that is stored twice counts once."""
+    edges = np.unique(np.sort(triangles), axis=0)[:, [0, 1, 1, 2, 0, 2]].reshape(-1, 2)
+    return bool((np.unique(edges, axis=0, return_counts=True)[1] % 2).any())

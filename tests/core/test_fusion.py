@@ -6,6 +6,7 @@ from hypothesis import given, settings
 
 from pfnet_core import Frame
 from pfnet_core.evaluation.scans import gaps
+from pfnet_core.models.any_scan.evidence import Origin
 from pfnet_core.models.any_scan.fusion import Fusion
 from pfnet_core.models.any_scan.looks import Looks
 from pfnet_core.models.any_scan.mirrors import find_mirrors
@@ -129,22 +130,25 @@ def test_a_doubtful_guess_continues_a_surface_but_does_not_double_it(seed, turn)
     scan = rng.uniform((-0.7, 0, -0.7), (0, 0, 0.7), (6000, 3))
     beyond = rng.uniform((0, 0, -0.7), (0.3, 0, 0.7), (1024, 3))
     above = rng.uniform((-0.6, 0.07, -0.7), (-0.3, 0.07, 0.7), (1024, 3))
-    guess, logits = np.concatenate([beyond, above])[None] @ turn, np.full((1, 2048), -6.0)
+    guess, logits = np.concatenate([beyond, above])[None] @ turn, np.full((1, 2048), -30.0)
     looks = Looks(guess, logits, logits, np.full(1, -5.0))
     fusion = Fusion(scan @ turn, scan[:2048] @ turn, looks, hinted=False)
     points = fusion.new_surface(settle=False)[0] @ turn.T
     assert np.abs(points[:, 1]).max() < 0.01
-    assert gaps(beyond[beyond[:, 0] > 0.05], points).max() < 0.04
+    assert gaps(beyond[abs(beyond[:, 0] - 0.07) < 0.02], points).max() < 0.04
+    assert points[:, 0].max() < 0.13
+    assert gaps(points, scan[:2048]).min() > 0.025
 
 
-@pytest.mark.parametrize(("belief", "exposure"), [(1.0, 0), (-1.0, 1)])
-def test_a_gap_in_a_view_is_a_shadow_if_the_looks_agree_on_a_surface_there(belief, exposure):
+@pytest.mark.parametrize(("belief", "apart", "exposure"), [(1, 0, 0), (-1, 0, 1), (1, 0.1, 0.3)])
+def test_a_gap_in_a_view_is_a_shadow_if_the_looks_agree_on_a_surface(belief, apart, exposure):
     image = np.random.default_rng(0).uniform(-0.6, 0.6, (8000, 2))
     depths = 0.25 * np.sin(7 * image).prod(axis=1)
     sheet = np.column_stack([image * (1 - depths[:, None] / 4), depths])
     reach = np.abs(image).max(axis=1)
     scan, guess = sheet[reach > 0.3], sheet[reach < 0.05]
-    logits = np.full((1, len(guess)), belief)
-    looks = Looks(guess[None], logits, logits, np.full(1, -5.0))
-    evidence = Fusion(scan, scan[:2048], looks, hinted=False).candidates(settle=False)[1]
+    both = np.stack([np.concatenate([scan[:400], np.add(guess, (0, 0, z))]) for z in (0, apart)])
+    logits = np.full(both.shape[:2], float(belief))
+    looks = Looks(both, logits, logits, np.full(2, -5.0))
+    evidence = Fusion(scan, scan[:2048], looks, hinted=False).evidence(guess, Origin.NETWORK)
     assert evidence.exposure == pytest.approx(exposure)

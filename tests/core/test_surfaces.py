@@ -261,6 +261,7 @@ def test_an_open_a_pinched_and_an_inverted_mesh_are_told_from_a_sound_one():
     assert measure(box.vertices, box.faces) == pytest.approx((6, 1, True, True, False))
     assert measure(box.vertices, box.faces[:, ::-1]).volume == pytest.approx(-1)
     assert not measure(box.vertices, box.faces[1:]).closed
+    assert measure(box.vertices, np.tile(box.faces[1:], (2, 1))).has_border
     pair = (
         np.concatenate([box.vertices, box.vertices + 1]),
         np.concatenate([box.faces, box.faces + 8]),

@@ -29,7 +29,7 @@ MAX_DISAGREEMENTS, OPEN_SIDE = (1.8, 3.0), 0.35
 are haze, or a false mirror's."""
 
 MAX_JOINING = 1.3
-"""The same, for a point of any confidence that continues a known surface."""
+"""The same, for a point that continues a known surface, of which no confidence is needed."""
 
 SHADOW_DISAGREEMENTS, SHADOW_LOGITS = (1.0, 1.5), (-0.4, 0.2)
 """The looks overrule the sensor as their disagreement falls and their belief rises over these."""

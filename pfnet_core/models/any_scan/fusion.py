@@ -24,7 +24,9 @@ _CELL, _FAR = 0.02, 0.3
 _MIN_POINTS = 16
 _VOUCHED = 0.06
 """Where the looks pass this near, they hold that something is missing."""
-_PLANE_NEIGHBOURS, _MIN_SEAM = 16, 0.025
+_PLANE_NEIGHBOURS = 16
+_MIN_SEAM = 0.025
+"""Nearer than this to a known point, there is no gap to fill."""
 _MAX_RISE = 0.6
 """The sine of the steepest way from a point to a surface that it continues."""
 
@@ -102,7 +104,7 @@ class Fusion:
             *self._gaps(points),
             to_images=np.minimum(to_images, _FAR).reshape(len(to_images), len(points)),
             qualities=np.reshape([each.quality for each in self._mirrors], (-1, 1)),
-            exposure=self._exposure(points, on_surface) * self._doubt(to_looks, on_surface),
+            exposure=self._exposure(points, on_surface) * self._sensors_say(to_looks, on_surface),
         )
 
     def is_new(self, evidence: Evidence) -> Mask:
@@ -139,7 +141,7 @@ class Fusion:
         known = np.concatenate([self._pool, points[kept]])
         gaps, nearest = scipy.spatial.KDTree(known).query(asked)
         rises = np.abs(dot(known[nearest] - asked, principal_axes(patches)[1][..., 0]))
-        result[result] = (gaps > _MIN_SEAM) & (rises < _MAX_RISE * gaps)
+        result[result] = (gaps > _MIN_SEAM) & (gaps < _MAX_GAP) & (rises < _MAX_RISE * gaps)
         return result
 
     def _up_to_the_rim(self, surface: Points) -> Points:
@@ -156,8 +158,8 @@ class Fusion:
             return np.zeros(len(points))
         return self._viewpoints.exposure(points) * np.interp(on_surface, (0, 0.8), (1, 0.3))
 
-    def _doubt(self, to_looks: Values, on_surface: Values) -> Values:
-        """None where the looks agree on a surface: a gap in the view is then a thing's shadow."""
+    def _sensors_say(self, to_looks: Values, on_surface: Values) -> Values:
+        """0 where the looks agree on a surface: something in front may have hidden it."""
         apart = np.interp(to_looks / self._looks.blur, calibration.SHADOW_DISAGREEMENTS, (0, 1))
         return np.maximum(apart, np.interp(on_surface, calibration.SHADOW_LOGITS, (1, 0)))
 

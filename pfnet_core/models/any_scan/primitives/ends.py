@@ -8,9 +8,10 @@ from pfnet_core.models.any_scan.primitives.sample import BLUR, SPACING, hidden_f
 
 SECTORS = 24
 _MIN_LID = 0.12
-_MIN_CHIP, _MAX_CHIP = 0.1, 0.44
+_MIN_CHIP, _MAX_CHIP = 0.14, 0.44
 """Of a turn."""
 _CHIP_DEPTH = 0.15
+"""A shallower dip in a lip may be a slanted cut."""
 _FOOT = 0.2
 """Of the height. A view can show this much all round, from beyond the other end."""
 _SLACK, _STRAYS = 2 * SPACING, 0.005
